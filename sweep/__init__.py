@@ -1,0 +1,42 @@
+"""Exact test error and its bounds for finite-rank kernel ridge regression, swept on Dask."""
+
+from pkgutil import resolve_name
+from typing import Any
+
+# Each name is imported on first use, so that a command loads only the libraries that it needs.
+_EXPORTS = {
+    "run": "sweep.api:run",
+    "plan": "sweep.execution.planning:plan",
+    "open": "sweep.store.cube:open_cube",
+    "draw": "sweep.execution.draws:draw",
+    "status": "sweep.analysis.overview:status",
+    "summary": "sweep.analysis.summaries:summary",
+    "tightness": "sweep.analysis.tightness_map:tightness",
+    "analysis": "sweep.analysis:",
+    "verify": "sweep.execution.verification:verify",
+    "query": "sweep.analysis.querying:query",
+    "export": "sweep.analysis.exporting:export",
+    "advise": "sweep.analysis.advice:advise",
+    "plot": "sweep.plot:",
+    "report": "sweep.views.report:report",
+    "dashboard": "sweep.views.dashboard:dashboard",
+    "tune": "sweep.tuning.search:tune",
+    "FiniteRankKRR": "sweep.tuning.estimator:FiniteRankKRR",
+    "CustomBasis": "sweep.problems.custom:CustomBasis",
+    "Limits": "sweep.bounds.setting:Limits",
+    "Setting": "sweep.bounds.setting:Setting",
+    "Status": "sweep.cell_status:Status",
+    "InputError": "sweep.errors:InputError",
+    "RunError": "sweep.errors:RunError",
+}
+__all__ = list(_EXPORTS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _EXPORTS:
+        raise AttributeError(f"module 'sweep' has no attribute {name!r}")
+    return resolve_name(_EXPORTS[name])
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Questions about a cube, answered from the store alone: xarray in, xarray out."""

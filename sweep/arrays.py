@@ -1,0 +1,31 @@
+"""Array types and the cutting of arrays into blocks."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+EPS = float(np.finfo(float).eps)
+
+
+def spans(length: int, step: int) -> list[slice]:
+    """Consecutive slices of at most `step` items that cover `length`."""
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def blocks(shape: Sequence[int], steps: Sequence[int]) -> Iterator[tuple[slice, ...]]:
+    """The blocks of at most `steps` that tile `shape`."""
+    return product(*(spans(length, step) for length, step in zip(shape, steps, strict=True)))
+
+
+def shrink(shape: Sequence[int], limit: float) -> tuple[int, ...]:
+    """`shape` with its longest side halved until it holds at most `limit` items, or one."""
+    sides = list(shape)
+    while prod(sides) > max(limit, 1):
+        longest = sides.index(max(sides))
+        sides[longest] = -(-sides[longest] // 2)
+    return tuple(sides)

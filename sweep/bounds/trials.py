@@ -1,0 +1,130 @@
+"""Summaries over trials, and bounds judged against them. No trial is dropped but the pending ones."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+
+from sweep.arrays import Array, blocks, shrink
+from sweep.bounds.registry import Bound
+from sweep.bounds.setting import Limits, Setting
+from sweep.cell_status import Status
+from sweep.risk.accuracy import BIAS_FLOOR, RELATIVE
+
+QUANTILES = {"q25": 0.25, "median": 0.5, "q75": 0.75}
+PART_VALUES = 2**18
+
+
+def quantiles(values: Array, shares: Iterable[float]) -> list[Array]:
+    """Linear quantiles along the last axis, which stays with length 1. NaNs are left out, and infinities kept."""
+    ordered = np.sort(values, axis=-1)
+    last = np.maximum(np.sum(~np.isnan(ordered), axis=-1, keepdims=True) - 1, 0)
+    results = []
+    for share in shares:
+        position = share * last
+        below, above = (np.take_along_axis(ordered, f(position).astype(int), -1) for f in (np.floor, np.ceil))
+        with np.errstate(invalid="ignore"):
+            results.append(np.where(below == above, below, below + (above - below) * (position % 1)))
+    return results
+
+
+def limits_of(bound: Bound, setting: Setting) -> Limits:
+    with np.errstate(all="ignore"):
+        limits = bound.function(setting)
+    return limits if isinstance(limits, Limits) else Limits(risk_upper=limits)
+
+
+class Trials:
+    """The trials of a block of cells. Results broadcast over (M, N, ridge, noise_var, 1)."""
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting = setting
+        # The status is read before any value, so that a running sweep cannot show a done cell without its numbers.
+        status = setting.read("status")
+        self.arrived = status != Status.PENDING
+        self.unresolved = status == Status.UNRESOLVED
+        self.count = self.arrived.sum(axis=-1, keepdims=True)
+        self.failed = (status == Status.FAILED).any(axis=-1, keepdims=True)
+        self.spoiled = self.failed | (status == Status.UNDEFINED).any(axis=-1, keepdims=True) | (self.count == 0)
+
+    def _worst_case(self, values: Array) -> Array:
+        """An unresolved trial is +∞, and a pending one NaN."""
+        return np.where(self.unresolved, np.inf, np.where(self.arrived, values, np.nan))
+
+    @cached_property
+    def bias(self) -> Array:
+        return self._worst_case(self.setting.read("bias"))
+
+    @cached_property
+    def variance_per_noise(self) -> Array:
+        return self._worst_case(self.setting.read("variance_per_noise"))
+
+    @cached_property
+    def variance(self) -> Array:
+        return self._worst_case(self.setting.noise_var * self.setting.read("variance_per_noise"))
+
+    @cached_property
+    def risk(self) -> Array:
+        return self.bias + self.variance
+
+    def statistics(self, values: Array) -> dict[str, Array]:
+        """The quartiles, mean and standard deviation of one of the quantities above."""
+        with np.errstate(all="ignore"):
+            mean = np.sum(values, axis=-1, keepdims=True, where=self.arrived) / self.count
+            mean[np.isinf(mean)] = np.nan
+            squares = np.sum((values - mean) ** 2, axis=-1, keepdims=True, where=self.arrived)
+            results = {"mean": mean, "std": np.sqrt(squares / (self.count - 1))}
+        results |= dict(zip(QUANTILES, quantiles(values, QUANTILES.values()), strict=True))
+        return {name: np.where(self.spoiled, np.nan, result) for name, result in results.items()}
+
+    def judge(self, limits: Limits, component: str) -> dict[str, Array]:
+        """`upper` and `lower` (medians, where they differ by draw), `coverage`, trials `judged`, and `proven`."""
+        upper, lower, actual = (
+            limits.side(component, "upper"),
+            limits.side(component, "lower"),
+            getattr(self, component),
+        )
+        defined = limits.is_defined(component)
+        floor = 0.0 if component == "variance" else BIAS_FLOOR * self.setting.target_norm
+        with np.errstate(all="ignore"):
+            highest = np.where(np.isnan(upper), np.finfo(float).max, upper + RELATIVE * np.abs(upper) + floor)
+            lowest = np.fmax(lower - RELATIVE * np.abs(lower) - floor, -np.inf)
+            inside = (actual <= highest) & (actual >= lowest)
+            if defined.shape[-1] == 1:
+                judged = self.count * defined
+            else:
+                inside &= defined
+                counted = self.arrived & defined
+                judged = (counted | self.unresolved).sum(axis=-1, keepdims=True) * counted.any(axis=-1, keepdims=True)
+                upper, lower = (self._median(side) for side in (upper, lower))
+            coverage = inside.sum(axis=-1, keepdims=True) / np.where((judged == 0) | self.spoiled, np.nan, judged)
+        proven = np.array(limits.proven, bool, ndmin=5)
+        if proven.shape[-1] > 1:
+            proven = (proven | ~self.arrived).all(axis=-1, keepdims=True) & (self.count > 0)
+        return {"upper": upper, "lower": lower, "coverage": coverage, "judged": judged, "proven": proven}
+
+    def _median(self, side: Array) -> Array:
+        if side.shape[-1] == 1:
+            return side
+        return np.where(self.spoiled, np.nan, quantiles(np.where(self.arrived, side, np.nan), [0.5])[0])
+
+
+def in_parts(setting: Setting, depth: int, compute: Callable[[Setting], dict[str, Array]]) -> dict[str, Array]:
+    """`compute` over (M, N, ridge, noise_var), a few cells at a time. Each takes `depth` values of memory."""
+    shape = tuple(setting.read(axis).size for axis in ("M", "N", "ridge", "noise_var"))
+    results: dict[str, Array] = {}
+    for part in blocks(shape[:3], shrink(shape[:3], PART_VALUES / depth)):
+        for name, values in compute(_part_of(setting, part)).items():
+            results.setdefault(name, np.empty(shape, values.dtype))[part] = values[..., 0]
+    return results
+
+
+def _part_of(setting: Setting, part: tuple[slice, ...]) -> Setting:
+    def read(name: str) -> Array:
+        whole = setting.read(name)
+        index = tuple(span if side > 1 else slice(None) for span, side in zip(part, whole.shape[-5:], strict=False))
+        if whole.ndim == 5:
+            return whole[index]
+        return whole[: int(setting.read("M")[part[0]].max())][:, *index]
+
+    return Setting(read, setting.tau)

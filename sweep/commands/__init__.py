@@ -1,0 +1,26 @@
+"""The `sweep` command. Commands only parse, call and print, and each imports its libraries when it is called."""
+
+import sys
+
+import typer
+
+from sweep.commands import querying, sweeping, tuning, viewing
+from sweep.errors import InputError, RunError
+
+app = typer.Typer(
+    help="Exact test error and its bounds for finite-rank kernel ridge regression.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (*sweeping.COMMANDS, *querying.COMMANDS, *viewing.COMMANDS, *tuning.COMMANDS):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="sweep")
+    except (InputError, RunError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,94 @@
+"""`sweep init`, `plan`, `run` and `status`."""
+
+import json
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import sweep
+from sweep.cell_status import Status
+from sweep.commands.options import JsonOption, SchedulerOption, StoreArgument, WorkersOption, WorkflowArgument
+from sweep.errors import InputError
+
+
+def init(path: Annotated[Path, Argument(help="The file to write.")] = Path("workflow.toml")) -> None:
+    """Write an example workflow."""
+    try:
+        with path.open("xb") as file:
+            file.write(files("sweep").joinpath("example.toml").read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Give another file name.") from None
+    print(f"Wrote {path}. Run it with: sweep run {path}")
+
+
+def plan(workflow: WorkflowArgument, workers: WorkersOption = None) -> None:
+    """Check a workflow, and estimate its size and time."""
+    from dask.utils import format_bytes, format_time
+
+    estimate = sweep.plan(workflow, workers)
+    _print_fields(
+        {
+            "cells": f"{estimate.cells:,}",
+            "tasks": f"{estimate.tasks:,}",
+            "store size": f"{format_bytes(estimate.store_bytes)} before compression",
+            "files": f"about {estimate.files:,}",
+            "memory per task": format_bytes(estimate.task_bytes),
+            "time": f"roughly {format_time(estimate.seconds)} on {estimate.workers} worker(s)",
+        }
+    )
+
+
+def run(
+    workflow: WorkflowArgument,
+    store: Annotated[
+        str | None, Option(metavar="PATH_OR_URL", help="Where results go. [default: results/<workflow name>.zarr]")
+    ] = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Run, resume or grow a sweep."""
+    from sweep.execution.forkserver import warm_up
+
+    if scheduler is None:
+        warm_up()
+    from sweep.execution.running import run_sweep
+
+    print(f"Complete: {run_sweep(workflow, store, workers, scheduler)}")
+
+
+def status(store: StoreArgument, as_json: JsonOption = False) -> None:
+    """Show a store's grid, provenance and cells by status."""
+    report = sweep.status(store)
+    if as_json:
+        print(json.dumps(report, indent=2))
+        return
+    workflow = report["workflow"]
+    _print_fields(
+        {
+            "store": f"{report['store']} (format {report['format_version']})",
+            "kernels": ", ".join(workflow["kernels"]),
+            **{axis: _describe_axis(values) for axis, values in workflow["grid"].items()},
+            **{key: workflow[key] for key in ("trials", "seed", "tau")},
+            "written by": ", ".join(f"{name} {version}" for name, version in report["versions"].items()),
+            **{key: f"{report[key]:,}" for key in ("cells", *(code.name.lower() for code in Status))},
+        }
+    )
+    for failure in report["failures"]:
+        print(f"failed: {failure['task']}: {failure['reason']}")
+
+
+def _describe_axis(values: list[float]) -> str:
+    if len(values) > 6:
+        return f"{len(values):,} values from {values[0]:g} to {values[-1]:g}"
+    return ", ".join(f"{value:g}" for value in values)
+
+
+def _print_fields(fields: dict[str, Any]) -> None:
+    width = max(map(len, fields))
+    for name, value in fields.items():
+        print(f"{name:<{width}}  {value}")
+
+
+COMMANDS = (init, plan, run, status)

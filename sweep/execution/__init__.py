@@ -1,0 +1,1 @@
+"""Planning a sweep, and carrying it out on Dask."""

@@ -1,0 +1,82 @@
+"""The second stage: summaries over trials, which let a map be drawn without reading them."""
+
+from collections.abc import Iterator
+from functools import partial
+from math import prod
+
+import numpy as np
+
+from sweep.arrays import Array, blocks
+from sweep.bounds.registry import BOUNDS
+from sweep.bounds.setting import COMPONENTS, Setting
+from sweep.bounds.trials import Trials, in_parts, limits_of
+from sweep.execution.task import Task
+from sweep.problems.problem import Kernel
+from sweep.store.arrays import Store
+from sweep.store.layout import Layout
+from sweep.store.variables import SUMMARY_VARIABLES, VARIABLES, for_bounds
+
+AXES = ("M", "N", "ridge", "noise_var")
+SECONDS_PER_VALUE = 6e-8
+
+
+class SummaryTask(Task):
+    """Every trial of one chunk of (M, N, ridge, noise_var)."""
+
+    needs_kernel = False
+
+    def is_needed(self, store: Store) -> bool:
+        return bool((store.read("summary_trials", self.region) != store.layout.workflow.trials).any())
+
+    def compute(self, store: Store, kernel: Kernel) -> dict[str, Array]:
+        layout = store.layout
+        setting = Setting(partial(self._read, store), layout.workflow.tau)
+        depth = max(layout.workflow.trials * setting.noise_var.size, self.values(layout, "M").max())
+        flat = in_parts(setting, depth, partial(_summarise, layout))
+        complete = flat["summary_trials"] > 0
+        results = {"summary_trials": flat["summary_trials"]}
+        for name, variable in SUMMARY_VARIABLES.items():
+            if "bound" in variable.dims:
+                results[name] = np.full((*layout.shape(("bound", "component")), *complete.shape), np.nan)
+                for b, c in np.ndindex(results[name].shape[:2]):
+                    if (key := f"{name} {layout.axes['bound'][b]} {COMPONENTS[c]}") in flat:
+                        np.copyto(results[name][b, c], flat[key], where=complete)
+            elif "noise_var" in variable.dims:
+                results.setdefault(name, np.where(complete, flat[name], np.nan))
+            elif self.block["noise_var"].start == 0:
+                # These chunks have no noise axis, so only the first of the tasks along it may write them.
+                results[name] = np.where(complete, flat[name], np.nan)[..., 0]
+        return results
+
+    def _read(self, store: Store, name: str) -> Array:
+        if name in AXES:
+            return for_bounds(self.values(store.layout, name).astype(float), (name,))
+        modes = slice(self.values(store.layout, "M").max())
+        return for_bounds(store.read(name, self.region | {"mode": modes}), VARIABLES[name].dims[1:])
+
+
+def _summarise(layout: Layout, setting: Setting) -> dict[str, Array]:
+    trials = Trials(setting)
+    complete = (
+        (trials.count == layout.workflow.trials) & ~trials.failed & (setting.read("certified_tau") == setting.tau)
+    )
+    results = {"summary_trials": trials.count * complete}
+    for quantity in ("risk", "bias", "variance_per_noise"):
+        statistics = trials.statistics(getattr(trials, quantity))
+        results |= {f"{quantity}_{name}": values for name, values in statistics.items()}
+    for bound in (BOUNDS[name] for name in layout.axes["bound"]):
+        if bound.needs_fluctuation and not layout.workflow.fluctuation:
+            continue
+        limits = limits_of(bound, setting)
+        for component in bound.components:
+            verdict = trials.judge(limits, component)
+            for name in verdict if bound.by_draw else ["coverage"]:
+                results[f"bound_{name} {bound.name} {component}"] = verdict[name]
+    return results
+
+
+def summary_tasks(layout: Layout, kernels: list[int]) -> Iterator[SummaryTask]:
+    for kernel in kernels:
+        for block in blocks(layout.shape(AXES), layout.chunk_shape(AXES)):
+            values = layout.workflow.trials * prod(span.stop - span.start for span in block)
+            yield SummaryTask(kernel, dict(zip(AXES, block, strict=True)), values * SECONDS_PER_VALUE)

@@ -1,0 +1,98 @@
+"""Cutting a grid into chunks and tasks, by estimated cost."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import ceil, prod
+
+import numpy as np
+
+from sweep.arrays import shrink, spans
+from sweep.risk import costs
+from sweep.store.layout import Layout
+from sweep.workflow.schema import Workflow
+
+TASK_CELLS = 2**20
+SUMMARY_VALUES = 2**21
+"""A summary task holds every trial of one chunk's (M, N, ridge), so this limits the chunk."""
+SHORTEST_TASK, LONGEST_TASK = 0.2, 20.0
+TASKS_WANTED = 48
+ROOM_TO_GROW = 8
+"""A chunk is this long on a short axis, so that a sweep which starts small does not grow into countless files."""
+SAMPLED_VALUES = 48
+HARMONIC_TYPES = ("tntk", "legendre", "fourier")
+
+
+def trial_seconds(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int]) -> float:
+    """Rough seconds for one trial of one kernel over `ranks` × `sizes` × every ridge."""
+    harmonic = all(spec.type in HARMONIC_TYPES for spec in workflow.kernels.values())
+    return _seconds(tuple(ranks), tuple(sizes), len(workflow.grid.ridge), workflow.fluctuation, harmonic)
+
+
+@lru_cache(maxsize=4096)
+def _seconds(ranks: tuple[int, ...], sizes: tuple[int, ...], ridges: int, fluctuation: bool, harmonic: bool) -> float:
+    rising_ranks, rising_sizes = np.sort(ranks), np.sort(sizes)
+    sampled = rising_sizes[:: ceil(len(sizes) / SAMPLED_VALUES)]
+    solving = [
+        costs.nested_count(rising_ranks, size, ridges)[1] + fluctuation * costs.fluctuation_seconds(rising_ranks, size)
+        for size in sampled
+    ]
+    return costs.gram_seconds(max(ranks), rising_sizes, harmonic) + len(sizes) * float(np.mean(solving))
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """How many values of M and N and how many trials one task takes. A task takes every ridge."""
+
+    M: int
+    N: int
+    trial: int
+
+
+def choose_tiling(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int], unit: Tiling) -> Tiling:
+    """Tasks in whole `unit`s, as wide over M and N as time and memory allow, since work is shared along both."""
+    ridges, copies = len(workflow.grid.ridge), len(workflow.kernels)
+    whole = trial_seconds(workflow, ranks, sizes)
+    aim = float(np.clip(whole * copies * workflow.trials / TASKS_WANTED, SHORTEST_TASK, LONGEST_TASK))
+    least_trials = min(unit.trial, workflow.trials)
+    batches = copies * ceil(workflow.trials / unit.trial)
+
+    def longest(shape: tuple[int, int]) -> float:
+        last = [spans(len(axis), side)[-2:] for axis, side in zip((ranks, sizes), shape, strict=True)]
+        return least_trials * max(trial_seconds(workflow, ranks[m], sizes[n]) for m in last[0] for n in last[1])
+
+    def halved(side: int, step: int) -> int:
+        return step * ceil(side / step / 2)
+
+    shape = (unit.M * ceil(len(ranks) / unit.M), unit.N * ceil(len(sizes) / unit.N))
+    while options := [
+        s for s in ((shape[0], halved(shape[1], unit.N)), (halved(shape[0], unit.M), shape[1])) if s != shape
+    ]:
+        best = min(options, key=longest)
+        tasks = batches * ceil(len(ranks) / shape[0]) * ceil(len(sizes) / shape[1])
+        too_long = longest(shape) > (aim if tasks < TASKS_WANTED / 4 else 4 * LONGEST_TASK)
+        too_large = prod(shape) * ridges * least_trials > TASK_CELLS
+        if not (too_large or (too_long and longest(best) < 0.85 * longest(shape))):
+            break
+        shape = best
+    trials = min(aim * least_trials / longest(shape), TASK_CELLS / (prod(shape) * ridges))
+    return Tiling(*shape, unit.trial * max(1, int(trials / unit.trial)))
+
+
+def choose_chunks(workflow: Workflow) -> Mapping[str, int]:
+    """The chunk lengths of a new store: a task's own block, cut until all its trials fit in one summary task."""
+    grid = workflow.grid
+    task = choose_tiling(workflow, grid.M, grid.N, Tiling(1, 1, 1))
+    quick = trial_seconds(workflow, grid.M, grid.N) < SHORTEST_TASK / ROOM_TO_GROW
+    plane = [max(side, ROOM_TO_GROW * quick) for side in (task.M, task.N, len(grid.ridge))]
+    noises = min(max(len(grid.noise_var), 2), 4)
+    rank, size, ridge = shrink(plane, min(SUMMARY_VALUES / workflow.trials, 2**15))
+    batches = ceil(workflow.trials / task.trial)
+    trial = ceil(workflow.trials / batches) if batches > 1 else min(task.trial, max(workflow.trials, 2 * ROOM_TO_GROW))
+    mode = int(np.clip(grid.M[-1], 64, 1024))
+    return {"M": rank, "N": size, "ridge": ridge, "noise_var": noises, "trial": trial, "mode": mode}
+
+
+def tiling_of(layout: Layout) -> Tiling:
+    unit = Tiling(*layout.chunk_shape(("M", "N", "trial")))
+    return choose_tiling(layout.workflow, layout.axes["M"], layout.axes["N"], unit)

@@ -1,0 +1,1 @@
+"""Learning problems: a kernel's Mercer modes, an input distribution and a target."""

@@ -1,0 +1,44 @@
+"""What the solver and the bounds need from an orthonormal basis."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+
+from sweep.arrays import Array, spans
+from sweep.problems.inputs import Inputs
+
+BLOCK_VALUES = 2**20
+"""How many feature values are held at once."""
+
+
+class Basis(ABC):
+    """Functions ψ_1, ψ_2, … orthonormal under `inputs`, in falling order of eigenvalue."""
+
+    inputs: Inputs
+    gaussian = False
+    """Whether the ψ_k(x) are independent standard Gaussians, for which the certified bound has a closed form."""
+
+    @abstractmethod
+    def features(self, x: Array, count: int) -> Array:
+        """ψ_k(x_i) for k ≤ `count`, of shape (count, len(x)), in at least the precision of x."""
+
+    @abstractmethod
+    def suprema(self, weights: Array, ranks: Array) -> Array:
+        """For each M of `ranks`, sup over x of Σ_{k≤M} weights_k ψ_k(x)², or an upper bound on it.
+
+        The weights never rise: ones give the coherence μ, and the eigenvalues give R².
+        """
+
+    def quadrature(self, count: int) -> tuple[Array, Array] | None:
+        """Inputs and weights that integrate smooth functions of the first `count` modes, where such a rule exists."""
+        return None
+
+    def blocks(self, x: Array, count: int) -> Iterator[tuple[slice, Array]]:
+        """The features of `x`, a bounded number at a time."""
+        for block in spans(len(x), max(256, BLOCK_VALUES // count)):
+            yield block, self.features(x[block], count)
+
+    def series(self, coefficients: Array, x: Array) -> Array:
+        """Σ_k coefficients_k ψ_k(x)."""
+        return np.concatenate([coefficients @ values for _, values in self.blocks(x, len(coefficients))])

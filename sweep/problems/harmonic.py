@@ -1,0 +1,111 @@
+"""Bases of trigonometric polynomials in an angle: Fourier modes, and Legendre polynomials of x = cos θ."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.problems.basis import Basis
+from sweep.problems.inputs import CIRCLE, INTERVAL, Uniform
+
+PANEL_NODES, PANEL_WEIGHTS = np.polynomial.legendre.leggauss(24)
+PANEL_PHASE = 24.0
+"""The radians of oscillation that one panel of 24 Gauss nodes integrates to round-off, with room to spare."""
+
+
+class HarmonicBasis(Basis):
+    """A basis on a segment whose first M functions span only frequencies up to `bandwidth(M)` of an angle."""
+
+    inputs: Uniform
+    arc: float
+    """The inputs' angles cover [0, arc]: 2π, or π where the functions are even in the angle."""
+    peak: float
+    """The input at which every sum in `suprema` is greatest."""
+
+    @abstractmethod
+    def bandwidth(self, count: int) -> int:
+        """The highest frequency among the first `count` functions."""
+
+    def angle(self, x: Array) -> Array:
+        return x
+
+    def input_at(self, angle: Array) -> Array:
+        return angle
+
+    def suprema(self, weights: Array, ranks: Array) -> Array:
+        return np.cumsum(weights * self.features(np.array([self.peak]), len(weights))[:, 0] ** 2)[ranks - 1]
+
+    def quadrature(self, count: int, breaks: Array | None = None) -> tuple[Array, Array]:
+        """Gauss panels, exact for products of four modes, and split at any `breaks`."""
+        panels = int(np.ceil(4 * self.bandwidth(count) * self.arc / PANEL_PHASE)) + 4
+        edges = self.input_at(np.linspace(0, self.arc, panels + 1))
+        edges = np.unique(edges if breaks is None else np.concatenate([edges, breaks]))
+        half_widths = np.diff(edges)[:, None] / 2
+        nodes = edges[:-1, None] + half_widths * (PANEL_NODES + 1)
+        return nodes.ravel(), (half_widths * PANEL_WEIGHTS).ravel() / (self.inputs.high - self.inputs.low)
+
+
+@dataclass(frozen=True, eq=False)
+class FourierBasis(HarmonicBasis):
+    """For each frequency j in turn: √2 cos jx then √2 sin jx, or the constant 1 where j = 0."""
+
+    frequencies: Array
+    inputs = CIRCLE
+    arc = 2 * np.pi
+    peak = 0.0
+
+    def modes(self, count: int) -> tuple[Array, Array]:
+        """The frequency of each of the first `count` functions, and whether it is a sine."""
+        leading = self.frequencies[:count]
+        frequency = np.repeat(leading, np.where(leading == 0, 1, 2))[:count]
+        return frequency, np.diff(frequency, prepend=-1) == 0
+
+    def bandwidth(self, count: int) -> int:
+        return int(self.modes(count)[0].max())
+
+    def features(self, x: Array, count: int) -> Array:
+        frequency, is_sine = self.modes(count)
+        highest = frequency.max()
+        # Doubling, e^{i(a+b)x} = e^{iax}·e^{ibx}, is many times cheaper than a cosine for every frequency.
+        waves = np.empty((highest + 2, len(x)), np.result_type(x, complex))
+        waves[0], waves[1] = 1, np.exp(1j * x)
+        known = 1
+        while known < highest:
+            added = min(known, highest - known)
+            np.multiply(waves[1 : added + 1], waves[known], out=waves[known + 1 : known + added + 1])
+            known += added
+        values = waves.view(waves.real.dtype).reshape(len(waves), len(x), 2)[frequency, :, is_sine.astype(int)]
+        values *= np.where(frequency == 0, 1, np.sqrt(2))[:, None]
+        return values
+
+
+class LegendreBasis(HarmonicBasis):
+    """ψ_k = √(2k−1) P_{k−1}, on [−1, 1]."""
+
+    inputs = INTERVAL
+    arc = np.pi
+    peak = 1.0
+
+    def bandwidth(self, count: int) -> int:
+        return count - 1
+
+    def angle(self, x: Array) -> Array:
+        return np.arccos(x)
+
+    def input_at(self, angle: Array) -> Array:
+        return np.cos(angle)
+
+    def features(self, x: Array, count: int) -> Array:
+        values = np.empty((max(count, 2), len(x)), np.result_type(x, float))
+        values[0], values[1] = 1, x
+        step = np.empty_like(values[0])
+        one = values.dtype.type(1)
+        for degree in range(1, count - 1):
+            # Bonnet's recursion as x·P_n + n/(n+1)·(x·P_n − P_{n−1}), which is exact at x = ±1.
+            following = np.multiply(x, values[degree], out=values[degree + 1])
+            np.subtract(following, values[degree - 1], out=step)
+            step *= degree * one / (degree + 1)
+            following += step
+        values *= np.sqrt(2 * np.arange(len(values)) + 1)[:, None]
+        return values[:count]

@@ -1,0 +1,59 @@
+"""A learning problem in the coordinates of its kernel's Mercer modes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.problems.basis import Basis
+
+HOLDOUT = None
+"""The key of the held-out rows among a problem's probes. Every other key is a group's name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A kernel's leading modes and a target. Its first M modes are the problem at rank M."""
+
+    basis: Basis
+    eigenvalues: Array
+    """λ_k, falling and positive."""
+    coefficients: Array
+    """γ_k, for the same modes."""
+    remainder: float
+    """The squared norm of the target beyond those modes: exactly 0 where it is inside their span."""
+    target: Callable[[Array], Array]
+    """f, the noiseless labels of given inputs."""
+    quadrature: tuple[Array, Array] | None = None
+    """Inputs and weights that integrate k(x)·f(x)², where such a rule exists."""
+    finite: bool = False
+    """Whether `quadrature` lists every input that can be drawn, so that its maxima are true suprema."""
+    probes: dict[str | None, Array] = field(default_factory=dict)
+    """Other test sets, each as the mean of zzᵀ over its rows, where z = (ψ_1, …, ψ_rank, label)."""
+
+    @property
+    def rank(self) -> int:
+        return len(self.eigenvalues)
+
+    @cached_property
+    def tails(self) -> Array:
+        """t² at each rank from 0 on. The first is ‖f‖²."""
+        return self.remainder + np.append(np.cumsum(self.coefficients[::-1] ** 2)[::-1], 0.0)
+
+    @property
+    def norm_squared(self) -> float:
+        return float(self.tails[0])
+
+
+Kernel = dict[int, Problem]
+"""The problem at each M. Ranks that nest share one problem, and an M above its rank uses that rank."""
+
+
+def nested_groups(kernel: Kernel, ranks: Array) -> list[tuple[Problem, Array, Array]]:
+    """Each distinct problem among `ranks`, with the positions that it serves and the rank that it has at each."""
+    positions: dict[Problem, list[int]] = {}
+    for position, rank in enumerate(ranks.tolist()):
+        positions.setdefault(kernel[rank], []).append(position)
+    return [(problem, np.array(at), np.minimum(ranks[at], problem.rank)) for problem, at in positions.items()]

@@ -1,0 +1,70 @@
+"""Projecting a function with kinks and jumps onto a basis, to round-off."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from sweep.arrays import EPS, Array
+from sweep.problems.basis import Basis
+from sweep.problems.inputs import Uniform
+
+Function = Callable[[Array], Array]
+
+FIRST_PANELS = 128
+MAX_PANELS = 20_000
+MAX_VALUE = 1e30
+_POINTS = chebyshev.chebpts2(33)
+_HIGH_DEGREES = np.linalg.inv(chebyshev.chebvander(_POINTS, 32))[16:]
+
+
+def find_breaks(function: Function, inputs: Uniform) -> Array:
+    """Edges between which `function` is a low-degree polynomial to round-off. They crowd around kinks and jumps.
+
+    Raises ValueError where it is not finite, or too wild to integrate.
+    """
+    length = inputs.high - inputs.low
+    edges = [np.linspace(inputs.low, inputs.high, FIRST_PANELS + 1)]
+    lefts, width = edges[0][:-1], length / FIRST_PANELS
+    sizes: list[float] = []
+    while len(lefts) and width > EPS * length:
+        x = np.minimum(lefts[:, None] + width * (_POINTS + 1) / 2, inputs.high)
+        values = function(x)
+        if not (allowed := np.abs(values) <= MAX_VALUE).all():
+            raise ValueError(
+                f"it is {values[~allowed][0]:g} at x = {x[~allowed][0]:.6g}. Give a function that is finite (within "
+                f"±{MAX_VALUE:g}) on all of [{inputs.low:g}, {inputs.high:.6g}]"
+            )
+        sizes.append(np.abs(values).max())
+        # Rounding x makes a steep function noisy, and no splitting removes that.
+        slope = np.median(np.abs(np.diff(values) / np.diff(_POINTS)), axis=1) * 2 / width
+        noise = 16 * EPS * (sizes[0] + slope * length)
+        roughness = np.abs(values @ _HIGH_DEGREES.T).max(axis=1)
+        lefts = lefts[(roughness > noise) & (roughness * width > 1e-3 * EPS * sizes[0] * length)]
+        width /= 2
+        edges.append(lefts + width)
+        lefts = np.concatenate([lefts, lefts + width])
+        if sum(map(len, edges)) > MAX_PANELS:
+            raise ValueError(
+                f"it oscillates or jumps too often to integrate near x = {np.median(lefts):.6g}. Give a smoother one"
+            )
+        if sizes[-1] > 1e4 * max(sizes[: max(1, len(sizes) - 20)]) and len(sizes) > 30:
+            raise ValueError(
+                f"it grows without bound near x = {x.flat[np.abs(values).argmax()]:.6g}. Give a finite one"
+            )
+    return np.concatenate(edges)
+
+
+def project(function: Function, basis: Basis, count: int, nodes: Array, weights: Array) -> tuple[Array, float]:
+    """The first `count` coefficients of `function` and the squared norm of the rest, by the given quadrature."""
+    values = function(nodes)
+    coefficients = sum(features @ (weights * values)[block] for block, features in basis.blocks(nodes, count))
+    norm = np.sqrt(weights @ values**2)
+    # Round-off left in a coefficient that is zero by symmetry would swamp Σ γ²/λ_k.
+    coefficients = np.where(np.abs(coefficients) > 1e-14 * norm, coefficients, 0.0)
+    tail = float(weights @ (values - basis.series(coefficients, nodes)) ** 2)
+    # A target inside the span falls to round-off at once. A smooth one outside it fades, and keeps its tail.
+    clear = np.abs(coefficients) > 1e-9 * norm
+    if tail + np.sum(coefficients[~clear] ** 2) <= (1e-12 * norm) ** 2:
+        return np.where(clear, coefficients, 0.0), 0.0
+    return coefficients, max(tail, (EPS * norm) ** 2 / 1e4)

@@ -1,0 +1,37 @@
+"""What a route returns, and the accuracy contract that decides whether it is kept."""
+
+import numpy as np
+
+from sweep.arrays import Array
+
+RELATIVE = 1e-6
+BIAS_FLOOR = 1e-18
+"""The bias may be off by this share of ‖f‖² beyond the relative tolerance."""
+TRAIN_FLOOR = 1e-9
+"""The training error may be off by this share of ‖f‖² + σ² beyond the relative tolerance."""
+MAX_VARIANCE = 1e10
+"""The variance per unit noise beyond which float64 cannot be trusted: such a cell is unresolved."""
+
+BIAS, VARIANCE, TRAIN_BIAS, TRAIN_VARIANCE, PROBES = range(5)
+"""Rows of a route's result. Variances are per unit noise. From PROBES on: each probe's bias, then its variance."""
+
+
+def keep_accurate(values: Array, errors: list[Array], norm_squared: float) -> Array:
+    """`values`, with NaN in each cell whose estimated errors (one for each row before PROBES) break the contract."""
+    floors = (BIAS_FLOOR * norm_squared, 0.0, TRAIN_FLOOR * norm_squared, TRAIN_FLOOR)
+    accurate = values[VARIANCE] <= MAX_VARIANCE
+    for value, error, floor in zip(values, errors, floors, strict=False):
+        accurate &= error <= RELATIVE * value + floor
+    return np.where(accurate, np.maximum(values, 0), np.nan)
+
+
+def probe_errors(probes: dict[str | None, Array], fits: Array, directions: Array) -> list[tuple[Array, Array]]:
+    """For each probe: the mean squared error of each row of `fits`, and the metric applied to each of `directions`."""
+    rank = fits.shape[-1]
+    return [
+        (
+            np.vecdot(fits @ probe[:rank, :rank] - 2 * probe[-1, :rank], fits) + probe[-1, -1],
+            directions @ probe[:rank, :rank],
+        )
+        for probe in probes.values()
+    ]

@@ -1,0 +1,53 @@
+"""Rough seconds on one core for each piece of work. They choose routes and task sizes, never results."""
+
+import numpy as np
+
+from sweep.arrays import Array
+
+PRODUCT = 2e-11
+"""One floating-point operation inside a matrix product."""
+ELEMENT = 2e-9
+"""One value passing through a few NumPy operations."""
+
+
+def _direct_sums(rank: int, count: Array | int) -> Array | float:
+    return count * (PRODUCT * rank**2 + ELEMENT * (rank + 8))
+
+
+def _binned_sums(rank: int, count: Array | int, bandwidth: int) -> Array | float:
+    return 2e-4 + 8 * PRODUCT * rank**2 * bandwidth + ELEMENT * (count * 12 + bandwidth * 150)
+
+
+def prefers_moments(rank: int, count: int, bandwidth: int) -> bool:
+    """Whether `count` more inputs reach the Gram matrix sooner through their trigonometric moments."""
+    return bool(_binned_sums(rank, count, bandwidth) < _direct_sums(rank, count))
+
+
+def gram_seconds(rank: int, sizes: Array, harmonic: bool) -> float:
+    counts = np.diff(sizes, prepend=0).astype(float)
+    direct = _direct_sums(rank, counts)
+    return float(np.sum(np.minimum(direct, _binned_sums(rank, counts, rank)) if harmonic else direct))
+
+
+def eigen_seconds(rank: Array, size: Array | int, ridges: int) -> Array:
+    """One decomposition at each rank, and its path over the ridges."""
+    side = np.minimum(rank, size).astype(float)
+    decomposition = 3e-5 + 2.5e-8 * side**2 + PRODUCT * side**2 * (5 * side + 3 * (rank - side))
+    return decomposition + ridges * rank * (3 * ELEMENT + 2 * PRODUCT * side)
+
+
+def cholesky_seconds(rank: Array, ridges: int) -> Array:
+    """Every rank up to each of the given ones, at each ridge."""
+    return ridges * (3e-5 + 4 * ELEMENT * rank**2.0 + 2 * PRODUCT * rank**3.0)
+
+
+def nested_count(ranks: Array, size: int, ridges: int) -> tuple[int, float]:
+    """How many of the rising `ranks` are cheapest by nested Cholesky factors, and the seconds that all then take."""
+    rest = np.append(np.cumsum(eigen_seconds(ranks, size, ridges)[::-1])[::-1], 0.0)
+    totals = np.append(0.0, cholesky_seconds(ranks, ridges)) + rest
+    return int(totals.argmin()), float(totals.min())
+
+
+def fluctuation_seconds(ranks: Array, size: int) -> float:
+    side = np.minimum(ranks, size).astype(float)
+    return float(np.sum(1e-5 + 8e-9 * side**2 + 2 * PRODUCT * side**3))

@@ -1,0 +1,120 @@
+"""The stable route: QR of the design, then an SVD that keeps small singular values accurate. It never forms G."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack, svd
+
+from sweep.arrays import EPS, Array, spans
+from sweep.problems.basis import BLOCK_VALUES
+from sweep.problems.problem import Problem
+from sweep.risk.accuracy import MAX_VARIANCE, VARIANCE, probe_errors
+from sweep.risk.gram import Draw
+
+STRONG_MODES = 1e-6
+"""Modes whose eigenvalue is at least this share of the first can be divided by its root without harm."""
+EXTENDED_VARIANCE = 1e5
+"""A cell multiplies the squared round-off of its labels by its variance. Past this, labels take extended precision."""
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """A = left · diag(singular) · right, without the directions that are zero to round-off."""
+
+    left: Array
+    singular: Array
+    right: Array
+    lost: Array
+    """For each direction left out, the squared norm of its row of right·Λ^½."""
+    noise: float
+    """The round-off of the unscaled design."""
+
+
+def triangle(blocks: Iterable[Array]) -> Array:
+    """R of the QR factorisation of row blocks stacked on each other, holding one block at a time."""
+    factor: Any = None
+    for block in blocks:
+        factor = block if factor is None else np.vstack([factor, block])
+        if len(factor) > factor.shape[1]:
+            factor = np.linalg.qr(factor, mode="r")
+    return factor
+
+
+def decompose(design: Array, roots: Array, least_ridge: float) -> Decomposition:
+    """The SVD of `design`·diag(`roots`), however steeply `roots` falls, accurate for ridges from `least_ridge` on."""
+    scaled = design * roots
+    left, singular, right = svd(scaled, full_matrices=False, check_finite=False)
+    if EPS * singular[0] > 1e-10 * np.sqrt(singular[-1] ** 2 + least_ridge) or roots[-1] < 1e-4 * roots[0]:
+        left, singular, right = _jacobi_svd(scaled)
+    noise = 2 * EPS * float(np.linalg.norm(design))
+    weights = np.sum((right * roots) ** 2, axis=1)
+    kept = singular > noise * np.sqrt(weights)
+    return Decomposition(left[:, kept], singular[kept], right[kept], weights[~kept], noise)
+
+
+def _jacobi_svd(matrix: Array) -> tuple[Array, Array, Array]:
+    if len(matrix) < matrix.shape[1]:
+        left, singular, right = _jacobi_svd(matrix.T)
+        return right.T, singular, left.T
+    singular, left, right, work, _, failed = lapack.dgejsv(matrix, joba=2, jobr=0, jobp=0)
+    if failed:
+        return svd(matrix, full_matrices=False, lapack_driver="gesvd")
+    return left, singular * (work[0] / work[1]), right.T
+
+
+def solve_stable(
+    problem: Problem, draw: Draw, rank: int, size: int, ridges: Array, precision: type[np.floating] = np.float64
+) -> Array:
+    """One trial's cells at (M, N) = (`rank`, `size`), over (quantity, ridge). Unresolved cells are NaN."""
+    eigenvalues, gamma = problem.eigenvalues[:rank], problem.coefficients[:rank]
+    roots = np.sqrt(eigenvalues)
+    # The target is split in two. The fit of its strong modes follows from the spectrum alone, and only the rest
+    # goes through the labels, whose round-off an ill-conditioned design magnifies.
+    strong = np.where(eigenvalues >= STRONG_MODES * eigenvalues[0], gamma, 0.0)
+    stream = draw()
+
+    def rows(count: int) -> Array:
+        x = stream(count)
+        x = x.astype(precision) if x.dtype == float else x
+        features = problem.basis.features(x, rank)
+        rest = problem.target(x) - strong @ features if problem.tails[rank] else (gamma - strong) @ features
+        return np.vstack([features, rest]).T.astype(float) / np.sqrt(size)
+
+    factor = triangle(rows(span.stop - span.start) for span in spans(size, max(4 * rank, BLOCK_VALUES // rank)))
+    design, rest = factor[:rank, :-1], factor[:rank, -1]
+    parts = decompose(design, roots, ridges.min())
+    directions = parts.right * roots
+    squares = parts.singular**2
+    shrinkage = ridges[:, None] / (squares + ridges[:, None])
+    gains = parts.singular / (squares + ridges[:, None])
+
+    strong_loads, rest_loads = parts.right @ (strong / roots), parts.left.T @ rest
+    miss = gamma - strong + (shrinkage * strong_loads - gains * rest_loads) @ directions
+    if len(squares) < rank:
+        miss += strong - strong_loads @ directions
+    outside = np.sum((rest - parts.left @ rest_loads) ** 2) + np.sum(factor[rank:, -1] ** 2)
+    values = [
+        problem.tails[rank] + np.vecdot(miss, miss),
+        np.sum((gains * np.linalg.norm(directions, axis=1)) ** 2, axis=1) / size,
+        shrinkage**2 @ (parts.singular * strong_loads + rest_loads) ** 2 + outside,
+        (size - len(squares) + np.sum(shrinkage**2, axis=1)) / size,
+    ]
+    for bias, mapped in probe_errors(problem.probes, gamma - miss, directions):
+        values += [bias, gains**2 @ np.vecdot(mapped, directions) / size]
+
+    resolved = values[VARIANCE] <= MAX_VARIANCE
+    if len(parts.lost) and not _repeats_explain(problem, draw, rank, size, len(squares)):
+        # A direction lost in round-off may be truly absent, or present and ruinous.
+        resolved &= parts.noise * np.linalg.norm(parts.lost) < ridges * np.sqrt(size * MAX_VARIANCE)
+    if precision is np.float64 and (values[VARIANCE][resolved] > EXTENDED_VARIANCE).any():
+        return solve_stable(problem, draw, rank, size, ridges, np.longdouble)
+    return np.where(resolved, np.maximum(values, 0), np.nan)
+
+
+def _repeats_explain(problem: Problem, draw: Draw, rank: int, size: int, found: int) -> bool:
+    """Whether the design has just `found` distinct rows, so that its rank is known exactly."""
+    if size > 16 * rank:
+        return False
+    return np.unique(problem.basis.features(draw()(size), rank), axis=1).shape[1] == found

@@ -1,0 +1,1 @@
+"""The Zarr cube: its layout, and how it is created, grown, locked and read."""

@@ -1,0 +1,110 @@
+"""Every array of a store."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.workflow.schema import Workflow
+
+PROBLEM = ("kernel", "M")
+DRAW = (*PROBLEM, "N", "trial")
+SETTING = (*PROBLEM, "N", "ridge")
+CELL = (*SETTING, "trial")
+MAP = (*SETTING, "noise_var")
+BY_BOUND = ("bound", "component", *MAP)
+
+AXIS_NAMES = {
+    "kernel": "kernel",
+    "M": "rank M",
+    "N": "training samples N",
+    "ridge": "ridge λ",
+    "noise_var": "noise variance σ²",
+    "trial": "trial",
+    "mode": "Mercer mode k",
+    "group": "group of rows",
+    "bound": "bound",
+    "component": "component of the risk",
+}
+TEXT_AXES = ("kernel", "group", "bound", "component")
+STATISTIC_NAMES = {"mean": "mean", "median": "median", "q25": "lower quartile", "q75": "upper quartile"}
+
+
+@dataclass(frozen=True)
+class Variable:
+    dims: tuple[str, ...]
+    long_name: str
+    dtype: str = "float64"
+    needed: Callable[[Workflow], bool] = lambda workflow: True
+
+    @property
+    def fill(self) -> float:
+        return np.nan if self.dtype == "float64" else 0
+
+
+def _fluctuation(workflow: Workflow) -> bool:
+    return workflow.fluctuation
+
+
+def _holdout(workflow: Workflow) -> bool:
+    return any(spec.has_holdout for spec in workflow.kernels.values())
+
+
+def _groups(workflow: Workflow) -> bool:
+    return any(spec.has_groups for spec in workflow.kernels.values())
+
+
+# Each stage writes its variables in the order given here. The last one marks the others as complete.
+TRIAL_VARIABLES = {
+    "bias": Variable(CELL, "bias"),
+    "variance_per_noise": Variable(CELL, "variance per unit noise variance"),
+    "train_bias": Variable(CELL, "training error without noise"),
+    "train_variance_per_noise": Variable(CELL, "training error per unit noise variance"),
+    "holdout_bias": Variable(CELL, "error on held-out rows without added noise", needed=_holdout),
+    "holdout_variance_per_noise": Variable(CELL, "error on held-out rows per unit noise variance", needed=_holdout),
+    "group_bias": Variable((*CELL, "group"), "a group's error without added noise", needed=_groups),
+    "group_variance_per_noise": Variable((*CELL, "group"), "a group's error per unit noise variance", needed=_groups),
+    "shift_norm": Variable(CELL, "‖w‖², where w = λΛ⁻¹γ − tE", needed=_fluctuation),
+    "filtered_shift_norm": Variable(CELL, "‖P̄w‖², where P̄ = Λ/(Λ + λ)", needed=_fluctuation),
+    "gram_min": Variable(DRAW, "least eigenvalue of G", needed=_fluctuation),
+    "gram_max": Variable(DRAW, "greatest eigenvalue of G", needed=_fluctuation),
+    "error_norm": Variable(DRAW, "‖E‖", needed=_fluctuation),
+    "delta": Variable(DRAW, "δ = ‖G − I‖", needed=_fluctuation),
+    "status": Variable(CELL, "status of the cell", "int8"),
+}
+PROBLEM_VARIABLES = {
+    "eigenvalue": Variable((*PROBLEM, "mode"), "eigenvalue λ_k"),
+    "coefficient": Variable((*PROBLEM, "mode"), "target coefficient γ_k"),
+    "rank": Variable(PROBLEM, "modes in use: M, or the kernel's own rank if lower"),
+    "tail": Variable(PROBLEM, "t², the target's squared norm outside the span"),
+    "target_norm": Variable(PROBLEM, "‖f‖²"),
+    "coherence": Variable(PROBLEM, "coherence μ"),
+    "kernel_sup": Variable(PROBLEM, "R² = sup K(x, x)"),
+    "gram_floor": Variable((*PROBLEM, "N"), "certified lower limit a on G"),
+    "gram_ceiling": Variable((*PROBLEM, "N"), "certified upper limit b on G"),
+    "error_ceiling": Variable((*PROBLEM, "N"), "certified upper limit η on ‖E‖"),
+    "certified_tau": Variable((*PROBLEM, "N"), "failure probability τ of the certified limits"),
+}
+SUMMARY_VARIABLES = {
+    **{
+        f"{quantity}_{statistic}": Variable(dims, f"{words} over trials of the {quantity.replace('_', ' ')}")
+        for quantity, dims in (("risk", MAP), ("bias", SETTING), ("variance_per_noise", SETTING))
+        for statistic, words in STATISTIC_NAMES.items()
+    },
+    "risk_std": Variable(MAP, "standard deviation over trials of the risk"),
+    "bound_coverage": Variable(BY_BOUND, "share of trials inside the bound"),
+    "bound_upper": Variable(BY_BOUND, "median over trials of an upper bound that differs by draw"),
+    "bound_lower": Variable(BY_BOUND, "median over trials of a lower bound that differs by draw"),
+    "bound_judged": Variable(BY_BOUND, "trials judged by a bound that differs by draw"),
+    "bound_proven": Variable(BY_BOUND, "1 where a bound that differs by draw is proven for every trial"),
+    "summary_trials": Variable(MAP, "trials behind the summaries, or 0 until all are in", "int32"),
+}
+VARIABLES = TRIAL_VARIABLES | PROBLEM_VARIABLES | SUMMARY_VARIABLES
+
+
+def for_bounds(values: Array, dims: tuple[str, ...]) -> Array:
+    """One kernel's `values`, over `dims`, arranged as a `Setting` wants them."""
+    order = ("mode",) * ("mode" in dims) + ("M", "N", "ridge", "noise_var", "trial")
+    arranged = values.transpose([dims.index(dim) for dim in order if dim in dims])
+    return arranged[tuple(slice(None) if dim in dims else None for dim in order)]

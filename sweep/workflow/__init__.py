@@ -1,0 +1,1 @@
+"""What a sweep is asked to compute: the workflow file, checked and resolved."""

@@ -1,0 +1,87 @@
+"""Arithmetic in x, interpreted without `eval`."""
+
+import ast
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from simpleeval import SimpleEval
+
+from sweep.arrays import Array
+from sweep.errors import suggest
+
+MAX_LENGTH = 1000
+_UNARY = (
+    "abs sign sqrt cbrt square exp exp2 expm1 log log2 log10 log1p floor ceil sinc "
+    "sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh"
+)
+_BINARY = "minimum maximum power mod hypot arctan2 heaviside"
+ARITY = dict.fromkeys(_UNARY.split(), 1) | dict.fromkeys(_BINARY.split(), 2)
+FUNCTIONS = {name: getattr(np, name) for name in ARITY}
+CONSTANTS = {"pi": np.pi, "e": np.e}
+OPERATORS = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.power,
+    ast.Mod: np.mod,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+}
+_INTERPRETERS = threading.local()
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A function of x. Raises ValueError where the text is anything but arithmetic."""
+
+    text: str
+
+    def __post_init__(self) -> None:
+        self(np.zeros(1))
+
+    @cached_property
+    def _tree(self) -> ast.expr:
+        if len(self.text) > MAX_LENGTH:
+            raise ValueError(f"the expression has {len(self.text):,} characters. Keep it under {MAX_LENGTH:,}")
+        try:
+            tree = ast.parse(self.text.strip(), mode="eval").body
+        except (SyntaxError, ValueError):
+            raise ValueError('this is not arithmetic. Write an expression in x, such as "2*abs(x - pi)"') from None
+        callees = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
+        for node in ast.walk(tree):
+            if node not in callees:
+                _admit(node)
+        return tree
+
+    def __call__(self, x: Array) -> Array:
+        # Building an interpreter costs as much as a block of inputs does, so each thread keeps one.
+        interpreter = _INTERPRETERS.__dict__.get("one") or SimpleEval(OPERATORS, FUNCTIONS)
+        _INTERPRETERS.one, interpreter.names = interpreter, CONSTANTS | {"x": x}
+        try:
+            with np.errstate(all="ignore"):
+                return np.broadcast_to(interpreter.eval(self.text, self._tree), x.shape)
+        except RecursionError:
+            raise ValueError("the expression is nested too deeply. Simplify it") from None
+
+
+def _admit(node: ast.AST) -> None:
+    match node:
+        case ast.Constant(value=int() | float() as value) if not isinstance(value, bool):
+            # Floats overflow to inf at once, where 9**9**9 in integers would never return.
+            node.value = float(str(value))
+        case ast.Name(id=name) if name != "x" and name not in CONSTANTS:
+            raise ValueError(f"unknown name {name!r}. {suggest(name, ['x', *CONSTANTS])}")
+        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+            if name not in ARITY:
+                raise ValueError(f"unknown function {name!r}. {suggest(name, ARITY)}")
+            if len(arguments) != ARITY[name]:
+                raise ValueError(f"{name} takes {ARITY[name]} argument(s). Give it that many")
+        case ast.BitXor():
+            raise ValueError("^ is not a power. Write ** instead")
+        case ast.Name() | ast.BinOp() | ast.UnaryOp() | ast.Load():
+            pass
+        case _ if type(node) not in OPERATORS:
+            raise ValueError("this is not arithmetic. Use only numbers, x, pi, + - * / ** % and functions like cos(x)")

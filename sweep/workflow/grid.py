@@ -1,0 +1,92 @@
+"""The numeric axes of a sweep."""
+
+import math
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from pydantic import ValidationInfo, field_validator, model_validator
+
+from sweep.workflow.section import Count, Number, Positive, Section
+
+MAX_AXIS_LENGTH = 100_000
+RANGES = {"M": (1, 20_000), "N": (1, 10**10), "ridge": (0, 10**12), "noise_var": (0, 10**30)}
+"""The least and greatest value allowed on each axis."""
+AXES = tuple(RANGES)
+SIGNIFICANT_DIGITS = 12
+
+
+class Range(Section):
+    """Values from `start` to `stop` inclusive: every `step`, or `num` of them, evenly or geometrically spaced."""
+
+    start: Number
+    stop: Number
+    step: Positive | None = None
+    num: Count | None = None
+    log: bool = False
+
+    @property
+    def length(self) -> float:
+        # The slack keeps the stop when a step such as 0.1 is not exact in binary.
+        return self.num or np.floor((self.stop - self.start) / (self.step or 1) + 1e-9) + 1
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.step is None) == (self.num is None):
+            raise ValueError("a range needs exactly one of step and num")
+        if self.stop < self.start:
+            raise ValueError(f"start = {self.start:g} is above stop = {self.stop:g}, so it is empty. Swap them")
+        if self.log and self.num is None:
+            raise ValueError(f"log = true cannot go with step = {self.step:g}. Give num instead")
+        if self.log and self.start <= 0:
+            raise ValueError(f"log = true cannot go with start = {self.start:g}. Start above 0, or write a list")
+        if self.length > MAX_AXIS_LENGTH:
+            raise ValueError(
+                f"the range from {self.start:g} to {self.stop:g} has {self.length:,.0f} values, and an axis holds "
+                f"at most {MAX_AXIS_LENGTH:,}. Use a larger step or a smaller num"
+            )
+        return self
+
+    def values(self) -> list[float]:
+        if self.step is not None:
+            values = self.start + self.step * np.arange(self.length)
+        else:
+            values = (np.geomspace if self.log else np.linspace)(self.start, self.stop, int(self.length))
+        return [round_significant(value) for value in values]
+
+
+def round_significant(value: float) -> float:
+    """Drop the round-off of generated values, so that selecting 1e-5 finds it."""
+    return float(f"{value:.{SIGNIFICANT_DIGITS}g}")
+
+
+class Grid(Section):
+    """The values on each axis, sorted and free of repeats."""
+
+    M: tuple[int, ...]
+    N: tuple[int, ...]
+    ridge: tuple[float, ...]
+    noise_var: tuple[float, ...] = (0.0,)
+
+    @field_validator(*AXES, mode="before")
+    @classmethod
+    def _resolve(cls, given: Any, info: ValidationInfo) -> list[float]:
+        name = str(info.field_name)
+        whole = name in ("M", "N")
+        values: Any
+        if isinstance(given, dict):
+            values = Range.parse(given, f"grid.{name}").values()
+            values = [round(value) for value in values] if whole else values
+        elif isinstance(given, np.ndarray) and given.dtype.kind == "f":
+            values = [round_significant(value) for value in given.ravel()]
+        else:
+            values = given if isinstance(given, list | tuple | range | np.ndarray) else [given]
+        if not 1 <= len(values) <= MAX_AXIS_LENGTH:
+            raise ValueError(f"the axis has {len(values):,} values. Give it from 1 to {MAX_AXIS_LENGTH:,}")
+        least, greatest = RANGES[name]
+        for value in values:
+            is_number = isinstance(value, Real) and not isinstance(value, bool)
+            if not (is_number and least <= value <= greatest) or (whole and value != math.floor(value)):
+                kind = "whole numbers" if whole else "numbers"
+                raise ValueError(f"{value!r} is not allowed. Use {kind} from {least} to {greatest:g}")
+        return sorted({int(value) if whole else abs(float(value)) for value in values})

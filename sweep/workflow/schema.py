@@ -1,0 +1,76 @@
+"""A whole workflow, and how it is read."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+
+from sweep.errors import InputError
+from sweep.workflow.cluster import Cluster
+from sweep.workflow.grid import Grid
+from sweep.workflow.kernel_spec import KernelSpec
+from sweep.workflow.kernels import parse_kernels
+from sweep.workflow.section import Count, Number, Section
+
+MAX_TRIALS = 10**6
+MAX_CELLS = 10**11
+MAX_FILE_BYTES = 16 * 2**20
+
+WorkflowSource = str | os.PathLike[str] | Mapping[str, Any]
+
+
+class Workflow(Section):
+    """A checked workflow, with every range and list of parameters written out."""
+
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 0
+    trials: Annotated[Count, Field(le=MAX_TRIALS)] = 10
+    tau: Annotated[Number, Field(ge=1e-100, lt=1)] = 0.05
+    fluctuation: Annotated[bool, Field(strict=True)] = True
+    grid: Grid
+    kernels: dict[str, SerializeAsAny[KernelSpec]]
+    cluster: Cluster | None = Field(default=None, exclude=True)
+
+    @field_validator("kernels", mode="before")
+    @classmethod
+    def _parse_kernels(cls, tables: Any, info: ValidationInfo) -> dict[str, KernelSpec]:
+        return parse_kernels(tables, (info.context or {}).get("folder"))
+
+    @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        size = self.cells * len(self.grid.noise_var)
+        if size > MAX_CELLS:
+            raise ValueError(
+                f"kernels × M × N × ridge × noise_var × trials = {size:.3g} values, and a sweep holds at most "
+                f"{MAX_CELLS:.0e}. Shorten an axis of the grid, or lower trials"
+            )
+        return self
+
+    @property
+    def cells(self) -> int:
+        return prod(map(len, (self.kernels, self.grid.M, self.grid.N, self.grid.ridge))) * self.trials
+
+    def resolved(self) -> dict[str, Any]:
+        """Plain data that `Workflow.parse` turns back into this workflow."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+def load_workflow(source: WorkflowSource) -> Workflow:
+    """Read and check a workflow file, or a dict of the same shape."""
+    if isinstance(source, Mapping):
+        return Workflow.parse(dict(source), folder=Path.cwd())
+    path = Path(source).expanduser()
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over {MAX_FILE_BYTES // 2**20} MB. Give a workflow file, in TOML.")
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path; `sweep init` writes one.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text, which TOML requires. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+    return Workflow.parse(table, folder=path.absolute().parent)

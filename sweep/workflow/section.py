@@ -1,0 +1,47 @@
+"""The base of every table in a workflow, and the wording of its errors."""
+
+import reprlib
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from sweep.errors import InputError, suggest
+
+Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Positive = Annotated[Number, Field(gt=0)]
+Count = Annotated[int, Field(strict=True, ge=1)]
+
+
+class Section(BaseModel):
+    """An immutable table that refuses unknown keys."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+    hidden: ClassVar[frozenset[str]] = frozenset()
+    """Fields that the product fills in, and so does not offer to users."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        for key in table if isinstance(table, dict) else ():
+            if key not in cls.model_fields:
+                offered = [name for name in cls.model_fields if name not in cls.hidden]
+                raise ValueError(f"unknown key {key!r} (set to {reprlib.repr(table[key])}). {suggest(key, offered)}")
+        return table
+
+    @classmethod
+    def parse(cls, table: Any, path: str = "", **context: Any) -> Self:
+        """Validate `table`, which stands at the dotted `path`, or raise one message about its first fault."""
+        try:
+            return cls.model_validate(table, context=context)
+        except ValidationError as error:
+            fault = error.errors()[0]
+        if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
+            raise cause
+        key = ".".join(part for part in (path, *fault["loc"]) if part and isinstance(part, str))
+        if fault["type"] == "missing":
+            raise InputError(f"{key} is missing. Add it to the workflow.")
+        remedy = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if fault["type"] in ("model_type", "dict_type"):
+            remedy = "it should be a table of keys and values"
+        value = "" if isinstance(fault["input"], dict) else f" = {reprlib.repr(fault['input'])}"
+        raise InputError(f"{key or 'workflow'}{value}: {remedy.rstrip('.')}.")
