@@ -91,4 +91,4 @@ def _print_fields(fields: dict[str, Any]) -> None:
         print(f"{name:<{width}}  {value}")
 
 
-COMMANDS = (init, plan, run, status)
+COMMANDS: tuple[Any, ...] = (init, plan, run, status)
