@@ -1,0 +1,89 @@
+"""A digest of what a user's definition computes.
+
+A pickle will not do: it holds file names, line numbers and random class ids, which differ between runs of one code.
+"""
+
+import copyreg
+import hashlib
+import sys
+import sysconfig
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_INSTALLED = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]))
+
+
+def is_users_module(name: str | None) -> bool:
+    """Whether the module is neither Python's, an installed library's nor this package's, so that workers may lack it."""
+    if name == "__main__" or name not in sys.modules:
+        return True
+    file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
+    return file.endswith(".py") and not file.startswith(_INSTALLED) and "-packages" not in file
+
+
+def fingerprint(definition: Any) -> str:
+    """Changes with the code, constants and data that `definition` reaches, but not with comments or its file's path."""
+    return _digest(definition, ())[:16]
+
+
+def _digest(node: Any, ancestors: tuple[int, ...]) -> str:
+    if id(node) in ancestors:
+        content = str(ancestors.index(id(node))).encode()
+    elif isinstance(node, bytes):
+        content = node
+    elif node is None or node is ... or isinstance(node, str | int | float | complex):
+        content = repr(node).encode()
+    else:
+        digests = [_digest(part, (*ancestors, id(node))) for part in _parts(node)]
+        content = "".join(sorted(digests) if isinstance(node, set | frozenset) else digests).encode()
+    return hashlib.sha256(type(node).__name__.encode() + content).hexdigest()
+
+
+def _parts(node: Any) -> Any:
+    match node:
+        case list() | tuple() | set() | frozenset():
+            return node
+        case dict() | MappingProxyType():
+            return node.items()
+        case np.ndarray() if not node.dtype.hasobject:
+            return node.dtype.str, node.shape, node.tobytes()
+        case CodeType():
+            return node.co_code, node.co_consts, node.co_names, node.co_varnames, node.co_exceptiontable
+        case FunctionType() if is_users_module(node.__module__) or "<locals>" in node.__qualname__:
+            reached = {name: node.__globals__[name] for name in _names(node.__code__) if name in node.__globals__}
+            cells = [cell.cell_contents for cell in node.__closure__ or ()]
+            own = is_users_module(node.__globals__.get("__name__"))
+            return node.__code__, node.__defaults__, node.__kwdefaults__, cells, reached if own else None
+        case ModuleType():
+            return _members(node) if is_users_module(node.__name__) else [node.__name__]
+        case type() if is_users_module(node.__module__):
+            return node.__bases__, _members(node)
+        case FunctionType() | type():
+            return [node.__qualname__]
+        case property():
+            return [node.fget]
+        case cached_property():
+            return [node.func]
+        case _ if hasattr(node, "__wrapped__"):
+            return [node.__wrapped__]
+    reduced = copyreg.dispatch_table.get(type(node), lambda value: value.__reduce_ex__(4))(node)  # type: ignore[attr-defined]
+    return [reduced] if isinstance(reduced, str) else [list(p) if isinstance(p, Iterator) else p for p in reduced]
+
+
+def _members(namespace: Any) -> list[tuple[str, Any]]:
+    """What a module or class defines, less Python's own bookkeeping."""
+    return [
+        (name, value)
+        for name, value in sorted(vars(namespace).items())
+        if isinstance(value, FunctionType) or not name.startswith(("__", "_abc_"))
+        if type(value).__name__ != "member_descriptor"
+    ]
+
+
+def _names(code: CodeType) -> list[str]:
+    return [*code.co_names, *(name for part in code.co_consts if isinstance(part, CodeType) for name in _names(part))]
