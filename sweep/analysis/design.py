@@ -1,0 +1,67 @@
+"""What the bounds are made from: each problem's spectrum, and each draw's fluctuation."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.derived import derive
+from sweep.analysis.summaries import Outputs
+from sweep.bounds.trials import QUANTILES, quantiles
+from sweep.errors import InputError
+from sweep.store.cube import Cube, as_cube, workflow_of
+from sweep.store.variables import STATISTIC_NAMES
+
+FLUCTUATION: Outputs = {
+    **{name: (float, f"{STATISTIC_NAMES[name]} of δ = ‖G − I‖") for name in ("median", "q25", "q75")},
+    "rate": (float, "√(log N / N)"),
+    "ratio": (float, "median δ / √(log N / N)"),
+    "below_rate": (float, "share of draws with δ ≤ √(log N / N)"),
+    "below_half": (float, "share of draws with δ < ½"),
+    "trials": (int, "draws that have a δ"),
+}
+
+
+def fluctuation(cube: Cube) -> xr.Dataset:
+    """δ = ‖G − I‖ over (kernel, M, N), against the √(log N / N) that the paper's proof takes it to be below."""
+    cube = as_cube(cube)
+    workflow_of(cube)
+    if "delta" not in cube:
+        raise InputError("The cube has no δ. Set fluctuation = true and run the sweep again.")
+
+    def compute(part: xr.Dataset) -> dict[str, Any]:
+        delta, rate = part.delta.transpose(..., "trial"), (np.log(part.N) / part.N) ** 0.5
+        results = {
+            name: xr.DataArray(values[..., 0], dims=delta.dims[:-1])
+            for name, values in zip(QUANTILES, quantiles(delta.values, QUANTILES.values()), strict=True)
+        }
+        trials = delta.count("trial")
+        return results | {
+            "rate": rate,
+            "ratio": results["median"] / rate,
+            "below_rate": (delta <= rate).sum("trial") / trials,
+            "below_half": (delta < 0.5).sum("trial") / trials,
+            "trials": trials,
+        }
+
+    return derive(cube[["delta"]].drop_attrs(deep=False), FLUCTUATION, compute, ["trial"])
+
+
+def spectrum(cube: Cube) -> xr.Dataset:
+    """Over (kernel, M, mode): each `eigenvalue`, the target's `coefficient` and `energy`, and what is left `beyond`.
+
+    Modes past a problem's `rank` are NaN.
+    """
+    cube = as_cube(cube)
+    workflow_of(cube)
+    problem = cube[["eigenvalue", "coefficient", "rank", "tail", "target_norm"]].drop_attrs(deep=False)
+    problem = problem.sel(mode=slice(int(cube.M.max())))
+    energy = problem.coefficient**2
+    # Summed from the far end, so that a small remainder is not lost in the round-off of ‖f‖².
+    backwards = {"mode": slice(None, None, -1)}
+    later = energy.shift(mode=-1).fillna(0).variable[backwards].cumsum("mode")[backwards]
+    beyond = (problem["tail"] + 0 * energy + later).transpose(*energy.dims)
+    return problem.assign(
+        energy=energy.assign_attrs(long_name="γ_k², the target's squared norm in mode k"),
+        beyond=beyond.assign_attrs(long_name="the target's squared norm beyond mode k"),
+    )

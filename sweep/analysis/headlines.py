@@ -1,0 +1,132 @@
+"""A sweep's main findings, in sentences."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import prod
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.comparison import available_bounds
+from sweep.analysis.decay import decay_exponents
+from sweep.analysis.defaults import default_values
+from sweep.analysis.design import fluctuation
+from sweep.analysis.extremes import double_descent
+from sweep.analysis.holding import required_coverage, tightest
+from sweep.analysis.observed import groups
+from sweep.analysis.selection import describe, nearest, with_axes
+from sweep.analysis.summaries import summary
+from sweep.analysis.tightness_map import tightness
+from sweep.store.cube import Cube, as_cube
+from sweep.store.variables import MAP, PROBLEM_VARIABLES, SUMMARY_VARIABLES, TRIAL_VARIABLES
+
+MOST_VALUES = 2**19
+MOST_CHUNKS = 24
+MOST_KERNELS = 6
+
+
+def findings(cube: Cube) -> list[str]:
+    """The main findings, as plain sentences. A large cube is thinned first, and the first sentence says to what."""
+    whole = as_cube(cube)
+    cube = _thinned(whole)
+    sentences = []
+    if (shape := [cube.sizes.get(dim, 1) for dim in MAP]) != [whole.sizes.get(dim, 1) for dim in MAP]:
+        sample = ", ".join(f"{n} of {whole.sizes.get(dim, 1):,} for {dim}" for dim, n in zip(MAP, shape, strict=True))
+        sentences.append(f"These findings come from a sample of the grid's values: {sample}.")
+    # Every bound reads the same few chunks, so they are read once. The trials are needed only until they are summarised.
+    summarised = bool((cube.summary_trials == cube.sizes.get("trial", 1)).all())
+    shared = PROBLEM_VARIABLES | (SUMMARY_VARIABLES if summarised else TRIAL_VARIABLES)
+    cube = cube.assign(cube[[name for name in cube if name in shared]].compute().data_vars)
+    risk = with_axes(summary(cube), *MAP)
+    if not np.isfinite(risk["median"]).any():
+        return [*sentences, "No setting has a finite median risk yet. `sweep status` shows the state of the cells."]
+    if (waiting := int((risk.trials < cube.sizes.get("trial", 1)).sum())) > 0:
+        sentences.append(f"{waiting:,} of {risk.trials.size:,} settings still wait for trials, so these may change.")
+    noise = default_values(cube)["noise_var"]
+    return [*sentences, *_best(cube, risk["median"], noise), *_bounds(cube), *_peak(cube), *_fluctuation(cube)]
+
+
+def _thinned(cube: xr.Dataset) -> xr.Dataset:
+    """Evenly spread values of each axis, few enough to bound both the chunks read and the values held."""
+    sizes = {dim: cube.sizes[dim] for dim in MAP if dim in cube.dims}
+    counts = {dim: min(n, MOST_KERNELS) if dim == "kernel" else n for dim, n in sizes.items()}
+    chunks = {dim: len(cube.summary_trials.chunksizes.get(dim, (1,))) for dim in sizes}
+    depth = max(cube.sizes.get("trial", 1), 16)
+    while max(counts.values(), default=1) > 1:
+        touched = {dim: min(counts[dim], chunks[dim]) for dim in counts}
+        too_many_chunks = prod(touched.values()) > MOST_CHUNKS
+        if not too_many_chunks and prod(counts.values()) * depth <= MOST_VALUES:
+            break
+        weights = touched if too_many_chunks else counts
+        longest = max(weights, key=lambda dim: weights[dim] / (2 if dim == "N" else 1) * (weights[dim] > 1))
+        counts[longest] = weights[longest] * 3 // 4
+    defaults, index = default_values(cube), {}
+    for dim, count in counts.items():
+        if count < sizes[dim]:
+            alone = 0 if dim == "kernel" else nearest(cube[dim].values, defaults[dim])
+            index[dim] = np.linspace(0, sizes[dim] - 1, count).round().astype(int) if count > 1 else [alone]
+    return cube.isel(index)
+
+
+def _place(values: xr.DataArray, position: Any) -> dict[str, Any]:
+    at = np.unravel_index(position, values.shape)
+    return {str(dim): values[dim].values.tolist()[i] for dim, i in zip(values.dims, at, strict=True)}
+
+
+def _best(cube: xr.Dataset, median: xr.DataArray, noise: float) -> Iterator[str]:
+    median = median.sel(noise_var=[noise]).where(np.isfinite).dropna("N", how="all")
+    if not median.size:
+        return
+    median = median.sel(N=[median.N.values.max()])
+    place = _place(median, np.nanargmin(median.values))
+    yield f"At the largest N with results, the least median risk is {float(median.min()):.3g}, with {describe(place)}."
+    curve = cube.sel({dim: value for dim, value in place.items() if dim in cube.dims and dim != "N"})
+    fit = decay_exponents(curve, ()).sel(curve="actual")
+    if np.isfinite(fit.exponent):
+        yield f"With that setting the risk approaches its limit of {float(fit.limit):.3g} as N^{-float(fit.exponent):.2f}."
+    if "group_error" in cube:
+        there = groups(curve.sel(N=place["N"]) if "N" in curve.dims else curve)
+        if there.worst_group.item():
+            yield (
+                f"There the worst group, {there.worst_group.item()}, has an error of {float(there.worst):.3g}, against "
+                f"{float(there.best):.3g} for the best, {there.best_group.item()}."
+            )
+
+
+def _bounds(cube: xr.Dataset) -> Iterator[str]:
+    needed, failing = required_coverage(cube), []
+    level = f"{100 * needed:.6g}%"
+    for name in available_bounds(cube):
+        maps = tightness(cube, name)
+        judged, failed = int(maps.coverage.count()), int((maps.coverage < needed).sum())
+        if name == "certified" and judged:
+            ratios = maps.upper_ratio.values[np.isfinite(maps.upper_ratio.values) & (maps.coverage.values >= 0)]
+            yield f"The certified bound covers {level} of trials or more in {judged - failed:,} of {judged:,} settings."
+            if len(ratios):
+                yield f"Where finite, it is typically {np.median(ratios):.3g}× the median risk, and at best {ratios.min():.3g}×."
+        elif failed:
+            failing.append(f"{name} in {failed:,} of {judged:,}")
+    if failing:
+        yield f"Bounds that cover less than {level} of trials in some settings: {'; '.join(failing)}."
+    winners = Counter(name for name in tightest(cube).holding.values.ravel() if name)
+    if winners:
+        counts = ", ".join(f"{name} in {count:,}" for name, count in winners.most_common(3))
+        yield f"Of {winners.total():,} settings where some upper bound holds, the tightest is {counts}."
+
+
+def _peak(cube: xr.Dataset) -> Iterator[str]:
+    for over in ("N", "M"):
+        peaks = with_axes(double_descent(cube, over), *(dim for dim in MAP if dim != over))
+        if peaks.prominence.count():
+            place = _place(peaks.prominence, np.nanargmax(peaks.prominence.values))
+            peak = peaks.sel(place)
+            height = f"{float(peak.prominence):.3g}× its sides" if np.isfinite(peak.peak) else "beyond float64"
+            yield f"The sharpest peak of the risk is at {over} = {int(peak[f'peak_{over}'])}, with {describe(place)}: {height}."
+            return
+
+
+def _fluctuation(cube: xr.Dataset) -> Iterator[str]:
+    if "delta" in cube and (draws := fluctuation(cube)).trials.any():
+        share = float((draws.below_rate * draws.trials).sum() / draws.trials.sum())
+        yield f"δ ≤ √(log N / N), on which the paper's theorem rests, holds in {share:.0%} of draws."
