@@ -1,0 +1,113 @@
+"""Reading a column's cells as numbers or as categories. Whatever could mean two things is refused."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sweep.arrays import Array
+from sweep.tables.frame import Cells, Frame
+
+MISSING = ["", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"]
+MISSING_NUMBER = [*MISSING, "none", "-", "–", "—", "."]
+"""Among words, the further ones are often real categories."""
+LOOKS_NUMERIC = r"^[^\pL\pN]*\pN|\d[.,]\d"
+"""Amounts with a currency or a unit, dates and times: text that should not become categories unasked."""
+OTHER_MARK = {".": ",", ",": "."}
+
+
+def _number_pattern(mark: str) -> str:
+    thousands = rf"[1-9]\d{{0,2}}([{OTHER_MARK[mark]} '’\x{{a0}}\x{{202f}}]\d{{3}})+"
+    return rf"^[-+−]?((\d+|{thousands})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+
+
+def _matches(cells: Cells, pattern: str) -> Array:
+    return np.asarray(pc.match_substring_regex(cells, pattern))
+
+
+def _among(cells: Cells, words: Sequence[str]) -> Array:
+    return np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(words)))
+
+
+def category_names(cells: Cells) -> tuple[Array, Array, Array]:
+    """A column's distinct values as sorted text, each row's position among them, and which rows are missing."""
+    if isinstance(cells, np.ndarray):
+        cells = pa.array(cells.astype(float) if cells.dtype.kind == "b" else cells.astype(cells.dtype.type))
+    distinct = pc.unique(cells)
+    # 1 and 1.0 are one category, as they are in a spreadsheet.
+    texts = pc.replace_substring_regex(distinct.cast(pa.string()), r"^(-?\d+)\.0+$", r"\1")
+    names, positions = np.unique(np.array(texts.to_pylist(), object), return_inverse=True)
+    at = np.asarray(pc.index_in(cells, distinct))
+    return names, positions[at], _among(texts, MISSING)[at]
+
+
+class Numbers:
+    """Reads numbers from the `used` columns of a frame, which together show what its decimal mark is."""
+
+    def __init__(self, frame: Frame, used: Sequence[str], decimal: str | None) -> None:
+        self.frame, self.decimal = frame, decimal
+        self.texts = {name: frame.columns[name] for name in used if not isinstance(frame.columns[name], np.ndarray)}
+        self._forms: dict[str, dict[str, Array]] = {}
+
+    def is_text(self, name: str) -> bool:
+        """Whether a column holds words, and nothing like a number."""
+        if name not in self.texts or pc.match_substring_regex(self.texts[name][:1], LOOKS_NUMERIC)[0].as_py():
+            return False
+        distinct = pc.unique(self.texts[name])
+        wordless = _among(distinct, [*MISSING_NUMBER, "true", "false"]).all()
+        return not (wordless or _matches(distinct, LOOKS_NUMERIC).any())
+
+    def read(self, name: str, remedy: str) -> Array:
+        """A column's numbers, with NaN where one is missing. `remedy` is offered for a cell that is neither."""
+        cells = self.frame.columns[name]
+        if isinstance(cells, np.ndarray):
+            return cells
+        if self.decimal == "." or (self.decimal is None and self.frame.points_are_decimal and not self._has_commas):
+            with suppress(pa.ArrowInvalid):
+                return np.asarray(cells.cast(pa.float64()))
+        mark = self.decimal or self._mark(name)
+        valid, truths = self._valid(name)[mark], _among(cells, ["true", "false"])
+        if (wrong := ~(valid | truths | _among(cells, MISSING_NUMBER))).any():
+            raise self.frame.fault(name, wrong, f"is not a number. {remedy}")
+        digits = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), rf"[^-\deE{mark}]", "")
+        plain = pc.if_else(valid, pc.replace_substring(digits, mark, "."), "nan")
+        return np.where(truths, _among(cells, ["true"]), np.asarray(plain.cast(pa.float64())))
+
+    @cached_property
+    def _has_commas(self) -> bool:
+        return any(pc.any(pc.match_substring(cells, ",")).as_py() for cells in self.texts.values())
+
+    def _valid(self, name: str) -> dict[str, Array]:
+        """For each decimal mark, the cells that are numbers with it."""
+        if name not in self._forms:
+            self._forms[name] = {mark: _matches(self.texts[name], _number_pattern(mark)) for mark in OTHER_MARK}
+        return self._forms[name]
+
+    def _evidence(self, name: str) -> dict[str, Array]:
+        """For each decimal mark that the column needs, the cells that are numbers with it alone."""
+        valid = self._valid(name)
+        return {mark: only for mark, other in OTHER_MARK.items() if (only := valid[mark] & ~valid[other]).any()}
+
+    @cached_property
+    def _file_marks(self) -> set[str]:
+        return {mark for name in self.texts for mark in self._evidence(name)}
+
+    def _mark(self, name: str) -> str:
+        evidence = self._evidence(name)
+        if len(evidence) == 2:
+            rarer = min(evidence.values(), key=np.count_nonzero)
+            raise self.frame.fault(name, rarer, "has another decimal mark than the rest of its column. Correct it")
+        if len(marks := set(evidence) or self._file_marks) == 1:
+            return next(iter(marks))
+        doubtful = self._valid(name)["."] & _matches(self.texts[name], "," if self._trusts_points else "[.,]")
+        if doubtful.any():
+            complaint = 'could have decimals or thousands. Say which mark is the decimal one: decimal = "," or "."'
+            raise self.frame.fault(name, doubtful, complaint)
+        return "."
+
+    @property
+    def _trusts_points(self) -> bool:
+        return self.frame.points_are_decimal and not self._file_marks
