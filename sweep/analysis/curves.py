@@ -16,6 +16,7 @@ from sweep.store.cube import Cube, as_cube
 from sweep.workflow.expression import Expression
 from sweep.workflow.grid import AXES
 
+BOUND_PARTS = ("lower", "upper", "upper_ratio", "coverage", "proven")
 Tie = str | float | Callable[[Array], Array]
 """One axis as a function of another: arithmetic in that axis's name, a number, or a function of its values."""
 
@@ -24,8 +25,7 @@ def learning_curves(cube: Cube, component: str = "risk", bounds: Bounds = ()) ->
     """The `median`, `q25`, `q75` and `mean` over trials, beside each bound's `<name>_upper`, `_lower`, `_upper_ratio`,
     `_coverage` and `_proven`."""
     cube, named = as_cube(cube), named_bounds(bounds)
-    parts = ("upper", "lower", "upper_ratio", "coverage", "proven")
-    return beside(summary(cube, component), cube, named, component, parts).assign_attrs(bounds=list(named))
+    return beside(summary(cube, component), cube, named, component, BOUND_PARTS).assign_attrs(bounds=list(named))
 
 
 def along(cube: Cube, over: str = "N", component: str = "risk", bounds: Bounds = (), **ties: Tie) -> xr.Dataset:
@@ -64,7 +64,6 @@ def _wanted(axis: str, rule: Any, over: str, values: Array) -> Array:
     except ValueError as error:
         raise InputError(f"The tie of {axis} is not arithmetic in {over}, which stands as x here: {error}.") from None
     if len(bad := np.flatnonzero(~(np.isfinite(wanted) & (wanted >= 0)))):
-        raise InputError(
-            f"The tie gives {axis} = {wanted[bad[0]]:g} at {over} = {values[bad[0]]:g}. It must be finite and not negative."
-        )
+        place = f"{axis} = {wanted[bad[0]]:g} at {over} = {values[bad[0]]:g}"
+        raise InputError(f"The tie gives {place}. Change it to be finite and not negative.")
     return wanted

@@ -78,3 +78,11 @@ def pick(values: xr.DataArray, dim: str, winner: tuple[xr.DataArray, xr.DataArra
 def stack(maps: xr.Dataset, names: Sequence[str], suffix: str, dim: str) -> xr.DataArray:
     """The variables `<name>_<suffix>` along a new dimension."""
     return maps[[f"{name}_{suffix}" for name in names]].to_dataarray(dim).assign_coords({dim: np.array(names, object)})
+
+
+def place_of_least(values: xr.DataArray) -> dict[str, Any] | None:
+    """The coordinates of the least finite value, if there is one."""
+    finite = np.where(np.isfinite(values.values), values.values, np.inf)
+    at = np.unravel_index(finite.argmin(), finite.shape)
+    place = {str(dim): values[dim].values.tolist()[i] for dim, i in zip(values.dims, at, strict=True)}
+    return place if np.isfinite(finite[at]) else None

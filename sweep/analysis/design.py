@@ -8,9 +8,10 @@ import xarray as xr
 from sweep.analysis.derived import derive
 from sweep.analysis.summaries import Outputs
 from sweep.bounds.trials import QUANTILES, quantiles
+from sweep.cell_status import Status
 from sweep.errors import InputError
 from sweep.store.cube import Cube, as_cube, workflow_of
-from sweep.store.variables import STATISTIC_NAMES
+from sweep.store.variables import STATISTIC_NAMES, TRIAL_VARIABLES
 
 FLUCTUATION: Outputs = {
     **{name: (float, f"{STATISTIC_NAMES[name]} of δ = ‖G − I‖") for name in ("median", "q25", "q75")},
@@ -30,12 +31,8 @@ def fluctuation(cube: Cube) -> xr.Dataset:
         raise InputError("The cube has no δ. Set fluctuation = true and run the sweep again.")
 
     def compute(part: xr.Dataset) -> dict[str, Any]:
-        delta, rate = part.delta.transpose(..., "trial"), (np.log(part.N) / part.N) ** 0.5
-        results = {
-            name: xr.DataArray(values[..., 0], dims=delta.dims[:-1])
-            for name, values in zip(QUANTILES, quantiles(delta.values, QUANTILES.values()), strict=True)
-        }
-        trials = delta.count("trial")
+        delta, rate = part.delta, (np.log(part.N) / part.N) ** 0.5
+        results, trials = _quartiles(delta), delta.count("trial")
         return results | {
             "rate": rate,
             "ratio": results["median"] / rate,
@@ -45,6 +42,29 @@ def fluctuation(cube: Cube) -> xr.Dataset:
         }
 
     return derive(cube[["delta"]].drop_attrs(deep=False), FLUCTUATION, compute, ["trial"])
+
+
+def over_draws(cube: xr.Dataset, name: str) -> xr.Dataset:
+    """The quartiles and mean over trials of a stored variable, with unresolved and failed trials as in `summary`."""
+
+    def compute(part: xr.Dataset) -> dict[str, Any]:
+        values = part[name]
+        if "status" in part:
+            values = values.where(part.status != Status.UNRESOLVED, np.inf)
+            values = values.where(~(part.status == Status.FAILED).any("trial"))
+        mean = values.sum("trial") / values.count("trial")
+        return _quartiles(values) | {"mean": mean.where(np.isfinite(mean))}
+
+    outputs = {key: (float, f"{word} over trials") for key, word in STATISTIC_NAMES.items()}
+    by_cell = "ridge" in TRIAL_VARIABLES[name].dims
+    groups = {"group": cube.group.values.tolist()} if "group" in cube[name].dims else None
+    return derive(cube[[name, *["status"] * by_cell]], outputs, compute, ["trial"], groups)
+
+
+def _quartiles(values: xr.DataArray) -> dict[str, Any]:
+    values = values.transpose(..., "trial")
+    found = quantiles(values.values, QUANTILES.values())
+    return {name: xr.DataArray(q[..., 0], dims=values.dims[:-1]) for name, q in zip(QUANTILES, found, strict=True)}
 
 
 def spectrum(cube: Cube) -> xr.Dataset:

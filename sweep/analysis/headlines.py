@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from math import prod
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -11,11 +10,12 @@ import xarray as xr
 from sweep.analysis.comparison import available_bounds
 from sweep.analysis.decay import decay_exponents
 from sweep.analysis.defaults import default_values
+from sweep.analysis.derived import place_of_least
 from sweep.analysis.design import fluctuation
 from sweep.analysis.extremes import double_descent
 from sweep.analysis.holding import required_coverage, tightest
 from sweep.analysis.observed import groups
-from sweep.analysis.selection import describe, nearest, with_axes
+from sweep.analysis.selection import describe, nearest, select, with_axes
 from sweep.analysis.summaries import summary
 from sweep.analysis.tightness_map import tightness
 from sweep.store.cube import Cube, as_cube
@@ -34,7 +34,7 @@ def findings(cube: Cube) -> list[str]:
     if (shape := [cube.sizes.get(dim, 1) for dim in MAP]) != [whole.sizes.get(dim, 1) for dim in MAP]:
         sample = ", ".join(f"{n} of {whole.sizes.get(dim, 1):,} for {dim}" for dim, n in zip(MAP, shape, strict=True))
         sentences.append(f"These findings come from a sample of the grid's values: {sample}.")
-    # Every bound reads the same few chunks, so they are read once. The trials are needed only until they are summarised.
+    # Every bound reads the same few chunks, so they are read once. Trials matter only until they are summarised.
     summarised = bool((cube.summary_trials == cube.sizes.get("trial", 1)).all())
     shared = PROBLEM_VARIABLES | (SUMMARY_VARIABLES if summarised else TRIAL_VARIABLES)
     cube = cube.assign(cube[[name for name in cube if name in shared]].compute().data_vars)
@@ -69,29 +69,20 @@ def _thinned(cube: xr.Dataset) -> xr.Dataset:
     return cube.isel(index)
 
 
-def _place(values: xr.DataArray, position: Any) -> dict[str, Any]:
-    at = np.unravel_index(position, values.shape)
-    return {str(dim): values[dim].values.tolist()[i] for dim, i in zip(values.dims, at, strict=True)}
-
-
 def _best(cube: xr.Dataset, median: xr.DataArray, noise: float) -> Iterator[str]:
-    median = median.sel(noise_var=[noise]).where(np.isfinite).dropna("N", how="all")
-    if not median.size:
+    median = median.sel(noise_var=[noise]).where(np.isfinite).dropna("N", how="all").isel(N=slice(-1, None))
+    if not median.size or (place := place_of_least(median)) is None:
         return
-    median = median.sel(N=[median.N.values.max()])
-    place = _place(median, np.nanargmin(median.values))
     yield f"At the largest N with results, the least median risk is {float(median.min()):.3g}, with {describe(place)}."
-    curve = cube.sel({dim: value for dim, value in place.items() if dim in cube.dims and dim != "N"})
+    curve = select(cube, {dim: value for dim, value in place.items() if dim != "N"})
     fit = decay_exponents(curve, ()).sel(curve="actual")
-    if np.isfinite(fit.exponent):
-        yield f"With that setting the risk approaches its limit of {float(fit.limit):.3g} as N^{-float(fit.exponent):.2f}."
-    if "group_error" in cube:
-        there = groups(curve.sel(N=place["N"]) if "N" in curve.dims else curve)
-        if there.worst_group.item():
-            yield (
-                f"There the worst group, {there.worst_group.item()}, has an error of {float(there.worst):.3g}, against "
-                f"{float(there.best):.3g} for the best, {there.best_group.item()}."
-            )
+    if np.isfinite(power := -float(fit.exponent)):
+        yield f"With that setting the risk approaches its limit of {float(fit.limit):.3g} as N^{power:.2f}."
+    if "group_error" in cube and (there := groups(select(cube, place))).worst_group.item():
+        yield (
+            f"There the worst group, {there.worst_group.item()}, has an error of {float(there.worst):.3g}, against "
+            f"{float(there.best):.3g} for the best, {there.best_group.item()}."
+        )
 
 
 def _bounds(cube: xr.Dataset) -> Iterator[str]:
@@ -104,7 +95,8 @@ def _bounds(cube: xr.Dataset) -> Iterator[str]:
             ratios = maps.upper_ratio.values[np.isfinite(maps.upper_ratio.values) & (maps.coverage.values >= 0)]
             yield f"The certified bound covers {level} of trials or more in {judged - failed:,} of {judged:,} settings."
             if len(ratios):
-                yield f"Where finite, it is typically {np.median(ratios):.3g}× the median risk, and at best {ratios.min():.3g}×."
+                typical, least = np.median(ratios), ratios.min()
+                yield f"Where it is finite it is typically {typical:.3g}× the median risk, and at best {least:.3g}×."
         elif failed:
             failing.append(f"{name} in {failed:,} of {judged:,}")
     if failing:
@@ -118,11 +110,11 @@ def _bounds(cube: xr.Dataset) -> Iterator[str]:
 def _peak(cube: xr.Dataset) -> Iterator[str]:
     for over in ("N", "M"):
         peaks = with_axes(double_descent(cube, over), *(dim for dim in MAP if dim != over))
-        if peaks.prominence.count():
-            place = _place(peaks.prominence, np.nanargmax(peaks.prominence.values))
+        if (place := place_of_least(1 / peaks.prominence)) is not None:
             peak = peaks.sel(place)
             height = f"{float(peak.prominence):.3g}× its sides" if np.isfinite(peak.peak) else "beyond float64"
-            yield f"The sharpest peak of the risk is at {over} = {int(peak[f'peak_{over}'])}, with {describe(place)}: {height}."
+            top = describe({over: int(peak[f"peak_{over}"])})
+            yield f"The sharpest double-descent peak of the risk is at {top}, with {describe(place)}: {height}."
             return
 
 

@@ -1,5 +1,6 @@
 """Errors on labelled rows: the training rows, a table's holdout, and its groups."""
 
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -43,26 +44,40 @@ def groups(cube: Cube) -> xr.Dataset:
 
     A group that a kernel lacks is NaN and takes no part. With no group left, the names are "".
     """
-    cube = as_cube(cube)
-    _require(cube, "group_error")
-    labels = [str(label) for label in np.atleast_1d(cube.group.values)]
-    each = [error_summary(cube.isel(group=g, missing_dims="ignore"), "group_error") for g in range(len(labels))]
-    maps = each[0].drop_vars([*each[0].data_vars, "group"])
-    maps = maps.assign({f"{label}_error": one.variables["median"] for label, one in zip(labels, each, strict=True)})
-
-    def errors(part: xr.Dataset) -> dict[str, Any]:
-        return {"error": stack(part, labels, "error", "group")}
+    each, labels = _each_group(as_cube(cube), ["median"])
 
     def extremes(part: xr.Dataset) -> dict[str, Any]:
-        error, results = errors(part)["error"], {}
+        error, results = stack(part, labels, "median", "group"), {}
         for name, sign in (("worst", -1), ("best", 1)):
             winner = least(sign * error, "group")
             results[f"{name}_group"] = pick(error.group, "group", winner, "")
             results[name] = pick(error, "group", winner).where(~np.isinf(error).any("group"), np.inf)
         return results | {"gap": results["worst"] - results["best"]}
 
-    by_group = derive(maps, {"error": (float, "median error on the group's rows")}, errors, new={"group": labels})
-    return by_group.assign(derive(maps, GROUPS, extremes).data_vars)
+    return _by_group(each, labels, ["median"]).rename(median="error").assign(derive(each, GROUPS, extremes).data_vars)
+
+
+def group_summary(cube: xr.Dataset) -> xr.Dataset:
+    """The mean and quartiles of `group_error`, over `group` too."""
+    return _by_group(*_each_group(cube, STATISTIC_NAMES), STATISTIC_NAMES)
+
+
+def _each_group(cube: xr.Dataset, statistics: Collection[str]) -> tuple[xr.Dataset, list[str]]:
+    """Maps named `<group>_<statistic>`, and the groups."""
+    _require(cube, "group_error")
+    labels, variables = [str(label) for label in np.atleast_1d(cube.group.values)], {}
+    for position, label in enumerate(labels):
+        one = error_summary(cube.isel(group=position, missing_dims="ignore"), "group_error")
+        variables |= {f"{label}_{name}": one.variables[name] for name in statistics}
+    return xr.Dataset(variables, one.coords).drop_vars("group"), labels
+
+
+def _by_group(each: xr.Dataset, labels: list[str], statistics: Collection[str]) -> xr.Dataset:
+    def stacked(part: xr.Dataset) -> dict[str, Any]:
+        return {name: stack(part, labels, name, "group") for name in statistics}
+
+    outputs = {name: (float, f"{STATISTIC_NAMES[name]} error on the group's rows") for name in statistics}
+    return derive(each, outputs, stacked, new={"group": labels})
 
 
 def error_summary(cube: xr.Dataset, variable: str) -> xr.Dataset:
@@ -76,7 +91,7 @@ def error_summary(cube: xr.Dataset, variable: str) -> xr.Dataset:
 
 
 def _require(cube: xr.Dataset, variable: str) -> None:
-    if variable not in cube:
+    if variable not in cube or not cube[variable].size:
         raise InputError(f"The cube has no {variable}. {REMEDIES.get(variable, 'Give what `sweep.open` returns')}.")
 
 

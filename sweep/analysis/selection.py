@@ -75,13 +75,6 @@ def describe(values: Mapping[str, Any]) -> str:
 
 
 def _positions(name: str, values: Array, wanted: Any) -> Array:
-    if isinstance(wanted, slice) and values.dtype.kind in "if":
-        low = -np.inf if wanted.start is None else _number(name, wanted.start)
-        high = np.inf if wanted.stop is None else _number(name, wanted.stop)
-        found = np.flatnonzero((values >= low - SAME_VALUE * abs(low)) & (values <= high + SAME_VALUE * abs(high)))
-        if not len(found):
-            raise InputError(f"No {name} lies from {low:g} to {high:g}. {_neighbours(values, low)}.")
-        return found
     each = list(wanted) if np.ndim(wanted) else [wanted]
     if not each:
         raise InputError(f"The selection of {name} is empty. Give at least one value.")
@@ -94,6 +87,13 @@ def _matches(name: str, values: Array, wanted: Any) -> Array:
         if str(wanted) not in values:
             raise InputError(f"Unknown {name} {wanted!r}. {suggest(wanted, values)}.")
         return np.flatnonzero(values == str(wanted))
+    if isinstance(wanted, slice):
+        low = -np.inf if wanted.start is None else _number(name, wanted.start)
+        high = np.inf if wanted.stop is None else _number(name, wanted.stop)
+        found = np.flatnonzero((values >= low - SAME_VALUE * abs(low)) & (values <= high + SAME_VALUE * abs(high)))
+        if not len(found):
+            raise InputError(f"No {name} lies from {low:g} to {high:g}. {_neighbours(values, low)}.")
+        return found
     number = _number(name, wanted)
     found = np.flatnonzero(values == number)
     if not len(found) and values.dtype.kind == "f":

@@ -1,0 +1,145 @@
+"""`sweep.export`: a cube as a file for other tools, written in bounded memory and put in place whole."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import dask
+import xarray as xr
+
+from sweep.analysis.comparison import Bounds, named_bounds
+from sweep.analysis.querying import check_variables, query
+from sweep.analysis.rows import batches, write_csv
+from sweep.analysis.selection import select
+from sweep.errors import InputError, suggest
+from sweep.store.arrays import Store, read_attributes
+from sweep.store.cube import Cube, as_cube
+from sweep.store.location import Location
+from sweep.store.variables import MAP
+
+EXTENSIONS = (".parquet", ".csv", ".nc", ".zarr")
+ROW_VARIABLES = ("status", "risk", "bias", "variance", "train_error", "holdout_error", "delta", "group_error")
+THREADS = 2
+"""Each holds a few chunks, so memory would otherwise grow with the machine's cores."""
+
+
+def export(
+    cube: Cube,
+    out: str | os.PathLike[str],
+    sel: Mapping[str, Any] | None = None,
+    var: str | Iterable[str] = (),
+    *,
+    summary: bool = False,
+    bounds: Bounds = (),
+    component: str | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write the cube at `sel` to `out`, in the format of its extension, and return that path.
+
+    `.parquet` and `.csv` get one row for each trial and noise level, `.nc` every variable, and `.zarr` a whole store
+    that also holds `risk`, `variance` and `train_error`. `var` chooses other variables. With `summary`, `bounds` or a
+    `component`, the file holds what `query` gives instead.
+    """
+    cube = as_cube(cube)
+    path = _destination(out, cube, overwrite)
+    kind, named = path.suffix.lower(), named_bounds(bounds)
+    variables = [var] if isinstance(var, str) else list(var)
+    if summary or named or component:
+        data = query(cube, sel, variables, bounds=named, component=component)
+    else:
+        data = select(cube, sel)
+        check_variables(data, variables)
+        data = _as_rows(data, variables) if kind in (".parquet", ".csv") else data[variables] if variables else data
+    if kind == ".zarr":
+        _require_whole(data, cube)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(".partial", ".export-", path.parent) as folder:
+            staged = Path(folder, f"new{kind}")
+            with dask.config.set(scheduler="threads", num_workers=THREADS):
+                WRITERS[kind](data, staged)
+            if _destination(out, cube, overwrite).is_dir():
+                path.rename(Path(folder, "old"))
+            staged.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. Give another path.") from None
+    return path
+
+
+def _destination(out: str | os.PathLike[str], cube: xr.Dataset, overwrite: bool) -> Path:
+    if not (location := Location.of(out)).is_local:
+        raise InputError(f"{out} is a URL, and an export is a local file. Give a path, and upload the result.")
+    path, source = Path(location.url), cube.encoding.get("source")
+    if path.suffix.lower() not in EXTENSIONS:
+        raise InputError(f"The extension of {out} names no format. {suggest(path.suffix, EXTENSIONS)}.")
+    if source and (path.is_relative_to(source) or Path(source).is_relative_to(path)):
+        raise InputError(f"{out} would be written into or over the store itself. Give another path.")
+    if os.path.isdir(path) and (path.suffix.lower() != ".zarr" or read_attributes(location) is None):  # noqa: PTH112
+        raise InputError(f"{out} is a folder that no export wrote. Give another path.")
+    if os.path.exists(path) and not overwrite:  # noqa: PTH110
+        raise InputError(f"{out} exists. Give another path, or replace it with --force (overwrite=True).")
+    return path
+
+
+def _as_rows(cube: xr.Dataset, variables: list[str]) -> xr.Dataset:
+    """The variables that make one table, with a column for each group."""
+    rows = cube[variables or [name for name in ROW_VARIABLES if name in cube]]
+    for name in [name for name in rows if "group" in rows[name].dims]:
+        columns = {f"{name}[{label}]": rows.variables[name].isel(group=g) for g, label in enumerate(cube.group.values)}
+        rows = rows.drop_vars(name).assign(columns)
+    return rows.drop_dims("group", errors="ignore").transpose(*MAP, ..., missing_dims="ignore")
+
+
+def _require_whole(data: xr.Dataset, cube: xr.Dataset) -> None:
+    whole = as_cube(cube.encoding["source"]) if "source" in cube.encoding else None
+    if whole is None or data.sizes != whole.sizes or set(data) != set(whole):
+        raise InputError("A .zarr export is a whole store, so it takes no selection or summary. Export those as .nc.")
+
+
+def _write_csv(data: xr.Dataset, path: Path) -> None:
+    with path.open("wb") as file:
+        write_csv(data, file)
+
+
+def _write_parquet(data: xr.Dataset, path: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    tables = batches(data)
+    first = next(tables)
+    # Measured values hardly repeat, so a dictionary for them is wasted work.
+    repeating = [name for name in first.column_names if name in data.coords or name == "status"]
+    provenance = {key: str(data.attrs[key]) for key in ("workflow", "versions") if key in data.attrs}
+    with ParquetWriter(path, first.schema.with_metadata(provenance), use_dictionary=repeating) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def _write_netcdf(data: xr.Dataset, path: Path) -> None:
+    data = (
+        data.drop_encoding()
+        .drop_attrs(deep=False)
+        .assign_attrs({key: value for key, value in data.attrs.items() if key != "headings"})
+    )
+    encoding = {name: {"chunksizes": v.data.chunksize} for name, v in data.variables.items() if v.chunks and v.size}
+    data.to_netcdf(path, engine="h5netcdf", encoding=encoding)
+
+
+def _write_zarr(cube: xr.Dataset, path: Path) -> None:
+    """With the store's own chunks and checksums, so that every command takes the copy for a store."""
+    store = Store(Location.of(cube.encoding["source"]))
+    chunks = dict(zip(cube.dims, store.layout.chunk_shape(map(str, cube.dims)), strict=True))
+    codecs = store.array("status").compressors
+    encoding = {
+        name: {"chunks": tuple(chunks[dim] for dim in cube[name].dims), "compressors": codecs}
+        for name in cube.data_vars
+    }
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
+        cube.drop_encoding().chunk(chunks).to_zarr(path, zarr_format=3, consolidated=True, encoding=encoding)
+
+
+WRITERS = {".parquet": _write_parquet, ".csv": _write_csv, ".nc": _write_netcdf, ".zarr": _write_zarr}

@@ -1,0 +1,51 @@
+"""A researcher's own bound, named on the command line."""
+
+import runpy
+from functools import wraps
+from pathlib import Path
+from traceback import extract_tb
+from typing import Any
+
+from sweep.bounds.setting import BoundFunction, Setting
+from sweep.errors import InputError, suggest
+
+
+def load_bound(text: str) -> str | BoundFunction:
+    """The function that `file.py:function` names, or else `text` itself.
+
+    This runs the file, so only a command's own arguments come here: never a store's text, nor a URL's.
+    """
+    file, colon, name = text.rpartition(":")
+    if text.endswith(".py"):
+        raise InputError(f"The bound {text} names no function. Write {text}:function.")
+    if not colon:
+        return text
+    path = Path(file).expanduser()
+    if not path.is_file():
+        raise InputError(f"The bound {text} names {file}, which is not a file. Write it as file.py:function.")
+    try:
+        defined = runpy.run_path(str(path))
+    except Exception as error:
+        raise _fault(text, path, error) from None
+    if not callable(function := defined.get(name)):
+        functions = [key for key, value in defined.items() if getattr(value, "__module__", None) == defined["__name__"]]
+        remedy = suggest(name, functions) if functions else "Define it there"
+        raise InputError(f"{file} has no function {name!r}. {remedy}.")
+
+    @wraps(function)
+    def guarded(setting: Setting) -> Any:
+        try:
+            return function(setting)
+        except InputError:
+            raise
+        except Exception as error:
+            raise _fault(text, path, error) from None
+
+    guarded.__name__ = name
+    return guarded
+
+
+def _fault(text: str, path: Path, error: Exception) -> InputError:
+    lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
+    place = f" at line {lines[-1]}" if lines else ""
+    return InputError(f"The bound {text} raised {type(error).__name__}{place}: {error}. Correct it there.")
