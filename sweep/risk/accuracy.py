@@ -25,13 +25,8 @@ def keep_accurate(values: Array, errors: list[Array], norm_squared: float) -> Ar
     return np.where(accurate, np.maximum(values, 0), np.nan)
 
 
-def probe_errors(probes: dict[str | None, Array], fits: Array, directions: Array) -> list[tuple[Array, Array]]:
-    """For each probe: the mean squared error of each row of `fits`, and the metric applied to each of `directions`."""
+def probe_errors(probe: Array, fits: Array, directions: Array) -> tuple[Array, Array]:
+    """The mean squared error on a probe of each row of `fits`, and its metric applied to each of `directions`."""
     rank = fits.shape[-1]
-    return [
-        (
-            np.vecdot(fits @ probe[:rank, :rank] - 2 * probe[-1, :rank], fits) + probe[-1, -1],
-            directions @ probe[:rank, :rank],
-        )
-        for probe in probes.values()
-    ]
+    metric = probe[:rank, :rank]
+    return np.vecdot(fits @ metric - 2 * probe[-1, :rank], fits) + probe[-1, -1], directions @ metric

@@ -1,90 +1,105 @@
 """Every rank from one factorisation. With G + λΛ⁻¹ = LLᵀ and K = L⁻¹, B at rank M is Σ_{i≤M} k_i k_iᵀ over K's rows.
 
 Its round-off is blind to the spectrum's decay, but grows with ‖B‖: cells where G is nearly singular come back NaN.
-Arrays run over (trial, rank).
+Arrays run over (trial, rank), and symmetric matrices are held as their lower triangles.
 """
 
 import numpy as np
 from scipy.linalg import lapack
 
-from sweep.arrays import Array
+from sweep.arrays import EPS, Array
 from sweep.problems.problem import Problem
-from sweep.risk.accuracy import keep_accurate, probe_errors
+from sweep.risk.accuracy import keep_accurate
 from sweep.risk.gram import Moments
 
-SAFETY = 4.0
+SAFETY = 16.0
 
 
 def solve_nested(problem: Problem, moments: Moments, ridge: float) -> Array:
     """The cells at every M up to `moments.rank`, over (quantity, trial, M − 1)."""
     rank, size = moments.rank, moments.N
-    gamma, tails = problem.coefficients[:rank], problem.tails[1 : rank + 1]
+    gamma, ranks = problem.coefficients[:rank], np.arange(1, rank + 1)
     penalty = ridge / problem.eigenvalues[:rank]
     rows, valid = _inverse_factors(moments.gram, penalty)
-    overlaps = _lower_products(rows)
-    shrinkage = _lower_products(rows * np.sqrt(penalty))
-    row_norms, shrunk = overlaps.diagonal(0, 1, 2), shrinkage.diagonal(0, 1, 2)
-    # KGKᵀ = I − shrinkage, so each trace is a sum over a leading square.
-    trace = row_norms.cumsum(axis=-1)
-    variance = (trace - _square_sums(overlaps, shrinkage)) / size
-    train_variance = (size - np.arange(1, rank + 1) + _square_sums(shrinkage, shrinkage)) / size
-
+    overlaps, shrinkage = _lower_products(rows, np.ones(rank)), _lower_products(rows, np.sqrt(penalty))
     loads = np.matvec(rows, moments.cross)
-    fits = _running_sums(rows, loads)
-    fit_norm = np.sqrt(np.vecdot(fits, fits))
-    train_bias = moments.energy[:, None] - np.cumsum(loads**2, axis=-1) - np.square(fits) @ penalty
-    misses = np.tril(np.broadcast_to(gamma, (rank, rank))) - fits
-    forcing = fit_norm + np.sqrt(problem.norm_squared)
-    if (inside := tails == 0).any():
-        # There v = B·λΛ⁻¹γ, free of cancellation.
-        misses[:, inside] = _running_sums(rows, rows @ (penalty * gamma))[:, inside]
-    miss_norm = np.sqrt(np.vecdot(misses, misses))
-    values = [tails + miss_norm**2, variance, train_bias, train_variance]
-    for bias, mapped in probe_errors(problem.probes, fits, rows):
-        metric = np.tril(mapped @ rows.mT)
-        values += [bias, (metric.diagonal(0, 1, 2).cumsum(axis=-1) - _square_sums(metric, shrinkage)) / size]
 
-    noise = SAFETY * moments.noise * np.maximum.accumulate(moments.gram.diagonal(0, 1, 2), axis=-1)
-    noise = noise * np.sqrt(np.maximum(1, np.arange(1, rank + 1) / size))
-    inverse_norm = np.sqrt(_square_sums(overlaps, overlaps))
-    miss_error = noise * (1 + inverse_norm) * np.where(inside, miss_norm, forcing)
+    def noise_gain(metric: Array) -> Array:
+        """Tr[metric·KGKᵀ]/N at each rank, where KGKᵀ = I − shrinkage."""
+        return (_diagonal(metric).cumsum(axis=-1) - _square_sums(metric, shrinkage)) / size
+
+    # The fit at rank M is Σ_{i≤M} loads_i·k_i. Counting its error back from the top rank's avoids cancelling ‖f‖².
+    top_miss = gamma - np.vecmat(loads, rows)
+    steps = loads * (2 * (np.matvec(rows, top_miss) + np.vecmat(loads, overlaps)) - loads * _diagonal(overlaps))
+    top_bias = problem.tails[rank] + np.vecdot(top_miss, top_miss)[:, None]
+    bias = top_bias + _sums_above(steps)
+    bias_rounding = 16 * EPS * (top_bias + _sums_above(np.abs(steps) + loads**2 * _diagonal(overlaps)))
+    if (inside := problem.tails[ranks] == 0).any():
+        # There v = B·λΛ⁻¹γ, which keeps its digits however small it is.
+        bias = np.where(inside, _quadratic_sums(overlaps, rows @ (penalty * gamma)), bias)
+        bias_rounding = np.where(inside, 0, bias_rounding)
+    values = [
+        bias,
+        noise_gain(overlaps),
+        moments.energy[:, None] - np.cumsum(loads**2, axis=-1) - _quadratic_sums(shrinkage, loads),
+        (size - ranks + _square_sums(shrinkage, shrinkage)) / size,
+    ]
+    for probe in problem.probes.values():
+        metric = np.tril(rows @ probe[:rank, :rank] @ rows.mT)
+        agreement = np.cumsum(loads * (rows @ probe[-1, :rank]), axis=-1)
+        values += [probe[-1, -1] - 2 * agreement + _quadratic_sums(metric, loads), noise_gain(metric)]
+
+    noise = SAFETY * moments.noise * np.maximum.accumulate(_diagonal(moments.gram), axis=-1)
+    noise = noise * np.sqrt(np.maximum(1, ranks / size))
+    trace, inverse_norm = _diagonal(overlaps).cumsum(axis=-1), np.sqrt(_square_sums(overlaps, overlaps))
+    miss_norm = np.sqrt(np.abs(bias))
+    fit_norm = miss_norm + np.sqrt(problem.norm_squared)
+    miss_error = noise * (1 + inverse_norm) * np.where(inside, miss_norm, fit_norm)
     errors = [
-        miss_error * (2 * miss_norm + miss_error),
-        np.where(valid & (noise * inverse_norm < 1e-3), noise * (inverse_norm**2 + trace) / size, np.inf),
-        noise * forcing**2,
-        noise * (2 * trace + shrunk.cumsum(axis=-1)) / size,
+        miss_error * (2 * miss_norm + miss_error) + bias_rounding,
+        np.where(valid & (noise * inverse_norm < 1e-3), noise * (inverse_norm**2 + 4 * trace) / size, np.inf),
+        noise * fit_norm**2,
+        noise * (2 * trace + _diagonal(shrinkage).cumsum(axis=-1)) / size,
     ]
     return keep_accurate(np.array(values), errors, problem.norm_squared)
 
 
 def _inverse_factors(grams: Array, penalty: Array) -> tuple[Array, Array]:
-    """K for each trial, and the ranks up to which the factorisation held."""
+    """K for each trial, and whether its factorisation held."""
     rows = grams + np.diag(penalty)
-    valid = np.ones(rows.shape[:2], bool)
-    for matrix, holds in zip(rows, valid, strict=True):
+    valid = np.ones((len(rows), 1), bool)
+    for index, matrix in enumerate(rows):
         # LAPACK sees the transpose, and works in place.
-        failed_at = lapack.dpotrf(matrix.T, overwrite_a=1)[1]
-        if failed_at:
-            holds[:] = False
-            matrix[:] = np.eye(len(matrix))
+        valid[index] = lapack.dpotrf(matrix.T, overwrite_a=1)[1] == 0
         lapack.dtrtri(matrix.T, overwrite_c=1)
     return rows, valid
 
 
-def _lower_products(rows: Array) -> Array:
-    """The lower triangle of KKᵀ for each lower-triangular K, at a third of the cost of a full product."""
-    flipped = rows[:, ::-1, ::-1].copy()
+def _lower_products(rows: Array, scales: Array) -> Array:
+    """K·diag(scales²)·Kᵀ for each lower-triangular K, at a third of the cost of a full product."""
+    flipped = rows[:, ::-1, ::-1] * scales[::-1]
+    flipped = np.ascontiguousarray(flipped)
     for matrix in flipped:
         lapack.dlauum(matrix.T, lower=1, overwrite_c=1)
     return np.ascontiguousarray(flipped[:, ::-1, ::-1])
 
 
+def _diagonal(matrices: Array) -> Array:
+    return matrices.diagonal(0, 1, 2)
+
+
 def _square_sums(first: Array, second: Array) -> Array:
-    """Σ_{i,j≤M} of the elementwise product of two symmetric matrices, given by their lower triangles, for every M."""
-    return np.cumsum(2 * np.vecdot(first, second) - first.diagonal(0, 1, 2) * second.diagonal(0, 1, 2), axis=-1)
+    """Σ_{i,j≤M} first_ij·second_ij for every M."""
+    return np.cumsum(2 * np.vecdot(first, second) - _diagonal(first) * _diagonal(second), axis=-1)
 
 
-def _running_sums(rows: Array, loads: Array) -> Array:
-    """Row M is Σ_{i≤M} loads_i · k_i."""
-    terms = rows * loads[..., None]
-    return np.cumsum(terms, axis=1, out=terms)
+def _quadratic_sums(matrices: Array, vectors: Array) -> Array:
+    """Σ_{i,j≤M} vectors_i·matrices_ij·vectors_j for every M."""
+    return np.cumsum(vectors * (2 * np.matvec(matrices, vectors) - vectors * _diagonal(matrices)), axis=-1)
+
+
+def _sums_above(terms: Array) -> Array:
+    """Σ_{i>M} terms_i for every M."""
+    sums = np.zeros_like(terms)
+    sums[:, :-1] = np.cumsum(terms[:, :0:-1], axis=-1)[:, ::-1]
+    return sums

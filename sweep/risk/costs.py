@@ -29,7 +29,7 @@ def gram_seconds(rank: int, sizes: Array, harmonic: bool) -> float:
     return float(np.sum(np.minimum(direct, _binned_sums(rank, counts, rank)) if harmonic else direct))
 
 
-def eigen_seconds(rank: Array, size: Array | int, ridges: int) -> Array:
+def path_seconds(rank: Array, size: Array | int, ridges: int) -> Array:
     """One decomposition at each rank, and its path over the ridges."""
     side = np.minimum(rank, size).astype(float)
     decomposition = 3e-5 + 2.5e-8 * side**2 + PRODUCT * side**2 * (5 * side + 3 * (rank - side))
@@ -43,7 +43,7 @@ def cholesky_seconds(rank: Array, ridges: int) -> Array:
 
 def nested_count(ranks: Array, size: int, ridges: int) -> tuple[int, float]:
     """How many of the rising `ranks` are cheapest by nested Cholesky factors, and the seconds that all then take."""
-    rest = np.append(np.cumsum(eigen_seconds(ranks, size, ridges)[::-1])[::-1], 0.0)
+    rest = np.append(np.cumsum(path_seconds(ranks, size, ridges)[::-1])[::-1], 0.0)
     totals = np.append(0.0, cholesky_seconds(ranks, ridges)) + rest
     return int(totals.argmin()), float(totals.min())
 

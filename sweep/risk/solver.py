@@ -9,10 +9,10 @@ from sweep.arrays import Array, spans
 from sweep.problems.problem import Problem
 from sweep.risk.accuracy import BIAS, PROBES
 from sweep.risk.cholesky import solve_nested
-from sweep.risk.costs import cholesky_seconds, eigen_seconds, nested_count
-from sweep.risk.eigen import solve_dual, solve_primal
+from sweep.risk.costs import cholesky_seconds, nested_count, path_seconds
 from sweep.risk.fluctuation import draw_statistics, shift_norms
 from sweep.risk.gram import Draw, Moments, Sample
+from sweep.risk.path import solve_dual, solve_primal
 from sweep.risk.stable import solve_stable
 
 BATCH_VALUES = 2**19
@@ -51,7 +51,7 @@ def solve(
     statistics = np.full((4 * fluctuation, len(distinct), len(sizes), len(draws)), np.nan)
 
     top = int(distinct[-1])
-    for batch in spans(len(draws), max(1, BATCH_VALUES // (top * max(top, len(ridges), 64)))):
+    for batch in spans(len(draws), max(1, BATCH_VALUES // (top * max(top, 4 * len(ridges), 64)))):
         used_ranks = distinct[needed[..., batch].any(axis=(1, 2, 3))]
         order = [n for n in np.argsort(sizes) if needed[:, n, :, batch].any()]
         if not order:
@@ -93,13 +93,13 @@ class _Plane:
         count, _ = nested_count(self.ranks[at], size, self.wanted.any(axis=(0, 2)).sum())
         nested = np.isin(np.arange(len(self.ranks)), at[:count])[:, None, None]
         self.by_cholesky(self.wanted & nested)
-        self.by_eigen(self.unsolved)
+        self.by_path(self.unsolved)
         # Cholesky factors are the second try only while they cost less than the stable route would.
         retry = self.unsolved & ~nested
         if retry.any():
             ranks = self.ranks[retry.any(axis=(1, 2))]
             cost = cholesky_seconds(ranks[-1], retry.any(axis=(0, 2)).sum())
-            if cost < STABLE_SLOWDOWN * eigen_seconds(ranks, size, 1).sum() + size * ranks[-1] * 1e-8:
+            if cost < STABLE_SLOWDOWN * path_seconds(ranks, size, 1).sum() + size * ranks[-1] * 1e-8:
                 self.by_cholesky(retry)
         unsolved = self.unsolved
         for m, trial in np.argwhere(unsolved.any(axis=1)):
@@ -116,17 +116,19 @@ class _Plane:
             values = solve_nested(self.sample.problem, moments, self.ridges[r])
             self.cells[:, m, r, trials] = values[:, position, self.ranks[m] - 1]
 
-    def by_eigen(self, todo: Array) -> None:
-        size = self.moments.N
+    def by_path(self, todo: Array) -> None:
+        problem, size = self.sample.problem, self.moments.N
         for m in np.flatnonzero(todo.any(axis=(1, 2))):
-            rank, trials = self.ranks[m], np.flatnonzero(todo[m].any(axis=0))
-            if rank <= size:
-                values = solve_primal(self.sample.problem, self.moments.select(trials, rank), self.ridges)
-            else:
-                features, labels = self.first_rows[trials, :rank, :size], self.first_rows[trials, -1, :size]
-                values = solve_dual(self.sample.problem, features, labels, self.ridges)
-            cells = self.cells[:, m]
-            cells[..., trials] = np.where(todo[m][:, trials], values.mT, cells[..., trials])
+            rank, trials, at = self.ranks[m], np.flatnonzero(todo[m].any(axis=0)), np.flatnonzero(todo[m].any(axis=1))
+            for r in (at[span] for span in spans(len(at), max(rank // 4, BATCH_VALUES // (4 * rank)))):
+                if rank <= size:
+                    values = solve_primal(problem, self.moments.select(trials, rank), self.ridges[r])
+                else:
+                    features, labels = self.first_rows[trials, :rank, :size], self.first_rows[trials, -1, :size]
+                    values = solve_dual(problem, features, labels, self.ridges[r])
+                self.cells[:, m, r[:, None], trials] = np.where(
+                    todo[m, r[:, None], trials], values.mT, self.cells[:, m, r[:, None], trials]
+                )
 
     def measure(self, statistics: Array, shifts: Array) -> None:
         problem, size = self.sample.problem, self.moments.N

@@ -1,13 +1,12 @@
 """The stable route: QR of the design, then an SVD that keeps small singular values accurate. It never forms G."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack, svd
+from scipy.linalg import svd
 
 from sweep.arrays import EPS, Array, spans
+from sweep.factorisations import jacobi_svd, triangle
 from sweep.problems.basis import BLOCK_VALUES
 from sweep.problems.problem import Problem
 from sweep.risk.accuracy import MAX_VARIANCE, VARIANCE, probe_errors
@@ -32,36 +31,16 @@ class Decomposition:
     """The round-off of the unscaled design."""
 
 
-def triangle(blocks: Iterable[Array]) -> Array:
-    """R of the QR factorisation of row blocks stacked on each other, holding one block at a time."""
-    factor: Any = None
-    for block in blocks:
-        factor = block if factor is None else np.vstack([factor, block])
-        if len(factor) > factor.shape[1]:
-            factor = np.linalg.qr(factor, mode="r")
-    return factor
-
-
 def decompose(design: Array, roots: Array, least_ridge: float) -> Decomposition:
     """The SVD of `design`·diag(`roots`), however steeply `roots` falls, accurate for ridges from `least_ridge` on."""
     scaled = design * roots
     left, singular, right = svd(scaled, full_matrices=False, check_finite=False)
     if EPS * singular[0] > 1e-10 * np.sqrt(singular[-1] ** 2 + least_ridge) or roots[-1] < 1e-4 * roots[0]:
-        left, singular, right = _jacobi_svd(scaled)
+        left, singular, right = jacobi_svd(scaled)
     noise = 2 * EPS * float(np.linalg.norm(design))
     weights = np.sum((right * roots) ** 2, axis=1)
     kept = singular > noise * np.sqrt(weights)
     return Decomposition(left[:, kept], singular[kept], right[kept], weights[~kept], noise)
-
-
-def _jacobi_svd(matrix: Array) -> tuple[Array, Array, Array]:
-    if len(matrix) < matrix.shape[1]:
-        left, singular, right = _jacobi_svd(matrix.T)
-        return right.T, singular, left.T
-    singular, left, right, work, _, failed = lapack.dgejsv(matrix, joba=2, jobr=0, jobp=0)
-    if failed:
-        return svd(matrix, full_matrices=False, lapack_driver="gesvd")
-    return left, singular * (work[0] / work[1]), right.T
 
 
 def solve_stable(
@@ -101,7 +80,8 @@ def solve_stable(
         shrinkage**2 @ (parts.singular * strong_loads + rest_loads) ** 2 + outside,
         (size - len(squares) + np.sum(shrinkage**2, axis=1)) / size,
     ]
-    for bias, mapped in probe_errors(problem.probes, gamma - miss, directions):
+    for probe in problem.probes.values():
+        bias, mapped = probe_errors(probe, gamma - miss, directions)
         values += [bias, gains**2 @ np.vecdot(mapped, directions) / size]
 
     resolved = values[VARIANCE] <= MAX_VARIANCE

@@ -1,0 +1,30 @@
+"""Matrix factorisations that keep small singular values accurate."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack, svd
+
+from sweep.arrays import Array
+
+
+def triangle(blocks: Iterable[Array]) -> Array:
+    """R of the QR factorisation of row blocks stacked on each other, holding one block at a time."""
+    factor: Any = None
+    for block in blocks:
+        factor = block if factor is None else np.vstack([factor, block])
+        if len(factor) >= factor.shape[1]:
+            factor = np.linalg.qr(factor, mode="r")
+    return factor
+
+
+def jacobi_svd(matrix: Array) -> tuple[Array, Array, Array]:
+    """The thin SVD, with each singular value accurate relative to itself however the rows or columns are scaled."""
+    if len(matrix) < matrix.shape[1]:
+        left, singular, right = jacobi_svd(matrix.T)
+        return right.T, singular, left.T
+    singular, left, right, work, _, failed = lapack.dgejsv(matrix, joba=2, jobr=0, jobp=0)
+    if failed:
+        return svd(matrix, full_matrices=False, lapack_driver="gesvd")
+    return left, singular * (work[0] / work[1]), right.T

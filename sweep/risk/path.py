@@ -1,0 +1,118 @@
+"""Every ridge from one reduction to tridiagonal form: of Λ^½GΛ^½, or of the N × N kernel matrix where M > N.
+
+Its round-off is a share of the largest eigenvalue, so cells that hang on far smaller ones come back NaN.
+Arrays run over (trial, ridge), and results over (quantity, trial, ridge).
+"""
+
+import numpy as np
+
+from sweep.arrays import EPS, Array
+from sweep.problems.problem import Problem
+from sweep.risk.accuracy import keep_accurate, probe_errors
+from sweep.risk.gram import Moments
+from sweep.risk.lapack import lower_grams, tridiagonal_rows
+from sweep.risk.resolvent import Resolvent
+
+SAFETY = 2.0
+
+
+def solve_primal(problem: Problem, moments: Moments, ridges: Array) -> Array:
+    """The cells at M = `moments.rank` ≤ N."""
+    roots = np.sqrt(problem.eigenvalues[: moments.rank])
+    diagonal, beside, rows = tridiagonal_rows(moments.gram * np.outer(roots, roots))
+    hilbert = (rows @ (problem.coefficients[: moments.rank] / roots))[:, None]
+    rows *= roots
+    path = _Path(problem, moments.N, Resolvent(diagonal, beside, ridges), rows, ridges)
+    leak, tail_energy = moments.tail_terms(problem)
+    leak_loads = np.matvec(rows, leak)[:, None]
+    # v = Bw itself, not γ less the fit: a bias near zero then keeps its digits.
+    loads = path.resolvent.solve(ridges[:, None] * hilbert - leak_loads)
+    miss, fit_loads = loads @ rows, hilbert - loads
+    train_bias = np.vecdot(ridges[:, None] * fit_loads + leak_loads, loads) + tail_energy[:, None]
+
+    load_norm = _norm(loads)
+    forcing = path.noise * load_norm + SAFETY * EPS * ridges * _norm(hilbert)
+    # Round-off in G itself is not a share of the largest eigenvalue: it meets only B = Λ^½RΛ^½.
+    gram_noise = SAFETY * moments.noise * moments.gram.diagonal(0, 1, 2).max(axis=1, keepdims=True)
+    inverse_norm = np.minimum(path.trace, roots[0] * np.sqrt(path.square_trace))
+    carried = _norm(miss) + np.sqrt(problem.norm_squared) * bool(problem.tails[moments.rank])
+    return path.cells(
+        miss,
+        train_bias,
+        miss_error=forcing * np.sqrt(path.square_trace) + gram_noise * inverse_norm * carried,
+        variance_error=path.noise * path.square_trace + gram_noise * inverse_norm**2 + 8 * ridges * path.rounding,
+        train_error=4 * forcing * (load_norm + _norm(fit_loads)) + gram_noise * carried**2,
+    )
+
+
+def solve_dual(problem: Problem, features: Array, labels: Array, ridges: Array) -> Array:
+    """The cells of `features` (trial, M, N) and `labels` (trial, N), where M > N."""
+    rank, size = features.shape[1:]
+    roots = np.sqrt(problem.eigenvalues[:rank])
+    scaled = features.mT * (roots / np.sqrt(size))
+    diagonal, beside, rows = tridiagonal_rows(scaled @ scaled.mT)
+    directions = rows @ scaled
+    directions *= roots
+    path = _Path(problem, size, Resolvent(diagonal, beside, ridges), directions, ridges)
+    loads = path.resolvent.solve(np.matvec(rows, labels / np.sqrt(size))[:, None])
+    load_norm = _norm(loads)
+    train_bias = (ridges * load_norm) ** 2
+    # Each direction is a sum that cancels, so it is off by a share of the largest, whatever its own size.
+    direction_noise = SAFETY * EPS * roots[0] * np.sqrt(path.resolvent.norm)
+    spread = np.sqrt(path.square_trace)
+    return path.cells(
+        problem.coefficients[:rank] - loads @ directions,
+        train_bias,
+        miss_error=load_norm * (path.noise * spread + direction_noise),
+        variance_error=2 * path.resolvent_norm * spread * (path.noise * spread + direction_noise) + path.rounding,
+        train_error=2 * train_bias * path.noise * path.resolvent_norm,
+    )
+
+
+def _norm(vectors: Array) -> Array:
+    return np.sqrt(np.vecdot(vectors, vectors))
+
+
+class _Path:
+    """What both forms share. A fit is loads·directions, with loads from R, and W holds the directions' overlaps."""
+
+    def __init__(self, problem: Problem, size: int, resolvent: Resolvent, directions: Array, ridges: Array) -> None:
+        self.problem, self.size, self.resolvent = problem, size, resolvent
+        self.directions, self.ridges = directions, ridges
+        overlaps = lower_grams(directions)
+        self.trace, self.square_trace = resolvent.traces(overlaps)
+        self.noise = SAFETY * EPS * resolvent.norm
+        self.resolvent_norm = np.sqrt(resolvent.square_diagonal.sum(axis=0))
+        terms = np.vecmat(overlaps.diagonal(0, 1, 2), resolvent.square_diagonal.swapaxes(0, 1))
+        self.rounding = SAFETY * EPS * 8 * terms
+        """The error of summing Tr[WR²], whose terms cancel."""
+
+    def _noise_gain(self, trace: Array, square_trace: Array) -> Array:
+        """The variance per unit noise: Tr[WRTR]/N, or in the dual Tr[WR²]/N."""
+        is_dual = self.directions.shape[1] < self.directions.shape[2]
+        return (square_trace if is_dual else trace - self.ridges * square_trace) / self.size
+
+    def cells(
+        self, miss: Array, train_bias: Array, miss_error: Array, variance_error: Array, train_error: Array
+    ) -> Array:
+        """The accurate cells, given v = γ − fit and the estimated errors of v, N·variance and the training error."""
+        _, side, rank = self.directions.shape
+        miss_norm, unfitted = _norm(miss), (self.ridges * self.resolvent_norm) ** 2
+        values = [
+            self.problem.tails[rank] + miss_norm**2,
+            self._noise_gain(self.trace, self.square_trace),
+            train_bias,
+            (self.size - side + unfitted) / self.size,
+        ]
+        for probe in self.problem.probes.values():
+            bias, mapped = probe_errors(probe, self.problem.coefficients[:rank] - miss, self.directions)
+            values += [bias, self._noise_gain(*self.resolvent.traces(np.tril(mapped @ self.directions.mT)))]
+        relative_noise = self.noise * self.resolvent_norm
+        errors = [
+            miss_error * (2 * miss_norm + miss_error),
+            # First-order estimates mean nothing once round-off rivals an eigenvalue.
+            np.where(self.resolvent.valid & (relative_noise < 1e-3), variance_error / self.size, np.inf),
+            train_error,
+            8 * relative_noise * unfitted / self.size,
+        ]
+        return keep_accurate(np.array(values), errors, self.problem.norm_squared)

@@ -1,0 +1,112 @@
+"""Each fast route either matches the stable one or declines."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sweep.risk.cholesky import solve_nested
+from sweep.risk.gram import Sample, seeded_draws
+from sweep.risk.path import solve_dual, solve_primal
+from sweep.risk.resolvent import Resolvent
+from sweep.risk.stable import solve_stable
+from tests.oracle import assert_meets_contract
+from tests.support import problem_of
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+RIDGES = np.array([0, 1e-16, 1e-12, 1e-10, 1e-9, 1e-8, 1e-7, 1e-6, 1e-4, 1e-2, 1, 1e8])
+ORDINARY = RIDGES == 1e-2
+
+kernels = st.fixed_dictionaries(
+    {
+        "type": st.sampled_from(["tntk", "legendre", "fourier"]),
+        "spectrum": st.sampled_from(
+            [{"power": 0}, {"power": 2}, {"power": 6}, {"geometric": 0.5}, {"geometric": 0.05}]
+        ),
+        "target": st.sampled_from(
+            [
+                "cos(x)",
+                "x**2",
+                "sign(x - 0.3)",
+                "exp(sin(x))",
+                "100 + x",
+                {"power": 1.5, "modes": 50},
+                {"coefficients": [0, 1]},
+            ]
+        ),
+    }
+)
+shapes = st.integers(1, 70).flatmap(
+    lambda rank: st.tuples(st.just(rank), st.integers(max(1, rank - 12), rank + 12) | st.integers(1, 6000))
+)
+
+
+def fast_routes(problem, rank, size, draws):
+    sample = Sample(problem, problem.rank, draws)
+    moments = next(sample.moments([size]))
+    if rank <= size:
+        yield solve_primal(problem, moments.select(np.array([0]), rank), RIDGES)[:, 0]
+    else:
+        rows = sample.first_rows(size)
+        yield solve_dual(problem, rows[:, :rank], rows[:, -1], RIDGES)[:, 0]
+    yield np.transpose([solve_nested(problem, moments, ridge)[:, 0, rank - 1] for ridge in RIDGES])
+
+
+@settings(max_examples=200)
+@given(kernels, shapes, st.integers(0, 20), st.integers(0, 1000))
+def test_fast_routes_match_the_stable_one(kernel, shape, spare_modes, trial):
+    rank, size = shape
+    problem = problem_of(kernel, rank + spare_modes)
+    draws = seeded_draws(problem, 0, [trial])
+    stable = solve_stable(problem, draws[0], rank, size, RIDGES)
+    for found in fast_routes(problem, rank, size, draws):
+        assert_meets_contract(found, stable, problem.norm_squared)
+
+
+@pytest.mark.parametrize(("rank", "size"), [(1, 1), (17, 200), (40, 25)])
+def test_every_route_gives_the_error_on_a_probe(rank, size):
+    problem = problem_of({"type": "legendre", "target": "abs(x)"}, rank + 3)
+    probe = np.linspace(0, 1, 50)
+    rows = np.vstack([problem.basis.features(probe, problem.rank), np.sin(probe)])
+    problem = replace(problem, probes={"right half": rows @ rows.T / 50})
+    draws = seeded_draws(problem, 0, [0])
+    x = draws[0]()(size)
+    features = problem.basis.features(x, rank)
+    fitter = np.linalg.solve(features @ features.T + size * np.diag(1e-2 / problem.eigenvalues[:rank]), features)
+    predictor = rows[:rank].T @ fitter
+    expected = [np.mean((predictor @ np.abs(x) - rows[-1]) ** 2), np.sum(predictor**2) / 50]
+    for found in (*fast_routes(problem, rank, size, draws), solve_stable(problem, draws[0], rank, size, RIDGES)):
+        np.testing.assert_allclose(found[4:, ORDINARY].ravel(), expected, rtol=1e-9)
+
+
+@given(kernels, st.integers(1, 90), st.integers(0, 1000))
+@settings(max_examples=25)
+def test_moments_give_the_gram_matrix(kernel, rank, trial):
+    problem = problem_of(kernel, rank)
+    sample = Sample(problem, rank, seeded_draws(problem, 0, [trial]))
+    rows = sample.first_rows(40_000)[0]
+    for moments in sample.moments([10, 20_000, 40_000]):
+        means = rows[:, : moments.N] @ rows[:, : moments.N].T / moments.N
+        np.testing.assert_allclose(moments.gram[0], means[:-1, :-1], rtol=0, atol=1e-12)
+        np.testing.assert_allclose(moments.cross[0], means[-1, :-1], rtol=0, atol=1e-12 * np.sqrt(means[-1, -1]))
+        np.testing.assert_allclose(moments.energy[0], means[-1, -1], rtol=1e-12)
+
+
+@given(st.integers(1, 50), st.integers(0, 1000))
+@settings(max_examples=30)
+def test_resolvent_matches_a_dense_inverse(size, seed):
+    random = np.random.default_rng(seed)
+    beside = random.uniform(-1, 1, size - 1) * (random.random(size - 1) < 0.8)
+    diagonal = random.uniform(2, 3, size)
+    weights, vector = np.cov(random.normal(size=(size, 60))).reshape(size, size), random.normal(size=size)
+    ridges = np.array([0, 0.1, 1e6])
+    resolvent = Resolvent(diagonal[None], beside[None], ridges)
+    dense = np.diag(diagonal) + np.diag(beside, 1) + np.diag(beside, -1)
+    inverses = np.linalg.inv(dense + ridges[:, None, None] * np.eye(size))
+    expected = [np.sum(weights * power, axis=(1, 2)) for power in (inverses, inverses @ inverses)]
+    np.testing.assert_allclose(np.squeeze(resolvent.traces(np.tril(weights)[None])), expected, rtol=1e-11)
+    np.testing.assert_allclose(resolvent.solve(vector)[0], inverses @ vector, rtol=1e-9)
+    assert resolvent.valid.all()

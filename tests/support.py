@@ -1,0 +1,27 @@
+"""Small workflows and problems for tests."""
+
+import numpy as np
+
+from sweep.problems.catalogue import build_kernel
+from sweep.workflow.schema import load_workflow
+
+
+def workflow(kernel=None, **changes):
+    """A valid workflow with one kernel, `k`. Keywords replace axes of the grid or top-level keys."""
+    grid = {"M": [3, 7], "N": [5, 40], "ridge": [0, 1e-3], "noise_var": [0, 0.05]}
+    grid |= {axis: changes.pop(axis) for axis in list(grid) if axis in changes}
+    return {"trials": 4, "grid": grid, "kernels": {"k": kernel or {"type": "tntk", "target": "cos(x)"}}} | changes
+
+
+def problem_of(kernel, rank):
+    return build_kernel("k", load_workflow(workflow(kernel, M=rank)).kernels["k"], [rank], 0)[rank]
+
+
+def fixed_draw(inputs):
+    """A trial whose inputs are given."""
+
+    def draw():
+        remaining = iter(inputs)
+        return lambda count: np.fromiter(remaining, float, count)
+
+    return draw
