@@ -11,7 +11,7 @@ _EXPORTS = {
     "draw": "sweep.execution.draws:draw",
     "status": "sweep.analysis.overview:status",
     "summary": "sweep.analysis.summaries:summary",
-    "tightness": "sweep.analysis.tightness_map:tightness",
+    "tightness": "sweep.analysis.tightness:tightness",
     "analysis": "sweep.analysis:",
     "verify": "sweep.execution.verification:verify",
     "query": "sweep.analysis.querying:query",
