@@ -1,0 +1,34 @@
+"""The time and memory of a whole process."""
+
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    peak_megabytes: float
+    """The greatest resident memory seen in the process, or in any one of its descendants."""
+    output: str
+
+
+def measure(*command: object) -> Measurement:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start, peak, checked = time.perf_counter(), 0, 0.0
+        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors)
+        while process.poll() is None:
+            time.sleep(0.005)
+            if time.perf_counter() - checked > 0.2:
+                checked = time.perf_counter()
+                with suppress(psutil.Error):
+                    peak = max(peak, *(one.memory_info().rss for one in (process, *process.children(recursive=True))))
+        seconds = time.perf_counter() - start
+        output.seek(0), errors.seek(0)
+        if process.returncode:
+            raise subprocess.SubprocessError(f"{command} failed:\n{errors.read()}")
+        return Measurement(seconds, peak / 2**20, output.read())

@@ -1,0 +1,76 @@
+"""Whole-process times of `sweep run` beside two peers, on the same cores.
+
+python -m benchmarks.peers [WORKLOAD ...]    # names from `benchmarks.workloads`, or workflow files
+"""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+from benchmarks.measure import Measurement, measure
+from benchmarks.workloads import HEADLINE, WORKLOADS
+
+WORKERS = 2
+PEER_SECONDS = 12
+"""A peer that would take longer runs fewer trials, and its computing time is scaled up to the full count."""
+
+
+def time_sweep(workflow: dict, folder: Path, repeats: int) -> Measurement:
+    """The median of some runs, each into a new store."""
+    path, store = folder / "workflow.toml", folder / "store.zarr"
+    path.write_text("\n".join(f"{key} = {_toml(value)}" for key, value in workflow.items()))
+    runs = []
+    for _ in range(repeats):
+        runs.append(measure(sys.executable, "-m", "sweep", "run", path, "--store", store, "--workers", WORKERS))
+        shutil.rmtree(store)
+    return sorted(runs, key=lambda run: run.seconds)[repeats // 2]
+
+
+def time_peer(peer: str, workflow: dict, folder: Path, budget: float) -> tuple[float, int]:
+    """Seconds for every trial, and how many trials were really run."""
+    from sweep.workflow.schema import load_workflow
+
+    resolved, trials = load_workflow(workflow).resolved(), 1
+    while True:
+        (folder / "peer.json").write_text(json.dumps(resolved | {"trials": trials}))
+        run = measure(sys.executable, "-m", "benchmarks.peer_programs", peer, folder / "peer.json", WORKERS)
+        computing = float(run.output)
+        affordable = min(resolved["trials"], int(trials * budget / computing))
+        if affordable < 2 * trials:
+            return run.seconds + computing * (resolved["trials"] / trials - 1), trials
+        trials = affordable
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workloads", nargs="*", default=HEADLINE)
+    parser.add_argument("--quick", action="store_true", help="a tiny grid, to check that the benchmark runs")
+    parser.add_argument("--no-peers", action="store_true")
+    options = parser.parse_args()
+    repeats, budget = (1, 0) if options.quick else (3, PEER_SECONDS)
+    for name in ["tiny"] if options.quick else options.workloads:
+        workflow = WORKLOADS[name] if name in WORKLOADS else tomllib.loads(Path(name).read_text())
+        with tempfile.TemporaryDirectory() as scratch:
+            plain, full = (time_sweep(workflow | {"fluctuation": on}, Path(scratch), repeats) for on in (False, True))
+            print(f"{name}\n  sweep run         {plain.seconds:8.2f} s   largest process {plain.peak_megabytes:.0f} MB")
+            print(f"  with fluctuation  {full.seconds:8.2f} s   {full.seconds / plain.seconds:.2f}× as long")
+            # One kernel's trial of `tall` or `ranks` alone would keep the per-cell peer busy for minutes.
+            peers = ["ridge_path"] + ["per_cell"] * (Path(name).stem in ("map", "tiny"))
+            for peer in [] if options.no_peers else peers:
+                seconds, trials = time_peer(peer, workflow, Path(scratch), budget)
+                scaled = f"scaled from {trials} of {workflow['trials']} trials"
+                print(f"  {peer:<16}  {seconds:8.2f} s   {seconds / plain.seconds:.1f}× as long ({scaled})", flush=True)
+
+
+if __name__ == "__main__":
+    main()
