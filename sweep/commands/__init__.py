@@ -6,6 +6,7 @@ import typer
 
 from sweep.commands import querying, sweeping, tuning, viewing
 from sweep.errors import InputError, RunError
+from sweep.store.faults import explained
 
 app = typer.Typer(
     help="Exact test error and its bounds for finite-rank kernel ridge regression.",
@@ -20,7 +21,8 @@ for command in (*sweeping.COMMANDS, *querying.COMMANDS, *viewing.COMMANDS, *tuni
 
 def main() -> None:
     try:
-        app(prog_name="sweep")
+        with explained():
+            app(prog_name="sweep")
     except (InputError, RunError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -2,9 +2,10 @@
 
 import multiprocessing
 import os
+import signal
 
 START_METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
-PRELOADED = ["distributed.nanny", "sweep.execution.stages"]
+PRELOADED = ["distributed.nanny", "sweep.execution.stages", "sweep.execution.on_worker"]
 WORKER_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
@@ -20,13 +21,17 @@ def warm_up() -> None:
     """Start the fork server, if it is not running. It ends with this process."""
     if START_METHOD != "forkserver":
         return
-    from multiprocessing import forkserver
+    from multiprocessing import forkserver, resource_tracker
 
+    resource_tracker.ensure_running()
     original = dict(os.environ)
     os.environ.update(WORKER_ENVIRONMENT)
+    # Ctrl-C reaches the whole process group. Workers inherit this mask, and leave it to the driver to stop them.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         forkserver.set_forkserver_preload(PRELOADED)
         forkserver.ensure_running()
     finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         os.environ.clear()
         os.environ.update(original)

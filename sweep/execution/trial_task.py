@@ -37,8 +37,8 @@ class TrialTask(Task):
         return bool(self._missing(store)[1].any())
 
     def failure_marks(self, store: Store) -> dict[str, Array]:
-        status = store.read("status", self.region)
-        return {"status": np.where(status == Status.PENDING, Status.FAILED, status)}
+        status, missing = self._missing(store)
+        return {"status": np.where(missing, Status.FAILED, status)}
 
     def compute(self, store: Store, kernel: Kernel) -> dict[str, Array]:
         layout = store.layout
@@ -89,7 +89,8 @@ def _destinations(
 def trial_tasks(layout: Layout, kernels: list[int]) -> Iterator[TrialTask]:
     """Early trials first, so that a running sweep soon shows every cell, and within them the costliest blocks."""
     tiling, sizes = tiling_of(layout), layout.sizes
-    for trial in spans(sizes["trial"], tiling.trial):
+    for first in range(0, sizes["trial"], tiling.trial):
+        trial = slice(first, min(first + tiling.trial, sizes["trial"]))
         for m in reversed(spans(sizes["M"], tiling.M)):
             for n in reversed(spans(sizes["N"], tiling.N)):
                 seconds = trial_seconds(layout.workflow, layout.axes["M"][m], layout.axes["N"][n])
