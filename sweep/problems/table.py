@@ -1,0 +1,155 @@
+"""A kernel on a table: its rows outside the holdout are the input distribution, and their labels the target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from sweep.arrays import EPS, Array
+from sweep.problems.feature_maps import Scaling, feature_map
+from sweep.problems.problem import HOLDOUT, Kernel, Problem
+from sweep.problems.table_basis import RowBasis, Survey
+from sweep.problems.table_features import RowFeatures, ScaledRows
+from sweep.problems.table_modes import Modes, absorb, ordered_modes, row_factor, spectral_modes
+from sweep.problems.table_rows import Rows, split_rows
+from sweep.problems.targets import ProblemError
+from sweep.workflow.table import TableKernel
+
+MAX_MATRIX_BYTES = 4 * 2**30
+"""For the M × M matrices of one kernel: each rank's rotation, and its second moments on the holdout and each group."""
+MAX_FEATURE = 1e100
+_POPULATIONS: WeakKeyDictionary[Any, dict[tuple[float, bool, int], "Population"]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """A table once it is split and scaled. Every kernel on it shares this."""
+
+    everything: ScaledRows
+    labels: Array
+    rows: Rows
+    probes: dict[str | None, Array]
+    """The held-out rows, and each group's rows within the population."""
+    spread: float
+    """The root of the inputs' total variance."""
+    label_noise: float
+    """A tail of this norm is round-off."""
+
+    @classmethod
+    def of(cls, spec: TableKernel, seed: int) -> Self:
+        table = spec.table
+        inside, outside = split_rows(len(table.labels), spec.holdout_rows(len(table.labels)), seed)
+        scaling = Scaling.fit(table.inputs[inside] if len(outside) else table.inputs)
+        varying = scaling.factor[scaling.factor > 0]
+        labels = table.labels - spec.standardize * table.labels[inside].mean()
+        probes: dict[str | None, Array] = {HOLDOUT: outside} if len(outside) else {}
+        if table.groups is not None:
+            names, members = np.unique(table.groups[inside].astype(str), return_inverse=True)
+            probes |= {str(name): inside[members == position] for position, name in enumerate(names)}
+        centred, given = (np.sqrt(np.mean(values[inside] ** 2)) for values in (labels, table.labels))
+        return cls(
+            ScaledRows(table.inputs, scaling if spec.standardize else None, np.arange(len(labels))),
+            labels,
+            Rows(inside),
+            probes,
+            spread=float(np.sqrt(len(varying)) if spec.standardize else np.hypot.reduce(1 / varying, initial=0)) or 1.0,
+            label_noise=float(1e-12 * centred + min(4 * EPS * given, 1e-9 * centred)),
+        )
+
+    def factors(self, features: RowFeatures) -> tuple[Array, dict[str | None, Array]]:
+        """The triangular factor of the population, and of each probe. Each row is read once."""
+        parts = {name: row_factor(features, self.labels, rows) for name, rows in self.probes.items()}
+        shares = {name: len(rows) / self.rows.limit for name, rows in self.probes.items() if name is not HOLDOUT}
+        if not shares:
+            return row_factor(features, self.labels, self.rows.population), parts
+        return reduce(absorb, (parts[name] * np.sqrt(share) for name, share in shares.items())), parts
+
+
+def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
+    """Mercer modes nest, so one problem serves every M. Nyström and random features have one for each."""
+    populations, key = _POPULATIONS.setdefault(spec.table, {}), (spec.holdout, spec.standardize, seed)
+    if key not in populations:
+        populations[key] = Population.of(spec, seed)
+    population = populations[key]
+    _require_room(spec, population, ranks)
+    with np.errstate(all="ignore"):
+        features = row_features(spec, population, max(ranks), seed)
+        factor, parts = population.factors(features)
+    if not all((np.abs(values) <= MAX_FEATURE).all() for values in (factor, *parts.values())):
+        raise ProblemError("kernel overflows on these rows. Set standardize = true, or give a larger lengthscale")
+
+    modes = _modes(spec, features, factor, ranks, population.label_noise)
+    used: dict[Modes, set[int]] = {}
+    for rank, of_rank in modes.items():
+        if not len(of_rank.eigenvalues):
+            raise ProblemError(
+                f"kernel is zero on every row at M = {rank}. Check that the input columns vary, or start M higher"
+            )
+        used.setdefault(of_rank, set()).add(min(rank, len(of_rank.eigenvalues)))
+    survey = Survey(features, population.labels, population.rows, {one: sorted(at) for one, at in used.items()})
+    nodes = population.rows.population
+    quadrature = nodes, np.full(len(nodes), 1 / len(nodes))
+    problems = {
+        one: Problem(
+            RowBasis(survey, one),
+            one.eigenvalues,
+            one.coefficients,
+            one.remainder,
+            population.labels.take,
+            quadrature,
+            finite=True,
+            probes={name: one.second_moments(part) for name, part in parts.items()},
+        )
+        for one in used
+    }
+    return {rank: problems[one] for rank, one in modes.items()}
+
+
+def row_features(spec: TableKernel, population: Population, count: int, seed: int) -> RowFeatures:
+    """Features that span the kernel at every rank up to `count`."""
+    rows = population.everything
+    if _is_principal(spec):
+        return RowFeatures(rows)
+    function = spec.kernel_function.with_default_lengthscale(population.spread)
+    fitted: Any = replace(rows, rows=population.rows.population)
+    features = RowFeatures(rows, feature_map(function, str(spec.features), fitted, count, seed))
+    if spec.features != "eigen":
+        return features
+    if not features.count:
+        raise ProblemError("kernel is zero on every row. Check that the input columns vary")
+    # Each row costs a pass over the population, so workers get the features in place of the data.
+    return RowFeatures(ScaledRows(features.tabulate(), None, rows.rows))
+
+
+def _is_principal(spec: TableKernel) -> bool:
+    return spec.features == "eigen" and spec.kernel == "linear"
+
+
+def _modes(
+    spec: TableKernel, features: RowFeatures, factor: Array, ranks: Sequence[int], noise: float
+) -> dict[int, Modes]:
+    if features.feature_map is None:
+        whole = spectral_modes(factor, features.count, spec.scale) if _is_principal(spec) else ordered_modes(factor)
+        return dict.fromkeys(ranks, whole.leading(max(ranks), noise))
+    by_width = {
+        width: spectral_modes(factor, width, features.feature_map.weight(width)).leading(width, noise)
+        for width in {min(rank, features.count) for rank in ranks}
+    }
+    return {rank: by_width[min(rank, features.count)] for rank in ranks}
+
+
+def _require_room(spec: TableKernel, population: Population, ranks: Sequence[int]) -> None:
+    columns = population.everything.shape[1]
+    most = columns if _is_principal(spec) else np.inf if spec.features == "random" else population.rows.limit
+    widths = {min(rank, most) for rank in ([max(ranks)] if spec.features == "eigen" else ranks)}
+    size = 8 * (1 + len(population.probes)) * sum(width**2 for width in widths)
+    if size > MAX_MATRIX_BYTES:
+        raise ProblemError(
+            f"features = {spec.features!r} needs {size / 2**30:.1f} GB of matrices for these values of grid.M, and "
+            f"the limit is {MAX_MATRIX_BYTES // 2**30} GB. Give fewer or lower ranks"
+            + ", or fewer groups"
+            * spec.has_groups
+        )

@@ -1,0 +1,96 @@
+"""A basis on a table's rows, and the one pass over them that the bounds need."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.problems.basis import Basis
+from sweep.problems.table_features import RowFeatures
+from sweep.problems.table_modes import Modes
+from sweep.problems.table_rows import Rows
+
+HEAVIEST_WORK = 2**24
+
+
+@dataclass
+class Census:
+    """What the rows of a population show at one rank, with k(x) = Σ ψ_k(x)² and r = f − f_{≤M}."""
+
+    heaviest: Array
+    """The rows of greatest k(x)."""
+    leverages: Array
+    """Their k(x)."""
+    kernel_sup: float = 0.0
+    error_mean: float = 0.0
+    """The mean of k·r²."""
+    error_peak: float = 0.0
+    """The greatest k·r²."""
+
+    def admit(self, rows: Array, leverages: Array, count: int) -> None:
+        if len(self.leverages) >= count:
+            heavy = leverages > self.leverages.min()
+            rows, leverages = rows[heavy], leverages[heavy]
+        self.heaviest, self.leverages = np.append(self.heaviest, rows), np.append(self.leverages, leverages)
+        if len(self.leverages) > 2 * count:
+            top = np.argpartition(self.leverages, -count)[-count:]
+            self.heaviest, self.leverages = self.heaviest[top], self.leverages[top]
+
+
+class Survey:
+    """The census at each rank of one kernel. The first to be asked for brings all of them, from shared features."""
+
+    def __init__(self, features: RowFeatures, labels: Array, rows: Rows, ranks: Mapping[Modes, Sequence[int]]) -> None:
+        self.features, self.labels, self.rows, self.ranks = features, labels, rows, ranks
+        self._taken: dict[tuple[Modes, int], Census] = {}
+
+    def census(self, modes: Modes, rank: int) -> Census:
+        if (modes, rank) not in self._taken:
+            self._taken |= self._take(self.ranks if rank in self.ranks[modes] else {modes: [rank]})
+        return self._taken[modes, rank]
+
+    def _take(self, wanted: Mapping[Modes, Sequence[int]]) -> dict[tuple[Modes, int], Census]:
+        population = self.rows.population
+        taken = {(modes, rank): Census(population[:0], np.empty(0)) for modes in wanted for rank in wanted[modes]}
+        for block in self.features.blocks(len(population)):
+            rows = population[block]
+            raw = self.features(rows, self.features.count)
+            for modes, ranks in wanted.items():
+                values = modes.rotation.T @ raw[:, : len(modes.rotation)].T
+                leverages, diagonal, residuals = np.zeros(len(rows)), np.zeros(len(rows)), self.labels[rows]
+                for start, rank in zip([0, *ranks], ranks, strict=False):
+                    squares = np.square(values[start:rank])
+                    leverages += squares.sum(axis=0)
+                    diagonal += modes.eigenvalues[start:rank] @ squares
+                    residuals -= modes.coefficients[start:rank] @ values[start:rank]
+                    errors, census = leverages * residuals**2, taken[modes, rank]
+                    census.admit(rows, leverages, max(3 * rank, HEAVIEST_WORK // rank**2))
+                    census.kernel_sup = max(census.kernel_sup, diagonal.max())
+                    census.error_mean += errors.sum() / len(population)
+                    census.error_peak = max(census.error_peak, errors.max())
+        return taken
+
+
+class RowBasis(Basis):
+    """Modes that are orthonormal over a table's population."""
+
+    def __init__(self, survey: Survey, modes: Modes) -> None:
+        self.inputs, self.survey, self.modes = survey.rows, survey, modes
+
+    def features(self, x: Array, count: int) -> Array:
+        raw, rotation = self.survey.features, self.modes.rotation
+        values = np.empty((count, len(x)))
+        for block in raw.blocks(len(x)):
+            np.matmul(rotation[:, :count].T, raw(x[block], len(rotation)).T, out=values[:, block])
+        return values
+
+    def census(self, rank: int) -> Census:
+        return self.survey.census(self.modes, int(rank))
+
+    def suprema(self, weights: Array, ranks: Array) -> Array:
+        if (weights == 1).all():
+            return np.array([self.census(rank).leverages.max() for rank in ranks])
+        # Exact for the eigenvalues, and an upper bound for any other weights.
+        ratios = np.maximum.accumulate(weights[: ranks.max()] / self.modes.eigenvalues[: ranks.max()])
+        return np.array([ratios[rank - 1] * self.census(rank).kernel_sup for rank in ranks])

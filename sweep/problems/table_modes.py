@@ -1,0 +1,99 @@
+"""The Mercer modes of finite features under a population, from the triangular factor of its rows.
+
+With the features Φ and the labels y side by side, [Φ y]/√P = QR. The leading columns of R serve every M, and nothing
+is squared, so a mode far weaker than the first keeps its digits.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack, solve_triangular, svd
+
+from sweep.arrays import Array
+from sweep.factorisations import jacobi_svd
+from sweep.problems.table_features import RowFeatures
+from sweep.workflow.kernel_spec import LEAST_EIGENVALUE
+
+WELL_CONDITIONED = 1e-5
+"""Singular values above this share of the first come accurately from a plain SVD."""
+RANK_TOLERANCE = 1e-9
+"""With each feature scaled to unit norm, a combination below this share of the largest is round-off."""
+PANEL = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Modes:
+    """ψ = φ·rotation, with the eigenvalues λ_k, the target's coefficients γ_k, and its squared norm beyond them."""
+
+    rotation: Array
+    eigenvalues: Array
+    coefficients: Array
+    remainder: float
+
+    def leading(self, count: int, noise: float) -> "Modes":
+        """The first `count` modes. Where the target's tail is only the labels' `noise`, it becomes exactly 0."""
+        count = min(count, int(np.sum(self.eigenvalues >= LEAST_EIGENVALUE)))
+        tails = self.remainder + np.append(np.cumsum(self.coefficients[::-1] ** 2)[::-1], 0.0)
+        tails[tails <= noise**2] = 0
+        coefficients = np.where(tails[:count] > 0, self.coefficients[:count], 0.0)
+        rotation = np.ascontiguousarray(self.rotation[:, :count])
+        return Modes(rotation, self.eigenvalues[:count], coefficients, float(tails[count]))
+
+    def second_moments(self, factor: Array) -> Array:
+        """The mean of zzᵀ, where z = (ψ, label), over the rows that `factor` comes from."""
+        width = len(self.rotation)
+        mapped = factor[:width, :width] @ self.rotation
+        moments = np.empty((mapped.shape[1] + 1,) * 2)
+        moments[:-1, :-1] = mapped.T @ mapped
+        moments[-1] = moments[:, -1] = np.append(factor[:width, -1] @ mapped, factor[:, -1] @ factor[:, -1])
+        return moments
+
+
+def absorb(factor: Array, rows: Array) -> Array:
+    """The triangular factor of `rows` stacked under those behind `factor`, which it may overwrite."""
+    return lapack.dtpqrt(0, min(PANEL, len(factor)), factor, rows, overwrite_a=1)[0]
+
+
+def row_factor(features: RowFeatures, labels: Array, rows: Array) -> Array:
+    """R for `rows`, in one pass."""
+    factor = np.zeros((features.count + 1,) * 2, order="F")
+    for block in features.blocks(len(rows)):
+        factor = absorb(factor, np.column_stack([features(rows[block], features.count), labels[rows[block]]]))
+    return factor / np.sqrt(len(rows))
+
+
+def spectral_modes(factor: Array, width: int, weight: float) -> Modes:
+    """The modes of the kernel weight·Σ_{k≤width} φ_k φ_k, up to its numerical rank."""
+    design = factor[:width, :width]
+    left, singular, right = svd(design)
+    if singular[-1] > WELL_CONDITIONED * singular[0]:
+        rotation = right.T / singular
+    else:
+        left, singular, rotation = _graded_svd(design)
+    labels = factor[:width, -1]
+    coefficients = labels @ left
+    remainder = np.sum((labels - left @ coefficients) ** 2) + np.sum(factor[width:, -1] ** 2)
+    return Modes(rotation, weight * singular**2, coefficients, float(remainder))
+
+
+def _graded_svd(design: Array) -> tuple[Array, Array, Array]:
+    """The left vectors, the singular values and the rotation, telling a tiny column from a dependent one."""
+    norms = np.hypot.reduce(design, axis=0)
+    used = norms**2 >= LEAST_EIGENVALUE
+    if not used.any():
+        return design[:, :0], norms[:0], design[:, :0]
+    span, strengths, axes = svd(design[:, used] / norms[used], full_matrices=False)
+    rank = np.count_nonzero(strengths > RANK_TOLERANCE * strengths[0])
+    span, strengths, axes = span[:, :rank], strengths[:rank, None], axes[:rank]
+    turn, singular, _ = jacobi_svd(strengths * axes * norms[used])
+    rotation = np.zeros((len(design), rank))
+    rotation[used] = (axes / strengths / norms[used]).T @ turn
+    return span @ turn, singular, rotation
+
+
+def ordered_modes(factor: Array) -> Modes:
+    """The modes of features that are √λ_k ψ_k already, but for round-off, which this removes from each in turn."""
+    design = factor[:-1, :-1]
+    signs = np.sign(design.diagonal())
+    eigenvalues = np.minimum.accumulate(design.diagonal() ** 2)
+    return Modes(solve_triangular(design, np.diag(signs)), eigenvalues, signs * factor[:-1, -1], factor[-1, -1] ** 2)

@@ -1,0 +1,149 @@
+"""`type = "table"`: a kernel on the rows of a user's table."""
+
+import base64
+import codecs
+import os
+import zlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PrivateAttr, StrictInt, ValidationInfo, field_validator, model_validator
+
+from sweep.arrays import Array
+from sweep.workflow.kernel_function import KernelFunction
+from sweep.workflow.kernel_spec import KernelSpec
+from sweep.workflow.section import Number
+
+if TYPE_CHECKING:
+    from sweep.tables import Table
+
+CONTENT_KEYS = frozenset({"data_hash", "data_rows", "data_bytes", "kept_rows"})
+READING_KEYS = ("inputs", "ignore", "categories", "missing", "decimal", "separator", "encoding", "sheet")
+
+
+def _as_names(given: Any) -> Any:
+    if isinstance(given, int | float):
+        raise ValueError('write a list of column names, each in quotes, such as ["id"] or ["0"]')
+    return [given] if isinstance(given, str) else given
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+
+
+class TableKernel(KernelSpec, KernelFunction):
+    """The table is read when the workflow is, and its hash and size are recorded. A store's copy has only those."""
+
+    hidden = KernelSpec.hidden | CONTENT_KEYS
+
+    data: Any
+    target: str | StrictInt
+    groups: str | StrictInt | None = None
+    features: Literal["eigen", "nystroem", "random"] | None = None
+    holdout: Annotated[Number, Field(ge=0, lt=1)] = 0.2
+    standardize: Annotated[bool, Field(strict=True)] = True
+
+    inputs: Names | None = None
+    ignore: Names | None = None
+    categories: Names | None = None
+    missing: Literal["refuse", "drop", "fill"] | None = None
+    decimal: Literal[".", ","] | None = None
+    separator: Annotated[str, Field(pattern=r"^[\t !#-~]$")] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    data_hash: str = ""
+    data_rows: int = 0
+    """The data rows of the file, dropped ones included."""
+    data_bytes: int = 0
+    kept_rows: str | None = None
+    """Where rows were dropped, a bit for each data row, compressed."""
+    _table: "Table | None" = PrivateAttr(None)
+
+    @field_validator("target", "groups", mode="before")
+    @classmethod
+    def _check_name(cls, given: Any) -> Any:
+        if given is not None and (isinstance(given, bool) or not isinstance(given, str | int)):
+            raise ValueError("write one column's name, in quotes")
+        return given
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, given: str | None) -> str | None:
+        try:
+            return given and codecs.lookup(given).name
+        except LookupError:
+            raise ValueError('there is no such encoding. Write one such as "utf-8" or "cp1251"') from None
+
+    @model_validator(mode="after")
+    def _read(self, info: ValidationInfo) -> Self:
+        context = info.context or {}
+        if context.get("folder") is None:
+            return self
+        from sweep.tables import read_table
+
+        is_file = isinstance(self.data, str | os.PathLike)
+        source = context["folder"] / Path(self.data).expanduser() if is_file else self.data
+        options = {key: value for key in READING_KEYS if (value := getattr(self, key)) is not None}
+        # Labels on one table share one reading of it, and one copy.
+        shared = context.get("shared", {})
+        key = (source if is_file else id(source), self.target, self.groups, *options.items())
+        if key not in shared:
+            shared[key] = read_table(source, self.target, groups=self.groups, **options)
+        table = shared[key]
+        if len(table.labels) - self.holdout_rows(len(table.labels)) < 2:
+            raise ValueError(
+                f"holdout = {self.holdout:g} leaves under 2 of the {len(table.labels):,} rows to train on. Lower it"
+            )
+        kept = base64.b64encode(zlib.compress(np.packbits(table.kept).tobytes())).decode()
+        resolved = self.model_copy(
+            update={
+                "data": os.fspath(self.data) if is_file else f"<{type(source).__name__}>",
+                "features": self.features or ("eigen" if self.kernel == "linear" else "nystroem"),
+                "data_hash": f"sha256:{table.digest}",
+                "data_rows": len(table.kept),
+                "data_bytes": table.inputs.nbytes,
+                "kept_rows": None if table.kept.all() else kept,
+            }
+        )
+        resolved._table = table
+        return resolved
+
+    @property
+    def table(self) -> "Table":
+        if self._table is None:
+            raise ValueError(f"a store does not keep the rows of {self.data}. Use the workflow that names it")
+        return self._table
+
+    @property
+    def kernel_function(self) -> KernelFunction:
+        """The kernel alone, which can go to a worker without the table."""
+        return KernelFunction.model_construct(**{key: getattr(self, key) for key in KernelFunction.model_fields})
+
+    def holdout_rows(self, rows: int) -> int:
+        return max(round(self.holdout * rows), int(self.holdout > 0))
+
+    def row_numbers(self) -> Array:
+        """The 0-based data row of each row that was kept."""
+        if self.kept_rows is None:
+            return np.arange(self.data_rows)
+        bits = np.frombuffer(zlib.decompress(base64.b64decode(self.kept_rows)), np.uint8)
+        return np.flatnonzero(np.unpackbits(bits, count=self.data_rows))
+
+    def identity(self) -> dict[str, Any]:
+        # The hash covers all that the path and the reading options decide, so a file may be moved or saved again.
+        left_out = {"data", *READING_KEYS, *CONTENT_KEYS} - {"data_hash"}
+        identity = {key: value for key, value in super().identity().items() if key not in left_out}
+        return identity | {key: str(identity[key]).strip().casefold() for key in identity.keys() & {"target", "groups"}}
+
+    @property
+    def restorable(self) -> bool:
+        return False
+
+    @property
+    def has_holdout(self) -> bool:
+        return True
+
+    @property
+    def has_groups(self) -> bool:
+        return self.groups is not None
