@@ -1,7 +1,7 @@
 """What the solver and the bounds need from an orthonormal basis."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -19,6 +19,11 @@ class Basis(ABC):
     gaussian = False
     """Whether the ψ_k(x) are independent standard Gaussians, for which the certified bound has a closed form."""
 
+    @property
+    def size(self) -> float:
+        """How many functions there are."""
+        return np.inf
+
     @abstractmethod
     def features(self, x: Array, count: int) -> Array:
         """ψ_k(x_i) for k ≤ `count`, of shape (count, len(x)), in at least the precision of x."""
@@ -33,6 +38,13 @@ class Basis(ABC):
     def quadrature(self, count: int) -> tuple[Array, Array] | None:
         """Inputs and weights that integrate smooth functions of the first `count` modes, where such a rule exists."""
         return None
+
+    def project(self, function: Callable[[Array], Array], count: int) -> tuple[Array, float]:
+        """The first `count` coefficients of `function` and the squared norm of the rest. Raises ValueError."""
+        raise ValueError(
+            "an expression needs inputs that are one number, with a known density. "
+            "Give target = { coefficients = [...] } or { power = 1.5 }"
+        )
 
     def blocks(self, x: Array, count: int) -> Iterator[tuple[slice, Array]]:
         """The features of `x`, a bounded number at a time."""

@@ -46,12 +46,12 @@ def kernel_diagonal(function: KernelFunction, X: Array) -> Array:
     return function.scale * values
 
 
-def require_psd(eigenvalues: Array) -> None:
-    """Refuse a kernel with these eigenvalues, unless the negative ones are round-off."""
+def require_psd(eigenvalues: Array, round_off: Array | None = None) -> None:
+    """Refuse a kernel with these eigenvalues, unless the negative ones are round-off, which may be given for each."""
     if not np.isfinite(eigenvalues).all():
         raise ProblemError("kernel overflows on these inputs. Give a larger lengthscale or a lower degree")
     least, greatest = np.min(eigenvalues, initial=0), np.max(eigenvalues, initial=0)
-    if least < -PSD_TOLERANCE * greatest:
+    if np.any(eigenvalues < -(PSD_TOLERANCE * greatest if round_off is None else round_off)):
         raise ProblemError(
             f"kernel is not positive semi-definite on these inputs: its most negative eigenvalue is {least:.3g}, "
             f'beside a largest of {greatest:.3g}. Choose one that is, such as "rbf" or "nngp"'
@@ -79,7 +79,7 @@ def of_distance(function: KernelFunction, squares: Array) -> Array:
     from scipy.special import gamma, kv
 
     with np.errstate(all="ignore"):
-        values = 2 ** (1 - nu) / gamma(nu) * z**nu * kv(nu, z)
+        values = 2 ** (1 - nu) / gamma(nu) * z**nu * kv(nu, z.astype(float, copy=False))
     return np.where(np.isfinite(values), values, z < 1)
 
 

@@ -1,5 +1,6 @@
 """Joining a basis, a spectrum and a workflow's target into a problem."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,20 +50,38 @@ def mercer_problem(basis: Basis, eigenvalues: Array, target: Expression | Series
     """The problem of learning `target` with the kernel Σ eigenvalues_k ψ_k ψ_k."""
     rank = len(eigenvalues)
     if (usable := np.count_nonzero(eigenvalues >= LEAST_EIGENVALUE)) < rank:
+        remedy = f"Keep M to {usable}, or let it decay more slowly" if usable else "Give a larger scale or lengthscale"
         raise ProblemError(
-            f"spectrum falls below {LEAST_EIGENVALUE:g} after mode {usable}, and grid.M goes up to {rank}. "
-            f"Keep M to {usable}, or give a spectrum that decays more slowly"
+            f"spectrum falls below {LEAST_EIGENVALUE:g} after mode {usable}, and grid.M goes up to {rank}. {remedy}"
         )
     if isinstance(target, Series):
-        gammas = target.gammas()
+        gammas = _gammas(target, basis)
         padded = np.pad(gammas, (0, max(0, rank - len(gammas))))
         remainder = float(np.sum(padded[rank:] ** 2))
         quadrature = basis.quadrature(len(padded))
         return Problem(basis, eigenvalues, padded[:rank], remainder, SeriesTarget(basis, gammas), quadrature)
     try:
         if not isinstance(basis, HarmonicBasis):
-            raise ValueError("an expression needs inputs on a line. Give coefficients, or a power")
+            return Problem(basis, eigenvalues, *basis.project(target, rank), target)
         quadrature = basis.quadrature(rank, find_breaks(target, basis.inputs))
+    except ProblemError:
+        raise
     except ValueError as error:
         raise ProblemError(f"target = {target.text!r}: {error}") from None
     return Problem(basis, eigenvalues, *project(target, basis, rank, *quadrature), target, quadrature)
+
+
+def modes_needed(ranks: Sequence[int], target: Expression | Series) -> int:
+    """How many functions of the basis the kernel and the target use between them."""
+    return max(*ranks, len(target.gammas()) if isinstance(target, Series) else 1)
+
+
+def _gammas(target: Series, basis: Basis) -> Array:
+    gammas = target.gammas()
+    if len(gammas) <= basis.size:
+        return gammas
+    if target.coefficients is not None:
+        raise ProblemError(
+            f"target has {len(gammas):,} coefficients, and the basis only {basis.size:,} functions. Shorten the list"
+        )
+    return gammas[: int(basis.size)]

@@ -19,7 +19,7 @@ _INSTALLED = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]))
 
 
 def is_users_module(name: str | None) -> bool:
-    """Whether the module is neither Python's, an installed library's nor this package's, so that workers may lack it."""
+    """Whether workers may lack the module: it is not Python's, an installed library's or this package's."""
     if name == "__main__" or name not in sys.modules:
         return True
     file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""

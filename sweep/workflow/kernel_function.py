@@ -85,9 +85,14 @@ class KernelFunction(Section):
         return {key: value for key, value in dump(self).items() if key not in foreign}
 
     @property
+    def leaves(self) -> list["KernelFunction"]:
+        """Every kernel within this one that is not itself a sum or a product."""
+        return [leaf for term in self.terms for leaf in term.leaves] or [self]
+
+    @property
     def is_custom(self) -> bool:
         """Whether any part is a user's code."""
-        return self.function is not None or any(term.is_custom for term in self.terms)
+        return any(leaf.function is not None for leaf in self.leaves)
 
     def with_default_lengthscale(self, value: float) -> Self:
         """This kernel with `value` for every lengthscale that was not given."""
