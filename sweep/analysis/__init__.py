@@ -1,8 +1,6 @@
 """Questions about a cube, answered from the store alone: xarray in, xarray out."""
 
-import sys
 from importlib import import_module
-from types import ModuleType
 from typing import Any
 
 # Each name is imported on first use, so that `sweep status` does not wait for xarray.
@@ -37,13 +35,3 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
-
-
-class _Package(ModuleType):
-    def __setattr__(self, name: str, value: Any) -> None:
-        # Importing the submodule `tightness_map` would otherwise hide the function of that name.
-        if not (name in _MODULES and isinstance(value, ModuleType)):
-            super().__setattr__(name, value)
-
-
-sys.modules[__name__].__class__ = _Package

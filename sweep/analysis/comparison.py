@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import xarray as xr
 
-from sweep.analysis.tightness_map import tightness
+from sweep.analysis.tightness import tightness
 from sweep.bounds.registry import BOUNDS, TRUE_BOUNDS, find_bound
 from sweep.bounds.setting import BoundFunction
 

@@ -36,12 +36,12 @@ def derive(
     def at(positions: Positions) -> dict[str, Array]:
         part = maps.isel({dim: as_index(picks) for dim, picks in zip(kept, positions[len(new) :], strict=True)})
         shape = (*map(len, new.values()), *(part.sizes[dim] for dim in kept))
-        results = {name: np.empty(shape, dtype) for name, (dtype, _) in outputs.items()}
+        results: dict[str, Any] = {name: np.empty(shape, dtype) for name, (dtype, _) in outputs.items()}
         for region in regions({dim: part.sizes[dim] for dim in kept}, PIECE_VALUES / depth):
             with np.errstate(all="ignore"):
                 computed = compute(with_axes(part.isel(region).compute(), *across))
             for name, result in results.items():
-                result[(..., *region.values())] = computed[name].variable.set_dims(list(sizes)).values
+                result[..., *region.values()] = computed[name].variable.set_dims(list(sizes)).values
         return {name: result[np.ix_(*positions[: len(new)])] if new else result for name, result in results.items()}
 
     derived = xr.Dataset(deferred_variables(sizes, {name: dtype for name, (dtype, _) in outputs.items()}, at))

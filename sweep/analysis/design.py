@@ -41,7 +41,8 @@ def fluctuation(cube: Cube) -> xr.Dataset:
             "trials": trials,
         }
 
-    return derive(cube[["delta"]].drop_attrs(deep=False), FLUCTUATION, compute, ["trial"])
+    draws = cube[["delta"]].drop_vars(["ridge", "noise_var"], errors="ignore").drop_attrs(deep=False)
+    return derive(draws, FLUCTUATION, compute, ["trial"])
 
 
 def over_draws(cube: xr.Dataset, name: str) -> xr.Dataset:

@@ -90,7 +90,7 @@ def _as_rows(cube: xr.Dataset, variables: list[str]) -> xr.Dataset:
     rows = cube[variables or [name for name in ROW_VARIABLES if name in cube]]
     for name in [name for name in rows if "group" in rows[name].dims]:
         columns = {f"{name}[{label}]": rows.variables[name].isel(group=g) for g, label in enumerate(cube.group.values)}
-        rows = rows.drop_vars(name).assign(columns)
+        rows = rows.drop_vars([name]).assign(columns)
     return rows.drop_dims("group", errors="ignore").transpose(*MAP, ..., missing_dims="ignore")
 
 

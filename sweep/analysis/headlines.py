@@ -17,7 +17,7 @@ from sweep.analysis.holding import required_coverage, tightest
 from sweep.analysis.observed import groups
 from sweep.analysis.selection import describe, nearest, select, with_axes
 from sweep.analysis.summaries import summary
-from sweep.analysis.tightness_map import tightness
+from sweep.analysis.tightness import tightness
 from sweep.store.cube import Cube, as_cube
 from sweep.store.variables import MAP, PROBLEM_VARIABLES, SUMMARY_VARIABLES, TRIAL_VARIABLES
 

@@ -10,7 +10,7 @@ from sweep.analysis.comparison import Bounds, OneBound, available_bounds, beside
 from sweep.analysis.derived import PIECE_VALUES, derive, least, pick, regions, stack
 from sweep.analysis.selection import with_axes
 from sweep.analysis.summaries import Outputs, summary
-from sweep.analysis.tightness_map import tightness
+from sweep.analysis.tightness import tightness
 from sweep.errors import InputError, suggest
 from sweep.store.cube import Cube, as_cube, workflow_of
 from sweep.store.variables import MAP

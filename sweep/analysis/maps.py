@@ -7,7 +7,7 @@ import xarray as xr
 
 from sweep.analysis.defaults import default_selection
 from sweep.analysis.selection import select, with_axes
-from sweep.analysis.tightness_map import tightness
+from sweep.analysis.tightness import tightness
 from sweep.bounds.setting import BoundFunction
 from sweep.errors import InputError
 from sweep.store.cube import Cube, as_cube, workflow_of

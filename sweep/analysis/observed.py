@@ -51,7 +51,7 @@ def groups(cube: Cube) -> xr.Dataset:
         for name, sign in (("worst", -1), ("best", 1)):
             winner = least(sign * error, "group")
             results[f"{name}_group"] = pick(error.group, "group", winner, "")
-            results[name] = pick(error, "group", winner).where(~np.isinf(error).any("group"), np.inf)
+            results[name] = pick(error, "group", winner).where(~(error == np.inf).any("group"), np.inf)
         return results | {"gap": results["worst"] - results["best"]}
 
     return _by_group(each, labels, ["median"]).rename(median="error").assign(derive(each, GROUPS, extremes).data_vars)
@@ -65,7 +65,8 @@ def group_summary(cube: xr.Dataset) -> xr.Dataset:
 def _each_group(cube: xr.Dataset, statistics: Collection[str]) -> tuple[xr.Dataset, list[str]]:
     """Maps named `<group>_<statistic>`, and the groups."""
     _require(cube, "group_error")
-    labels, variables = [str(label) for label in np.atleast_1d(cube.group.values)], {}
+    labels = [str(label) for label in np.atleast_1d(cube.group.values)]
+    variables: dict[str, xr.Variable] = {}
     for position, label in enumerate(labels):
         one = error_summary(cube.isel(group=position, missing_dims="ignore"), "group_error")
         variables |= {f"{label}_{name}": one.variables[name] for name in statistics}

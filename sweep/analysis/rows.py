@@ -115,7 +115,8 @@ def write_table(data: xr.Dataset, file: BinaryIO) -> None:
         frame = frame.drop(columns=[n for h in headings if (n := f"{h}_lower") in frame and frame[n].isna().all()])
     fixed = {name: value for name in constant if pd.notna(value := frame[name].tolist()[0])}
     frame = frame.drop(columns=constant).rename(columns={f"{h}_upper_ratio": f"{h}_ratio" for h in headings})
-    lines = [describe(fixed)] * bool(fixed) + [aligned(frame, data.coords, headings)]
+    exact = [name for name in data.coords if not str(name).endswith("_wanted")]
+    lines = [describe(fixed)] * bool(fixed) + [aligned(frame, exact, headings)]
     if total > len(frame):
         lines.append(f"{total - len(frame):,} more rows. Narrow them with --sel, or get all with --format csv.")
     file.write("".join(f"{line}\n" for line in lines).encode())

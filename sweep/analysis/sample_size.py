@@ -12,7 +12,7 @@ from sweep.analysis.derived import place_of_least
 from sweep.analysis.recommendation import CHOICE, Edges
 from sweep.analysis.selection import with_axes
 from sweep.analysis.summaries import summary
-from sweep.analysis.tightness_map import tightness
+from sweep.analysis.tightness import tightness
 
 Answer = dict[str, Any]
 """`N`, the `kernel`, `M` and `ridge` to use, the `risk` there, whether it is `extrapolated`, and the way to `grow`."""

@@ -1,1 +1,0 @@
-from sweep.analysis.tightness import tightness as tightness
