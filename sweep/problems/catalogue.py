@@ -4,14 +4,21 @@ from collections.abc import Sequence
 from pkgutil import resolve_name
 
 from sweep.errors import InputError
+from sweep.problems.inputs import Inputs
 from sweep.problems.problem import Kernel
 from sweep.problems.targets import ProblemError
-from sweep.workflow.kernel_spec import KernelSpec
+from sweep.workflow.kernel_spec import KernelSpec, Spectrum
 
 BUILDERS = {
     "tntk": "sweep.problems.paper:tntk",
     "legendre": "sweep.problems.paper:legendre",
     "fourier": "sweep.problems.paper:fourier",
+    "circle": "sweep.problems.zonal.kernels:circle",
+    "sphere": "sweep.problems.zonal.kernels:sphere",
+    "hypercube": "sweep.problems.zonal.kernels:hypercube",
+    "hermite": "sweep.problems.hermite:hermite",
+    "gaussian": "sweep.problems.gaussian:gaussian",
+    "custom": "sweep.problems.custom:custom",
     "table": "sweep.problems.table:table_kernel",
 }
 """For each kernel type, a function of (spec, ranks, seed). Named as text, so that a sweep imports only its own."""
@@ -23,3 +30,18 @@ def build_kernel(label: str, spec: KernelSpec, ranks: Sequence[int], seed: int) 
         return resolve_name(BUILDERS[spec.type])(spec, ranks, seed)
     except ProblemError as error:
         raise InputError(f"kernels.{label}.{error}.") from None
+
+
+def stored_inputs(label: str, spec: KernelSpec, rank: int, seed: int) -> Inputs:
+    """The inputs of a store's kernel, other than a table, whose largest M is `rank`. No code of a user's is run."""
+    if spec.type == "custom":
+        raise InputError(
+            f"The inputs of kernel {label!r} come from your own basis, which a store does not keep. "
+            f"Call its `draw(trial, N, seed={seed})`."
+        )
+    if not spec.restorable:
+        # The inputs do not depend on the kernel, so any spectrum can stand in for a user's function.
+        spec = spec.model_copy(update={"spectrum": Spectrum(power=0)})
+    # Only Gaussian features have inputs that widen with M.
+    rank = rank if spec.type == "gaussian" else 1
+    return build_kernel(label, spec, [rank], seed)[rank].basis.inputs

@@ -40,8 +40,10 @@ class SeriesTarget:
     def _lookup(self) -> tuple[AngleBins, Array]:
         assert isinstance(self.basis, HarmonicBasis)
         bandwidth = self.basis.bandwidth(len(self.coefficients))
-        angles = np.linspace(0, 2 * np.pi, 2 * bandwidth + 1, endpoint=False)
-        amplitudes = np.fft.rfft(self.basis.series(self.coefficients, self.basis.input_at(angles)), norm="forward")
+        # In float64, rounding cos θ near ±1 costs a long Legendre series three digits.
+        angles = np.linspace(0, 2 * np.arccos(np.longdouble(-1)), 2 * bandwidth + 1, endpoint=False)
+        samples = self.basis.series(self.coefficients, self.basis.input_at(angles))
+        amplitudes = np.fft.rfft(samples.astype(float), norm="forward")
         bins = AngleBins.cheapest(bandwidth, points=10**6)
         return bins, bins.table(amplitudes)
 

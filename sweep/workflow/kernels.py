@@ -1,19 +1,25 @@
 """The kernel types, and the expansion of list-valued parameters into labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
-from numbers import Real
+from numbers import Integral, Real
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+
 from sweep.errors import InputError, suggest
+from sweep.workflow.grid import Range, round_significant
 from sweep.workflow.kernel_spec import KernelSpec, Spectrum, Target
 
 MAX_KERNELS = 1000
-TRUE_LISTS = frozenset({"values", "coefficients"})
+NEVER_SWEPT = frozenset({"values", "coefficients", "data"})
 """Keys whose list of numbers is one value, not several to sweep."""
+WHOLE = frozenset({"dim", "degree", "depth", "modes"})
+"""Keys whose ranges are rounded."""
+Keys = tuple[Any, ...]
 
 
 class PaperKernel(KernelSpec):
@@ -34,6 +40,12 @@ KERNEL_TYPES = {
     "tntk": "sweep.workflow.kernels:PaperKernel",
     "legendre": "sweep.workflow.kernels:PaperKernel",
     "fourier": "sweep.workflow.kernels:FourierKernel",
+    "circle": "sweep.workflow.mercer_kernels:MercerKernel",
+    "sphere": "sweep.workflow.mercer_kernels:SphereKernel",
+    "hypercube": "sweep.workflow.mercer_kernels:HypercubeKernel",
+    "hermite": "sweep.workflow.mercer_kernels:HermiteKernel",
+    "gaussian": "sweep.workflow.mercer_kernels:GaussianKernel",
+    "custom": "sweep.workflow.mercer_kernels:CustomKernel",
     "table": "sweep.workflow.table:TableKernel",
 }
 """The class of each `type`. Named as text, so that a sweep imports only its own."""
@@ -44,6 +56,7 @@ def parse_kernels(tables: Any, folder: Path | None) -> dict[str, KernelSpec]:
     if not isinstance(tables, dict) or not tables:
         raise InputError('kernels is empty. Add one, such as [kernels.ntk] with type = "tntk" and target = "cos(x)".')
     kernels: dict[str, KernelSpec] = {}
+    shared: dict[Any, Any] = {}  # What labels have read from files, so that each is read once.
     for name, table in tables.items():
         path = f"kernels.{name}"
         if not isinstance(table, dict):
@@ -54,15 +67,15 @@ def parse_kernels(tables: Any, folder: Path | None) -> dict[str, KernelSpec]:
         for label, variant in _variants(str(name), table):
             if label in kernels:
                 raise InputError(f"{path} gives the label {label!r} a second time. Rename one of them.")
-            kernels[label] = resolve_name(KERNEL_TYPES[kind]).parse(variant, path, folder=folder)
-    if len(kernels) > MAX_KERNELS:
-        raise InputError(f"kernels has {len(kernels):,} labels. Keep it to {MAX_KERNELS:,}.")
+            if len(kernels) == MAX_KERNELS:
+                raise InputError(f"kernels has over {MAX_KERNELS:,} labels. Split the workflow, or shorten its lists.")
+            kernels[label] = resolve_name(KERNEL_TYPES[kind]).parse(variant, path, folder=folder, shared=shared)
     return kernels
 
 
 def _variants(name: str, table: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
     """One labelled table for each combination of the list-valued parameters."""
-    lists = dict(_swept_lists(table))
+    lists = dict(_swept_lists(table, f"kernels.{name}"))
     if not lists:
         yield name, table
         return
@@ -77,18 +90,34 @@ def _variants(name: str, table: dict[str, Any]) -> Iterator[tuple[str, dict[str,
         yield f"{name}[{suffix}]", variant | {"swept": swept}
 
 
-def _swept_lists(node: Any, keys: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], list[float]]]:
-    if isinstance(node, list) and node and all(isinstance(v, Real) and not isinstance(v, bool) for v in node):
-        if keys[-1] not in TRUE_LISTS and keys != ("target",):
-            yield keys, sorted(set(node))
-    elif isinstance(node, dict | list):
-        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
-            yield from _swept_lists(child, (*keys, key))
+def _swept_lists(
+    node: dict[Any, Any] | Sequence[Any], path: str, keys: Keys = ()
+) -> Iterator[tuple[Keys, list[float]]]:
+    """Each parameter within `node` that is a list or a range of numbers, with its values."""
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+        if key in NEVER_SWEPT or (key == "target" and not isinstance(child, dict)):
+            continue
+        if isinstance(child, dict) and "start" in child:
+            values = Range.parse(child, f"{path}.{key}").values()
+            yield (*keys, key), sorted({round(value) if key in WHOLE else value for value in values})
+        elif values := _numbers(child):
+            yield (*keys, key), sorted(set(values))
+        elif isinstance(child, dict | list | tuple):
+            yield from _swept_lists(child, f"{path}.{key}", (*keys, key))
 
 
-def _replace(node: Any, keys: tuple[Any, ...], value: float) -> Any:
+def _numbers(node: Any) -> list[float]:
+    """The items of a sequence of numbers, as Python's own, or none where `node` is anything else."""
+    is_sequence = isinstance(node, list | tuple | range) or (isinstance(node, np.ndarray) and node.ndim == 1)
+    if not is_sequence or not all(isinstance(item, Real) and not isinstance(item, bool) for item in node):
+        return []
+    # A label shows a value to the digits that this keeps, and selecting by that value must find it.
+    return [int(item) if isinstance(item, Integral) else round_significant(item) for item in node]
+
+
+def _replace(node: Any, keys: Keys, value: float) -> Any:
     if not keys:
         return value
-    changed = node.copy()
+    changed: Any = dict(node) if isinstance(node, dict) else list(node)
     changed[keys[0]] = _replace(node[keys[0]], keys[1:], value)
     return changed

@@ -1,0 +1,104 @@
+"""Standard Gaussian inputs: the modes of the RBF kernel, and the Hermite polynomials."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from math import comb, log, pi, sqrt
+
+import numpy as np
+
+from sweep.arrays import EPS, Array
+from sweep.problems.inputs import Inputs, Normal, NormalLine, Uniform
+from sweep.problems.panels import gauss_panels
+from sweep.problems.polynomials import PolynomialBasis
+from sweep.problems.problem import Kernel
+from sweep.problems.projection import find_breaks, project
+from sweep.problems.targets import ProblemError, mercer_problem, modes_needed
+from sweep.workflow.kernel_function import KernelFunction
+from sweep.workflow.mercer_kernels import HermiteKernel
+
+LEAST_LENGTHSCALE = 0.01
+MAX_PROJECTED_MODES = 2048
+LOG_UNDERFLOW = -600
+SUPPORT = Uniform("support", -32.0, 32.0)
+"""Outside this the Gaussian density is below 1e-222."""
+
+
+@dataclass(frozen=True)
+class HermiteBasis(PolynomialBasis):
+    """Products over coordinates of √s·exp(−(s² − 1)x²/4)·He_n(sx)/√n!, where s² − 1 is `excess`.
+
+    For the RBF kernel s⁴ = 1 + 4/ℓ². With s = 1 they are the Hermite polynomials.
+    """
+
+    excess: float = 0.0
+    scale: float | None = None
+    """K(x, x) of the RBF kernel whose modes these are."""
+    weighted: bool = False
+    """Whether each is multiplied by the root of the density, and so is orthonormal under dx."""
+
+    @property
+    def inputs(self) -> Inputs:  # type: ignore[override]
+        return NormalLine() if self.dim == 1 else Normal(self.dim)
+
+    def recurrence(self, coordinate: int, power: int, degree: int) -> tuple[float, float]:
+        return sqrt((1 + self.excess) / power), sqrt((power - 1) / power)
+
+    def features(self, x: Array, count: int) -> Array:
+        rows = x.reshape(len(x), self.dim)
+        gain = np.log1p(self.excess) - self.weighted * log(2 * pi)
+        logs = (self.dim * gain - (self.excess + self.weighted) * np.vecdot(rows, rows)) / 4
+        values = self.recur(rows, count, np.exp(logs))
+        # Far out the envelope underflows, though the functions of high degree do not.
+        if (far := logs < LOG_UNDERFLOW).any():
+            values[:, far] = self.recur(rows[far].astype(np.longdouble), count, np.exp(logs[far], dtype=np.longdouble))
+        return values
+
+    def eigenvalues(self, count: int) -> Array:
+        """Those of the RBF kernel: geometric in the degree."""
+        assert self.scale is not None
+        degrees = np.repeat(self.degrees, [min(count, comb(self.dim + n - 1, n)) for n in self.degrees])[:count]
+        first = log(self.scale) - self.dim * np.log1p(self.excess / 2)
+        return np.exp(first - degrees * np.log1p(2 / self.excess))
+
+    def suprema(self, weights: Array, ranks: Array) -> Array:
+        # The RBF's modes peak exponentially high, and far from any draw: only K(x, x) has a useful bound.
+        is_kernel = self.scale is not None and np.array_equal(weights, self.eigenvalues(len(weights)))
+        return np.full(len(ranks), self.scale if is_kernel else np.inf)
+
+    def project(self, function: Callable[[Array], Array], count: int) -> tuple[Array, float]:
+        if self.dim > 1:
+            return super().project(function, count)
+        if count > MAX_PROJECTED_MODES:
+            raise ValueError(f"on Gaussian inputs an expression allows M up to {MAX_PROJECTED_MODES}. Lower grid.M")
+
+        def weighted(x: Array) -> Array:
+            within = np.clip(x, SUPPORT.low, SUPPORT.high)
+            return function(within) * np.exp(-(x**2) / 4) / (2 * pi) ** 0.25
+
+        breaks = find_breaks(weighted, SUPPORT)
+        if np.abs(weighted(np.array([SUPPORT.low, SUPPORT.high]))).max() > EPS * np.abs(weighted(breaks)).max():
+            raise ValueError("it grows too fast for its mean square to be found. Give one that grows more slowly")
+        # The functions oscillate up to a turning point, and have faded to nothing a little beyond it.
+        stretch = sqrt(1 + self.excess)
+        reach = (2 * sqrt(count) + 14) / stretch
+        edges = np.linspace(-reach, reach, int(reach * stretch * (sqrt(count) + 4) / 4) + 2)
+        return project(weighted, replace(self, weighted=True), count, *gauss_panels(np.concatenate([breaks, edges])))
+
+
+def hermite(spec: HermiteKernel, ranks: Sequence[int], seed: int) -> Kernel:
+    modes, highest = modes_needed(ranks, spec.target), 0
+    while comb(spec.dim + highest, highest) < modes:
+        highest += 1
+    basis = HermiteBasis(spec.dim, tuple(range(highest + 1)))
+    if spec.spectrum:
+        return dict.fromkeys(ranks, mercer_problem(basis, spec.spectrum.eigenvalues(max(ranks)), spec.target))
+    function = spec.with_default_lengthscale(sqrt(spec.dim))
+    rate = sum((leaf.lengthscale or 1) ** -2 for leaf in function.leaves)
+    if rate > LEAST_LENGTHSCALE**-2:
+        raise ProblemError(f"lengthscale = {rate**-0.5:.3g} is too short here. Give at least {LEAST_LENGTHSCALE}")
+    basis = replace(basis, excess=4 * rate / (1 + sqrt(1 + 4 * rate)), scale=_scale(function))
+    return dict.fromkeys(ranks, mercer_problem(basis, basis.eigenvalues(max(ranks)), spec.target))
+
+
+def _scale(function: KernelFunction) -> float:
+    return function.scale * float(np.prod([_scale(term) for term in function.terms]))

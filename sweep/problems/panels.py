@@ -1,0 +1,13 @@
+"""Integration along a line, panel by panel."""
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.problems.harmonic import PANEL_NODES, PANEL_WEIGHTS
+
+
+def gauss_panels(edges: Array) -> tuple[Array, Array]:
+    """Nodes and weights for ∫ dx between the least and the greatest of `edges`, with a Gauss rule in each gap."""
+    edges = np.unique(edges)
+    half_widths = np.diff(edges)[:, None] / 2
+    return (edges[:-1, None] + half_widths * (PANEL_NODES + 1)).ravel(), (half_widths * PANEL_WEIGHTS).ravel()

@@ -1,0 +1,137 @@
+"""Orthonormal polynomials in many variables, at a cost for each input that is proportional to their number."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate, groupby, islice
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.problems.basis import Basis
+
+Exponents = tuple[tuple[int, int], ...]
+"""A leading monomial, as (coordinate, power) pairs by rising coordinate."""
+
+
+@dataclass(frozen=True)
+class PolynomialBasis(Basis):
+    """One function for each leading monomial: by `degrees`, then in dictionary order (x₁², x₁x₂, …, x₂², …).
+
+    With j the first coordinate of the monomial n, ψ_n = a·x_j·ψ_{n−e_j} − b·r_j²·ψ_{n−2e_j}.
+    """
+
+    dim: int
+    degrees: tuple[int, ...]
+
+    @abstractmethod
+    def recurrence(self, coordinate: int, power: int, degree: int) -> tuple[float, float]:
+        """a and b, for the function of this degree whose monomial starts with x_coordinate^power."""
+
+    def greatest_power(self, coordinate: int) -> float:
+        return inf
+
+    def squared_radii(self, x: Array, used: int) -> Array | None:
+        """r_j² for the first `used` coordinates, of shape (used, len(x)), or None where it is 1."""
+        return None
+
+    def exponents(self, count: int) -> list[Exponents]:
+        """The leading monomials of the first `count` functions."""
+        caps = [self.greatest_power(coordinate) for coordinate in range(self.dim)]
+        room = list(accumulate(reversed(caps), initial=0.0))[::-1]
+
+        def of_degree(degree: int, first: int) -> Iterator[Exponents]:
+            if degree == 0:
+                yield ()
+                return
+            for coordinate in range(first, self.dim):
+                least = int(max(1, degree - room[coordinate + 1]))
+                for power in range(int(min(degree, caps[coordinate])), least - 1, -1):
+                    yield from (((coordinate, power), *rest) for rest in of_degree(degree - power, coordinate + 1))
+
+        return list(islice((monomial for degree in self.degrees for monomial in of_degree(degree, 0)), count))
+
+    def features(self, x: Array, count: int) -> Array:
+        return self.recur(x, count, 1.0)
+
+    def recur(self, x: Array, count: int, start: Array | float) -> Array:
+        """The polynomials at the rows of `x`, each multiplied by `start`."""
+        plan = _plan(self, count)
+        columns, radii = np.ascontiguousarray(x[:, : plan.used].T), self.squared_radii(x, plan.used)
+        table = np.empty((plan.length, len(x)), np.result_type(x, float))
+        table[0] = start
+        for level in plan.levels:
+            rows = np.multiply(table[level.parents], columns[level.coordinates], out=table[level.rows])
+            if level.a is not None:
+                rows *= level.a
+            if len(level.b):
+                lower = table[level.grandparents] * level.b
+                rows[level.squared] -= lower if radii is None else lower * radii[level.coordinates[level.squared]]
+        return table if plan.positions is None else table[plan.positions]
+
+
+@dataclass(frozen=True)
+class _Level:
+    """The recurrence for every function of one degree."""
+
+    rows: slice
+    coordinates: Array
+    parents: Array
+    a: Array | None
+    squared: Array
+    """Those whose first power is at least 2, to which `grandparents` and `b` apply."""
+    grandparents: Array
+    b: Array
+
+
+@dataclass(frozen=True)
+class _Plan:
+    levels: list[_Level]
+    length: int
+    used: int
+    """How many leading coordinates appear."""
+    positions: Array | None
+    """The row of each function that was asked for, unless those are all the rows in order."""
+
+
+@lru_cache(maxsize=64)
+def _plan(basis: PolynomialBasis, count: int) -> _Plan:
+    wanted = basis.exponents(count)
+    needed: dict[Exponents, None] = {(): None}
+    for monomial in wanted:
+        while monomial not in needed:
+            needed[monomial] = None
+            monomial = _parent(monomial)
+    ordered = sorted(needed, key=_degree)
+    row = {monomial: index for index, monomial in enumerate(ordered)}
+    levels = [_level(basis, degree, list(group), row) for degree, group in groupby(ordered[1:], _degree)]
+    used = 1 + max((level.coordinates.max() for level in levels), default=0)
+    return _Plan(levels, len(ordered), used, None if ordered == wanted else np.array([row[m] for m in wanted]))
+
+
+def _level(basis: PolynomialBasis, degree: int, monomials: list[Exponents], row: dict[Exponents, int]) -> _Level:
+    coordinates, powers = np.array([monomial[0] for monomial in monomials]).T
+    a: Any
+    a, b = np.array([basis.recurrence(*monomial[0], degree) for monomial in monomials]).T[..., None]
+    squared = np.flatnonzero(powers >= 2)
+    return _Level(
+        rows=slice(row[monomials[0]], row[monomials[-1]] + 1),
+        coordinates=coordinates,
+        parents=np.array([row[_parent(monomial)] for monomial in monomials]),
+        a=None if (a == 1).all() else a,
+        squared=squared,
+        grandparents=np.array([row[_parent(_parent(monomials[index]))] for index in squared], int),
+        b=b[squared],
+    )
+
+
+def _parent(monomial: Exponents) -> Exponents:
+    coordinate, power = monomial[0]
+    return monomial[1:] if power == 1 else ((coordinate, power - 1), *monomial[1:])
+
+
+def _degree(monomial: Exponents) -> int:
+    return sum(power for _, power in monomial)
