@@ -1,5 +1,99 @@
-"""Commands."""
+"""`sweep tune`."""
 
-from typing import Any
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-COMMANDS: tuple[Any, ...] = ()
+from typer import Argument, Option
+
+from sweep.commands.options import JsonOption, SchedulerOption, WorkersOption
+from sweep.errors import InputError
+from sweep.tuning.search import DEFAULT_STORE, prepare
+
+if TYPE_CHECKING:
+    from sweep.tuning.outcome import Search
+
+
+def tune(
+    table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, Excel, Parquet or NumPy file.")],
+    target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
+    method: Annotated[str | None, Option(metavar="grid|random|bayes", help="[default: grid]")] = None,
+    budget: Annotated[int | None, Option(metavar="K", help="How many kernels to try. [default: 16]")] = None,
+    kernels: Annotated[
+        str | None,
+        Option(metavar="NAMES", help="Also ntk and nngp. [default: rbf,matern,laplace,polynomial,linear]"),
+    ] = None,
+    search_rank: Annotated[int | None, Option(metavar="M", help="Every kernel's top rank. [default: 256]")] = None,
+    max_rank: Annotated[int | None, Option(metavar="M", help="The two finalists' top rank. [default: 768]")] = None,
+    folds: Annotated[int | None, Option(metavar="K", help="Cross-validation folds. [default: 5]")] = None,
+    holdout: Annotated[float | None, Option(metavar="SHARE", help="Rows kept for the test. [default: 0.1]")] = None,
+    seed: Annotated[int | None, Option(metavar="S", help="Seeds folds, landmarks and search. [default: 0]")] = None,
+    predict: Annotated[Path | None, Option(metavar="NEW", help="Predict this table's rows, into --out.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="The CSV file of predictions.")] = None,
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Plot the search, as .png, .pdf or .svg.")] = None,
+    inputs: Annotated[list[str] | None, Option(metavar="COLUMN", help="Use only these. Repeatable.")] = None,
+    ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Not an input. Repeatable.")] = None,
+    categories: Annotated[list[str] | None, Option(metavar="COLUMN", help="Encode one-hot. Repeatable.")] = None,
+    missing: Annotated[str | None, Option(metavar="refuse|drop|fill", help="Missing values. [default: refuse]")] = None,
+    decimal: Annotated[str | None, Option(metavar=".|,", help="The table's decimal mark.")] = None,
+    separator: Annotated[str | None, Option(metavar="CHARACTER", help="What separates the table's cells.")] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The table's text encoding.")] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None,
+    store: Annotated[str, Option(metavar="PATH_OR_URL", help="Where scores are kept, for resuming.")] = DEFAULT_STORE,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Choose a kernel, rank and ridge for a table by cross-validation."""
+    if (predict is None) != (out is None):
+        raise InputError("--predict and --out go together. Give both: --predict NEW --out FILE.")
+    given = {
+        **{"method": method, "budget": budget, "kernels": kernels, "search_rank": search_rank, "max_rank": max_rank},
+        **{"folds": folds, "holdout": holdout, "seed": seed, "inputs": inputs, "ignore": ignore, "missing": missing},
+        **{"categories": categories, "decimal": decimal, "separator": separator, "encoding": encoding, "sheet": sheet},
+    }
+    data, options = prepare(table, target, {k: v for k, v in given.items() if v is not None}, local=scheduler is None)
+    from sweep.tuning.predictions import Predictions
+    from sweep.tuning.running import run_search
+
+    predictions = predict and out and Predictions(predict, data.schema, out, [table])
+    if plot:
+        from sweep.plot.saving import check_destination, save
+        from sweep.plot.search import history_chart
+
+        check_destination(plot, (".png", ".pdf", ".svg"))
+
+    search = run_search(data, options, store, workers, scheduler, progress=True)
+    if search.resumed:
+        print(f"Resumed {search.resumed} trial(s) from {store}", file=sys.stderr)
+    print(json.dumps(search.summary(), indent=2) if as_json else _describe(search))
+    if predictions:
+        predictions.write(search.model)
+        print(f"Wrote {len(predictions.inputs):,} prediction(s) to {out}", file=sys.stderr)
+    if plot:
+        save(history_chart(search), plot)
+        print(f"Wrote {plot}", file=sys.stderr)
+
+
+def _describe(search: "Search") -> str:
+    summary, options = search.summary(), search.options
+    arguments = ", ".join(f"{name}={value!r}" for name, value in search.parameters.items())
+    lines = [
+        f"sweep.FiniteRankKRR({arguments})",
+        "",
+        f"{'':<8}{'cv_error':>12}{'test_error':>12}",
+        *(
+            f"{name:<8}{errors.cv_error:>12.5g}{errors.test_error:>12.5g} ± {errors.test_standard_error:.2g}"
+            for name, errors in {"winner": search.errors, **search.baselines}.items()
+        ),
+        "",
+        f"Mean squared errors: {options.folds} folds of {summary['rows']['search']:,} rows, and "
+        f"{summary['rows']['test']:,} test rows (± one standard error). {len(summary['trials'])} trials.",
+    ]
+    if search.winner.best.rank == options.max_rank < summary["rows"]["search"]:
+        lines.append("The winner has the highest rank that was tried. A larger --max-rank may do better.")
+    return "\n".join(lines)
+
+
+COMMANDS: tuple[Any, ...] = (tune,)

@@ -9,6 +9,7 @@ from scipy.linalg import blas, eigh, lapack, svd
 
 from sweep.arrays import EPS, Array, spans
 from sweep.errors import suggest
+from sweep.factorisations import triangle
 from sweep.problems.basis import BLOCK_VALUES
 from sweep.problems.kernel_functions import kernel_matrix, require_psd
 from sweep.problems.random_features import STREAM_FEATURES, Sample, sample_features
@@ -135,10 +136,12 @@ class LinearModes(FeatureMap):
     is_mercer = True
 
     def __init__(self, function: KernelFunction, rows: Array, count: int, seed: int) -> None:
-        factor = np.empty((0, rows.shape[1]))
-        for block in spans(len(rows), max(4 * rows.shape[1], BLOCK_VALUES // rows.shape[1])):
-            factor = np.linalg.qr(np.vstack([factor, rows[block]]), mode="r")
-        _, singular, axes = svd(factor, full_matrices=False)
+        blocks = spans(len(rows), max(4 * rows.shape[1], BLOCK_VALUES // rows.shape[1]))
+        factor = triangle(np.asarray(rows[block], float) for block in blocks)
+        axes = svd(factor, full_matrices=False)[2]
+        # The rank is judged on columns of one size, so that a column of tiny values still counts.
+        norms = np.linalg.norm(factor, axis=0)
+        singular = svd(factor / np.where(norms, norms, 1), compute_uv=False)
         # Rows that were rounded to float32 are collinear only to that precision.
         rounding = float(np.finfo(np.result_type(rows.dtype, np.float32)).eps)
         noise = max(max(rows.shape) * EPS * singular[0], rounding * np.linalg.norm(singular))

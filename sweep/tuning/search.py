@@ -1,0 +1,55 @@
+"""`sweep.tune`."""
+
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from sweep.execution.forkserver import warm_up
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from sweep.store.location import StoreSource
+    from sweep.tables import Table
+    from sweep.tuning.estimator import FiniteRankKRR
+    from sweep.tuning.options import Options
+
+DEFAULT_STORE = "results/tuning"
+
+
+def tune(
+    table: Any,
+    target: str | int,
+    *,
+    store: "StoreSource | None" = DEFAULT_STORE,
+    workers: int | None = None,
+    client: "Client | str | None" = None,
+    progress: bool = True,
+    **options: Any,
+) -> "FiniteRankKRR":
+    """Choose a kernel, rank and ridge by cross-validation, and return the winner fitted to every row.
+
+    `table` is a file or a DataFrame, and `target` names its column to predict. The result predicts from tables with
+    the same columns, and has `cv_error_`, `test_error_`, and the whole `search_`. Scores are kept in the folder
+    `store` (None keeps nothing), so that the same call resumes. `workers` and `client` are as in `sweep.run`.
+
+    The options of the search are `method` ("grid", "random" or "bayes"), `budget`, `kernels`, `search_rank`,
+    `max_rank`, `folds`, `holdout` and `seed`. Those for reading the table are `inputs`, `ignore`, `categories`,
+    `missing`, `decimal`, `separator`, `encoding` and `sheet`. Raises InputError for bad input.
+    """
+    prepared = prepare(table, target, options, local=client is None)
+    from sweep.tuning.estimator import FiniteRankKRR
+    from sweep.tuning.running import run_search
+
+    return FiniteRankKRR.from_search(run_search(*prepared, store, workers, client, progress))
+
+
+def prepare(source: Any, target: str | int, options: dict[str, Any], local: bool) -> tuple["Table", "Options"]:
+    """Check the options and read the table, while local workers import their libraries."""
+    if local:
+        warm_up()
+    from sweep.tables import Reading, read_table
+    from sweep.tuning.options import Options
+
+    reading = {field.name: options[field.name] for field in fields(Reading) if field.name in options}
+    checked = Options.parse({key: value for key, value in options.items() if key not in reading})
+    return read_table(source, target, **reading), checked
