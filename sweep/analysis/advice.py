@@ -49,7 +49,7 @@ class Advice:
     def __repr__(self) -> str:
         parts = []
         for noise in self.best.noise_var.values.tolist():
-            lines = [f"noise_var = {noise:g}", _table([row for row in self.rows if row["noise_var"] == noise])]
+            lines = [f"noise_var = {noise:g}", _table([r for r in self.rows if r["noise_var"] == noise], self.by)]
             lines += [line for target in self.targets if target["noise_var"] == noise for line in self._reach(target)]
             parts.append("\n".join(lines))
         legend = LEGEND.format(by=self.by.replace("_", " ")) + GROUP_LEGEND * ("worst_group" in self.best)
@@ -64,10 +64,14 @@ class Advice:
                 f"{floor['tail']:.4g} (kernel = {floor['kernel']}, M = {floor['M']}). {remedy}."
             )
             return
+        if target["measured"] is None:
+            yield f"There are not yet the results to say which N reaches a risk of {self.target_risk:g}."
+            return
         yield f"To reach a risk of {self.target_risk:g}:"
-        yield f"  measured (on average): {_sentence(target['measured'], 'no results to go by')}"
-        lacking = "no setting on the grid has a finite bound that tends below it. Grow N up and ridge down"
-        yield f"  certified (with probability {1 - self.tau:g}): {_sentence(target['certified'], lacking)}"
+        yield f"  measured (on average): {_sentence(target['measured'])}"
+        lacking = "no setting on the grid has a finite bound that tends below it. Grow N up, ridge down."
+        certified = _sentence(target["certified"]) if target["certified"] else lacking
+        yield f"  certified (with probability {1 - self.tau:.12g}): {certified}"
 
 
 def advise(
@@ -114,8 +118,9 @@ def _notes(cube: xr.Dataset, rows: list[dict[str, Any]], by: str) -> Iterator[st
         yield "A table's risk includes its training rows, which flatters a large N. --by holdout_error does not."
 
 
-def _table(rows: list[dict[str, Any]]) -> str:
+def _table(rows: list[dict[str, Any]], by: str) -> str:
     frame = pd.DataFrame(rows).drop(columns=["noise_var", "trials", "waiting"])
+    frame = frame[list(dict.fromkeys([*CHOICE, by, "stderr", *frame]))]
     frame["grow"] = [_growth(row["grow"]) for row in rows]
     frame = frame.rename(
         columns={name: f"best_{name}" for name in (*CHOICE, "risk", "stderr", "holdout_error", "grow")}
@@ -129,9 +134,7 @@ def _growth(ways: dict[str, str]) -> str:
     return ", ".join(f"{axis} {WAYS[way]}" for axis, way in ways.items())
 
 
-def _sentence(answer: Answer | None, otherwise: str) -> str:
-    if answer is None:
-        return f"{otherwise}."
+def _sentence(answer: Answer) -> str:
     size = f"about N = {answer['N']:,}, an extrapolation," if answer["extrapolated"] else f"N = {answer['N']:,}"
     growth = f" Grow {_growth(answer['grow'])}." if answer["grow"] else ""
     return f"{size} with {describe({axis: answer[axis] for axis in CHOICE})}.{growth}"

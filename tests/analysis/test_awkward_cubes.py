@@ -62,8 +62,8 @@ def test_what_was_not_swept_gets_its_remedy(lone, name, remedy):
 
 @pytest.mark.parametrize("name", ["coverage", "tightest", "best_ridge", "decay_exponents", "fluctuation"])
 def test_selecting_before_or_after_is_the_same_even_when_lazy(cube, monkeypatch, name):
-    place = {"kernel": "fast", "M": [3, 15], "noise_var": 0.05}
-    before = getattr(analysis, name)(cube.sel(place).compute())
+    cube, place = cube.compute(), {"kernel": "fast", "M": [3, 15], "noise_var": 0.05}
+    before = getattr(analysis, name)(cube.sel(place))
     monkeypatch.setattr(summaries, "EAGER_VALUES", 0)
     monkeypatch.setattr(derived, "EAGER_VALUES", 0)
     monkeypatch.setattr(derived, "PIECE_VALUES", 200)
