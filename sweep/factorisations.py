@@ -9,10 +9,18 @@ from scipy.linalg import lapack, svd
 from sweep.arrays import Array
 
 
+def absorb(factor: Array, rows: Array) -> Array:
+    """R of `rows` stacked under the square R `factor`, which it may overwrite."""
+    return lapack.dtpqrt(0, min(32, len(factor)), factor, rows, overwrite_a=1)[0]
+
+
 def triangle(blocks: Iterable[Array]) -> Array:
     """R of the QR factorisation of row blocks stacked on each other, holding one block at a time."""
     factor: Any = None
     for block in blocks:
+        if factor is not None and len(factor) == factor.shape[1]:
+            factor = absorb(factor, block)
+            continue
         factor = block if factor is None else np.vstack([factor, block])
         if len(factor) >= factor.shape[1]:
             factor = np.linalg.qr(factor, mode="r")

@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.problems.problem import Problem
+from sweep.problems.problem import Problem, heaviest_count
 
 EXACT_RANKS = 32
 """Up to this rank the Laplace transform is that of the rank itself, and beyond it that of the next of a ladder."""
@@ -29,10 +29,13 @@ def concentration(problem: Problem, ranks: Array, sizes: Array, tau: float) -> A
     floor, ceiling = _chernoff(coherence / sizes * (np.log(count) - log_failure))
     # Where k(x) is nearly constant, the transform has nothing to add to the plain form.
     uneven = (coherence[:, 0] > 1.1 * ranks) & (ranks <= MAX_TRANSFORM_RANK)
-    rungs = ranks if problem.finite else _ladder(ranks)
+    rungs = ranks if problem.finite else np.minimum(_ladder(ranks), problem.basis.size).astype(int)
     for rung in np.unique(rungs[uneven]):
         if (rule := problem.quadrature if problem.finite else problem.basis.quadrature(rung)) is None:
             continue
+        if problem.census is not None:
+            heaviest = problem.census(rung)[0]
+            rule = heaviest, rule[1][: len(heaviest)]
         tail_bound = cache(_Transform(problem, rung, *rule).tail_bound)
         for m in np.flatnonzero(uneven & (rungs == rung)):
             floor[m] = np.maximum(floor[m], [-tail_bound(-1, size, log_failure[m, 0]) for size in sizes])
@@ -66,7 +69,7 @@ class _Transform:
     def __init__(self, problem: Problem, rank: int, nodes: Array, weights: Array) -> None:
         leverage = np.concatenate([np.sum(block**2, axis=0) for _, block in problem.basis.blocks(nodes, rank)])
         # (e^{θk} − 1)/k rises with k, so every input but the heaviest may be given the leverage of the cut.
-        heaviest = np.argsort(leverage)[-max(3 * rank, 2**24 // rank**2) :]
+        heaviest = np.argsort(leverage)[-heaviest_count(rank) :]
         self.leverage = np.maximum(leverage[heaviest], 1e-300)
         self.rows = problem.basis.features(nodes[heaviest], rank) * np.sqrt(weights[heaviest])
         self.rank, self.steps_per_octave = rank, 4 if rank <= 64 else 2
@@ -104,17 +107,24 @@ def _descend(function: Callable[[int], float], step: int, highest: int) -> float
     return best
 
 
+def _weighted_residuals(problem: Problem, ranks: Array, nodes: Array, weights: Array) -> Array:
+    """The mean and the greatest of k(x)·(f − f_{≤M})², over (statistic, M)."""
+    if problem.census is not None:
+        return np.transpose([problem.census(rank)[1:] for rank in ranks])
+    labels, means, peaks = problem.target(nodes), np.zeros(len(ranks)), np.zeros(len(ranks))
+    for block, features in problem.basis.blocks(nodes, ranks.max()):
+        fits = np.cumsum(features * problem.coefficients[: len(features), None], axis=0)[ranks - 1]
+        squares = np.cumsum(features**2, axis=0)[ranks - 1] * (labels[block] - fits) ** 2
+        means, peaks = means + squares @ weights[block], np.maximum(peaks, squares.max(axis=1))
+    return np.array([means, peaks])
+
+
 def _error_ceiling(problem: Problem, ranks: Array, coherence: Array, sizes: Array, log_failure: Array) -> Array:
     """η by Markov's inequality and, where every input is known, by Bernstein's in Hilbert space."""
     second_moment, peak = coherence, np.full_like(coherence, np.inf)
     tails = problem.tails[ranks][:, None]
     if problem.quadrature is not None and tails.any():
-        nodes, weights = problem.quadrature
-        labels, means, peaks = problem.target(nodes), np.zeros(len(ranks)), np.zeros(len(ranks))
-        for block, features in problem.basis.blocks(nodes, ranks.max()):
-            fits = np.cumsum(features * problem.coefficients[: len(features), None], axis=0)[ranks - 1]
-            squares = np.cumsum(features**2, axis=0)[ranks - 1] * (labels[block] - fits) ** 2
-            means, peaks = means + squares @ weights[block], np.maximum(peaks, squares.max(axis=1))
+        means, peaks = _weighted_residuals(problem, ranks, *problem.quadrature)
         # A tail near round-off has no shape that quadrature could see.
         visible = tails > 1e-20 * problem.norm_squared
         scale = np.where(visible, tails, np.nan)

@@ -9,6 +9,7 @@ from sweep.arrays import Array, blocks, shrink
 from sweep.bounds.registry import Bound
 from sweep.bounds.setting import Limits, Setting
 from sweep.cell_status import Status
+from sweep.errors import InputError
 from sweep.risk.accuracy import BIAS_FLOOR, RELATIVE
 
 QUANTILES = {"q25": 0.25, "median": 0.5, "q75": 0.75}
@@ -31,7 +32,18 @@ def quantiles(values: Array, shares: Iterable[float]) -> list[Array]:
 def limits_of(bound: Bound, setting: Setting) -> Limits:
     with np.errstate(all="ignore"):
         limits = bound.function(setting)
-    return limits if isinstance(limits, Limits) else Limits(risk_upper=limits)
+    if limits is None:
+        raise InputError(f"The bound {bound.name} returned None. Return an array, or a sweep.Limits.")
+    limits = limits if isinstance(limits, Limits) else Limits(risk_upper=limits)
+    block = [setting.read(axis).size for axis in ("M", "N", "ridge", "noise_var")]
+    for name, part in vars(limits).items():
+        shape = (1,) * (5 - np.ndim(part)) + np.shape(part)
+        if np.ndim(part) not in (0, 5) or any(side not in (1, full) for side, full in zip(shape, block, strict=False)):
+            raise InputError(
+                f"The bound {bound.name} gave {name} the shape {np.shape(part)}. It must broadcast over (M, N, ridge, "
+                "noise_var, trial): build it from the setting's arrays, and sum over modes with `total`."
+            )
+    return limits
 
 
 class Trials:

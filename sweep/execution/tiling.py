@@ -15,6 +15,7 @@ from sweep.workflow.schema import Workflow
 TASK_CELLS = 2**20
 SUMMARY_VALUES = 2**21
 """A summary task holds every trial of one chunk's (M, N, ridge), so this limits the chunk."""
+CHUNK_VALUES = 2**15
 SHORTEST_TASK, LONGEST_TASK = 0.2, 20.0
 TASKS_WANTED = 48
 ROOM_TO_GROW = 8
@@ -86,8 +87,10 @@ def choose_chunks(workflow: Workflow) -> Mapping[str, int]:
     quick = trial_seconds(workflow, grid.M, grid.N) < SHORTEST_TASK / ROOM_TO_GROW
     plane = [max(side, ROOM_TO_GROW * quick) for side in (task.M, task.N, len(grid.ridge))]
     noises = min(max(len(grid.noise_var), 2), 4)
-    rank, size, ridge = shrink(plane, min(SUMMARY_VALUES / workflow.trials, 2**15))
-    batches = ceil(workflow.trials / task.trial)
+    rank, size, ridge = shrink(plane, min(SUMMARY_VALUES / workflow.trials, CHUNK_VALUES))
+    # With very many trials a chunk is narrow, and must be deep if it is not to be a tiny file.
+    deep_enough = min(CHUNK_VALUES // (rank * size * ridge), workflow.trials // TASKS_WANTED)
+    batches = ceil(workflow.trials / max(task.trial, deep_enough))
     trial = ceil(workflow.trials / batches) if batches > 1 else min(task.trial, max(workflow.trials, 2 * ROOM_TO_GROW))
     mode = int(np.clip(grid.M[-1], 64, 1024))
     return {"M": rank, "N": size, "ridge": ridge, "noise_var": noises, "trial": trial, "mode": mode}

@@ -13,6 +13,11 @@ HOLDOUT = None
 """The key of the held-out rows among a problem's probes. Every other key is a group's name."""
 
 
+def heaviest_count(rank: int) -> int:
+    """How many inputs of greatest k(x) the certified bound takes one by one."""
+    return max(3 * rank, 2**24 // rank**2)
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """A kernel's leading modes and a target. Its first M modes are the problem at rank M."""
@@ -32,6 +37,9 @@ class Problem:
     """Whether `quadrature` lists every input that can be drawn, so that its maxima are true suprema."""
     probes: dict[str | None, Array] = field(default_factory=dict)
     """Other test sets, each as the mean of zzᵀ over its rows, where z = (ψ_1, …, ψ_rank, label)."""
+    census: Callable[[int], tuple[Array, float, float]] | None = None
+    """For equally likely `finite` inputs, what would otherwise take two passes over them at each rank: those of
+    greatest k(x), at least `heaviest_count`, and the mean and the greatest of k(x)·(f − f_{≤M})²."""
 
     @property
     def rank(self) -> int:

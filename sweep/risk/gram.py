@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from sweep.arrays import EPS, Array, spans
+from sweep.arrays import EPS, Array
 from sweep.problems.angle_bins import CACHED_POINTS, AngleBins
 from sweep.problems.basis import BLOCK_VALUES
 from sweep.problems.harmonic import HarmonicBasis
@@ -71,8 +71,9 @@ class Sample:
                 # Every entry now carries the round-off of the largest terms of the sum.
                 noise = EPS * (1 + self.rank / 8)
             else:
-                for block in spans(size - seen, max(256, BLOCK_VALUES // ((self.rank + 1) * len(streams)))):
-                    rows = self._rows(streams, block.stop - block.start)
+                step = max(256, BLOCK_VALUES // (row_width(self.problem, self.rank) * len(streams)))
+                for start in range(seen, size, step):
+                    rows = self._rows(streams, min(step, size - start))
                     sums += rows @ rows.mT
             seen, means = size, sums / size
             yield Moments(size, means[:, :-1, :-1], means[:, -1, :-1], means[:, -1, -1], noise)
@@ -114,6 +115,11 @@ class Sample:
         assert isinstance(basis, HarmonicBasis)
         angles = np.linspace(0, 2 * np.pi, 4 * basis.bandwidth(self.rank) + 1, endpoint=False)
         return basis.features(basis.input_at(angles[angles < basis.arc]), self.rank)
+
+
+def row_width(problem: Problem, rank: int) -> int:
+    """About how many numbers are held for each input."""
+    return max(rank + 1, problem.basis.inputs.width)
 
 
 def seeded_draws(problem: Problem, seed: int, trials: Sequence[int]) -> list[Draw]:

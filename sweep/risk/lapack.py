@@ -35,22 +35,6 @@ def lower_grams(matrices: Array) -> Array:
     return grams
 
 
-def eigen_rows(matrices: Array) -> tuple[Array, Array]:
-    """The rising eigenvalues of each of a stack of symmetric matrices, and its eigenvectors as rows."""
-    size = matrices.shape[-1]
-    if size < BATCHED_ROWS:
-        values, columns = np.linalg.eigh(matrices)
-        return values, columns.mT
-    values, rows = np.empty(matrices.shape[:-1]), np.empty(matrices.shape)
-    for index, matrix in enumerate(matrices):
-        reflectors, diagonal, beside, scales = _tridiagonalize(matrix)
-        eigenvalues, vectors, failed = lapack.dstevd(diagonal, beside)
-        values[index] = np.nan if failed else eigenvalues
-        rows[index, :, 0] = vectors[0]
-        rows[index, :, 1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], scales, vectors[1:], 32 * size + 4160)[0].T
-    return values, rows
-
-
 def extreme_eigenvalues(matrices: Array) -> Array:
     """The least and greatest eigenvalue of each of a stack of symmetric matrices: shape (2, stack)."""
     size = matrices.shape[-1]

@@ -11,7 +11,7 @@ from sweep.risk.accuracy import BIAS, PROBES
 from sweep.risk.cholesky import solve_nested
 from sweep.risk.costs import cholesky_seconds, nested_count, path_seconds
 from sweep.risk.fluctuation import draw_statistics, shift_norms
-from sweep.risk.gram import Draw, Moments, Sample
+from sweep.risk.gram import Draw, Moments, Sample, row_width
 from sweep.risk.path import solve_dual, solve_primal
 from sweep.risk.stable import solve_stable
 
@@ -51,7 +51,8 @@ def solve(
     statistics = np.full((4 * fluctuation, len(distinct), len(sizes), len(draws)), np.nan)
 
     top = int(distinct[-1])
-    for batch in spans(len(draws), max(1, BATCH_VALUES // (top * max(top, 4 * len(ridges), 64)))):
+    values_per_trial = max(row_width(problem, top) * max(top, 64), 4 * top * len(ridges))
+    for batch in spans(len(draws), max(1, BATCH_VALUES // values_per_trial)):
         used_ranks = distinct[needed[..., batch].any(axis=(1, 2, 3))]
         order = [n for n in np.argsort(sizes) if needed[:, n, :, batch].any()]
         if not order:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import svd
 
-from sweep.arrays import EPS, Array, spans
+from sweep.arrays import EPS, Array
 from sweep.factorisations import jacobi_svd, triangle
 from sweep.problems.basis import BLOCK_VALUES
 from sweep.problems.problem import Problem
 from sweep.risk.accuracy import MAX_VARIANCE, VARIANCE, probe_errors
-from sweep.risk.gram import Draw
+from sweep.risk.gram import Draw, row_width
 
 STRONG_MODES = 1e-6
 """Modes whose eigenvalue is at least this share of the first can be divided by its root without harm."""
@@ -61,7 +61,8 @@ def solve_stable(
         rest = problem.target(x) - strong @ features if problem.tails[rank] else (gamma - strong) @ features
         return np.vstack([features, rest]).T.astype(float) / np.sqrt(size)
 
-    factor = triangle(rows(span.stop - span.start) for span in spans(size, max(4 * rank, BLOCK_VALUES // rank)))
+    step = max(2 * rank, BLOCK_VALUES // row_width(problem, rank))
+    factor = triangle(rows(min(step, size - start)) for start in range(0, size, step))
     design, rest = factor[:rank, :-1], factor[:rank, -1]
     parts = decompose(design, roots, ridges.min())
     directions = parts.right * roots

@@ -128,6 +128,12 @@ def test_unknown_names_list_the_choices(cube, arguments, words):
         sweep.tightness(cube, **arguments)
 
 
+@pytest.mark.parametrize(("own", "words"), [(lambda s: None, "returned None"), (lambda s: s.eigenvalues, "`total`")])
+def test_a_malformed_bound_is_explained(cube, own, words):
+    with pytest.raises(sweep.InputError, match=words):
+        sweep.tightness(cube, own)
+
+
 def test_the_per_draw_bound_asks_for_fluctuation(run):
     with pytest.raises(sweep.InputError, match="fluctuation = true"):
         sweep.tightness(run(workflow(fluctuation=False)), "per_draw")

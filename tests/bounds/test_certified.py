@@ -81,7 +81,7 @@ def test_the_last_step_holds_with_a_draws_own_limits(rank, size, log_ridge, deca
         "variance": np.sum(directions**2, axis=1) @ (squares / (squares + ridge) ** 2) / size,
     }
     spectrum = np.linalg.eigvalsh(features @ features.T / size)
-    scalars = {"rank": rank, "N": size, "ridge": ridge, "noise_var": 1, "tail": outside}
+    scalars = {"M": rank, "rank": rank, "N": size, "ridge": ridge, "noise_var": 1, "tail": outside}
     scalars |= {
         "gram_floor": spectrum[0] * (size >= rank),
         "gram_ceiling": spectrum[-1],
