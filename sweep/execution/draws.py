@@ -4,12 +4,12 @@ from numbers import Integral
 
 from sweep.arrays import Array
 from sweep.errors import InputError, suggest
-from sweep.problems.catalogue import build_kernel
+from sweep.problems.catalogue import stored_inputs
 from sweep.problems.inputs import Inputs
 from sweep.problems.table_rows import Rows, split_rows
 from sweep.store.arrays import Store
 from sweep.store.location import Location, StoreSource
-from sweep.workflow.kernel_spec import KernelSpec
+from sweep.workflow.schema import Workflow
 from sweep.workflow.table import TableKernel
 
 
@@ -20,19 +20,15 @@ def draw(store: StoreSource, kernel: str, trial: int, N: int) -> Array:
         raise InputError(f"Unknown kernel {kernel!r}. {suggest(kernel, workflow.kernels)}.")
     if trial not in range(workflow.trials):
         raise InputError(f"trial = {trial} is not in the store. Use 0 to {workflow.trials - 1}.")
-    inputs = _inputs(kernel, workflow.kernels[kernel], workflow.seed)
+    inputs = _inputs(workflow, kernel)
     if not (isinstance(N, Integral | float) and 1 <= N <= inputs.limit and N % 1 == 0):
         raise InputError(f"N = {N} cannot be drawn. Use a whole number from 1 to {inputs.limit:,}.")
     return inputs.stream(workflow.seed, int(trial))(int(N))
 
 
-def _inputs(label: str, spec: KernelSpec, seed: int) -> Inputs:
+def _inputs(workflow: Workflow, label: str) -> Inputs:
+    spec = workflow.kernels[label]
     if isinstance(spec, TableKernel):
         rows = spec.row_numbers()
-        return Rows(rows[split_rows(len(rows), spec.holdout_rows(len(rows)), seed)[0]])
-    if not spec.restorable:
-        raise InputError(
-            f"The inputs of kernel {label!r} come from your own code, which a store does not keep. "
-            "Call that code's `stream(seed, trial)` yourself."
-        )
-    return build_kernel(label, spec, [1], seed)[1].basis.inputs
+        return Rows(rows[split_rows(len(rows), spec.holdout_rows(len(rows)), workflow.seed)[0]])
+    return stored_inputs(label, spec, workflow.grid.M[-1], workflow.seed)

@@ -134,8 +134,9 @@ def _modes(
     if features.feature_map is None:
         whole = spectral_modes(factor, features.count, spec.scale) if _is_principal(spec) else ordered_modes(factor)
         return dict.fromkeys(ranks, whole.leading(max(ranks), noise))
+    weight, from_kernel = features.feature_map.weight, spec.features == "nystroem"
     by_width = {
-        width: spectral_modes(factor, width, features.feature_map.weight(width)).leading(width, noise)
+        width: spectral_modes(factor, width, weight(width), from_kernel).leading(width, noise)
         for width in {min(rank, features.count) for rank in ranks}
     }
     return {rank: by_width[min(rank, features.count)] for rank in ranks}

@@ -16,8 +16,12 @@ from sweep.workflow.kernel_spec import LEAST_EIGENVALUE
 
 WELL_CONDITIONED = 1e-5
 """Singular values above this share of the first come accurately from a plain SVD."""
+EVEN_SCALES = 30
+"""So do all that matter, where the features' norms are within this factor."""
 RANK_TOLERANCE = 1e-9
 """With each feature scaled to unit norm, a combination below this share of the largest is round-off."""
+KERNEL_TOLERANCE = 1e-13
+"""Among modes computed from kernel values, one whose eigenvalue is below this share of the first is round-off."""
 PANEL = 32
 
 
@@ -62,33 +66,46 @@ def row_factor(features: RowFeatures, labels: Array, rows: Array) -> Array:
     return factor / np.sqrt(len(rows))
 
 
-def spectral_modes(factor: Array, width: int, weight: float) -> Modes:
-    """The modes of the kernel weight·Σ_{k≤width} φ_k φ_k, up to its numerical rank."""
-    design = factor[:width, :width]
-    left, singular, right = svd(design)
-    if singular[-1] > WELL_CONDITIONED * singular[0]:
-        rotation = right.T / singular
+def spectral_modes(factor: Array, width: int, weight: float, from_kernel: bool = False) -> Modes:
+    """The modes of the kernel weight·Σ_{k≤width} φ_k φ_k, up to its numerical rank.
+
+    That rank is lower for features that come `from_kernel` values, whose round-off is a share of λ₁ and not of √λ₁.
+    """
+    norms = np.hypot.reduce(factor[:width, :width], axis=0)
+    used = norms**2 >= LEAST_EIGENVALUE
+    design, norms, labels = factor[:width, :width][:, used], norms[used], factor[:width, -1]
+    left, singular, right = svd(design, full_matrices=False)
+    uneven = used.any() and singular[-1] < WELL_CONDITIONED * singular[0] and norms.max() > EVEN_SCALES * norms.min()
+    if uneven and not from_kernel:
+        left, singular, right = _graded_svd(design, norms)
     else:
-        left, singular, rotation = _graded_svd(design)
-    labels = factor[:width, -1]
+        kept = singular > (KERNEL_TOLERANCE**0.5 if from_kernel else RANK_TOLERANCE) * singular.max(initial=0)
+        left, singular, right = left[:, kept], singular[kept], right[kept]
+    rotation = np.zeros((width, len(singular)))
+    rotation[used] = right.T / singular
     coefficients = labels @ left
     remainder = np.sum((labels - left @ coefficients) ** 2) + np.sum(factor[width:, -1] ** 2)
     return Modes(rotation, weight * singular**2, coefficients, float(remainder))
 
 
-def _graded_svd(design: Array) -> tuple[Array, Array, Array]:
-    """The left vectors, the singular values and the rotation, telling a tiny column from a dependent one."""
-    norms = np.hypot.reduce(design, axis=0)
-    used = norms**2 >= LEAST_EIGENVALUE
-    if not used.any():
-        return design[:, :0], norms[:0], design[:, :0]
-    span, strengths, axes = svd(design[:, used] / norms[used], full_matrices=False)
-    rank = np.count_nonzero(strengths > RANK_TOLERANCE * strengths[0])
-    span, strengths, axes = span[:, :rank], strengths[:rank, None], axes[:rank]
-    turn, singular, _ = jacobi_svd(strengths * axes * norms[used])
-    rotation = np.zeros((len(design), rank))
-    rotation[used] = (axes / strengths / norms[used]).T @ turn
-    return span @ turn, singular, rotation
+def _graded_svd(design: Array, norms: Array) -> tuple[Array, Array, Array]:
+    """The SVD up to the numerical rank, telling a tiny column from a dependent one."""
+    _, strengths, axes = svd(design / norms, full_matrices=False)
+    least = RANK_TOLERANCE * strengths[0]
+
+    def resolved(columns: Array) -> tuple[Array, Array, Array]:
+        left, singular, right = jacobi_svd(columns)
+        kept = singular > least * np.hypot.reduce(right * np.hypot.reduce(columns, axis=0), axis=1)
+        return left[:, kept], singular[kept], right[kept]
+
+    dependent = np.linalg.norm(axes[strengths <= least], axis=0) > RANK_TOLERANCE
+    if dependent.all() or not dependent.any():
+        return resolved(design)
+    # Large columns that cancel leave round-off, which would swamp a tiny one. So they are merged first.
+    identity = np.eye(len(norms))
+    merge = np.vstack([resolved(design[:, dependent])[2] @ identity[dependent], identity[~dependent]])
+    left, singular, right = resolved(design @ merge.T)
+    return left, singular, right @ merge
 
 
 def ordered_modes(factor: Array) -> Modes:

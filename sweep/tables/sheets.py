@@ -84,7 +84,7 @@ def read_delimited(path: Path, wanted: Sequence[Name], reading: Reading) -> Fram
 
 def read_workbook(path: Path, wanted: Sequence[Name], reading: Reading) -> Frame:
     """The sheet that is named, or else the only one with the `wanted` columns."""
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book:
         names = [name for name in book.sheet_names if reading.sheet is None or fold(name) == fold(reading.sheet)]
         if not names:
             raise InputError(f"{path.name} has no sheet {reading.sheet!r}. {suggest(reading.sheet, book.sheet_names)}.")

@@ -1,0 +1,112 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from sweep.errors import InputError
+from sweep.tables import read_table
+
+FRAME = pd.DataFrame(
+    {
+        "size": [1.234, 2.5, -3.0, 4.125],
+        "rooms": [1, 2, 3, 2],
+        "new": [True, False, False, True],
+        "town": ["b", "a", "b", "c"],
+        "Price": [0.1, 0.2, 0.4, 0.8],
+    }
+)
+INPUTS = [[1.234, 1, 1, 0, 1, 0], [2.5, 2, 0, 1, 0, 0], [-3, 3, 0, 0, 1, 0], [4.125, 2, 1, 0, 0, 1]]
+MATRIX = np.random.default_rng(0).standard_normal((4, 3)).astype(np.float32)
+LABELS = np.arange(4.0)
+WRITERS = {
+    "t.csv": lambda path: FRAME.to_csv(path),
+    "t.tsv": lambda path: FRAME.to_csv(path, sep="\t", index=False),
+    "t.parquet": lambda path: FRAME.set_axis([7, 3, 9, 1]).to_parquet(path),
+    "t.xlsx": lambda path: FRAME.to_excel(path, startrow=2, startcol=1, index=False),
+    "t.npz": lambda path: np.savez(path, **{name: column.tolist() for name, column in FRAME.items()}),
+    "t.npy": lambda path: np.save(path, FRAME.to_records(index=False, column_dtypes={"town": "U1"})),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_dataframes_table(tmp_path, name):
+    WRITERS[name](tmp_path / name)
+    table = read_table(tmp_path / name, "price", groups="rooms")
+    assert table.inputs.tolist() == INPUTS
+    assert table.groups.tolist() == ["1", "2", "3", "2"]
+    assert table.digest == read_table(FRAME, "price", groups="rooms").digest
+
+
+def test_the_hash_follows_every_value():
+    changed = [FRAME.assign(**{name: FRAME[name].to_numpy()[::-1]}) for name in ("size", "town", "Price")]
+    assert len({read_table(frame, "price").digest for frame in [FRAME, *changed]}) == 4
+
+
+def test_embeddings_stay_float32_however_they_are_saved(tmp_path):
+    np.savez(tmp_path / "a.npz", X=MATRIX, y=LABELS[:, None], ids=np.arange(4), model="minilm")
+    np.save(tmp_path / "b.npy", np.column_stack([MATRIX, LABELS.astype(np.float32)]))
+    np.save(tmp_path / "c.npy", MATRIX)
+    np.save(tmp_path / "labels.npy", LABELS)
+    listed = pd.DataFrame({"embedding": list(MATRIX), "y": LABELS})
+    listed.to_parquet(tmp_path / "d.parquet")
+    files = [("a.npz", "y"), ("b.npy", -1), ("b.npy", 3), ("c.npy", "labels.npy"), ("d.parquet", "y")]
+    for source, target in [*((tmp_path / name, target) for name, target in files), (listed, "y")]:
+        table = read_table(source, target)
+        assert table.inputs.dtype == np.float32
+        assert np.array_equal(table.inputs, MATRIX)
+        assert np.array_equal(table.labels, LABELS)
+    assert read_table(tmp_path / "a.npz", "y", inputs=["x", "ids"]).columns == ("X[0]", "X[1]", "X[2]", "ids")
+
+
+def test_pandas_types():
+    assert read_table(FRAME.astype({"rooms": "category"}), "price").columns[1:4] == ("rooms=1", "rooms=2", "rooms=3")
+    assert read_table(FRAME.astype(object), "price").inputs.tolist() == INPUTS
+    assert read_table(FRAME.astype(str), "price").inputs.tolist() == INPUTS
+    assert read_table(FRAME.convert_dtypes(), "price").inputs.tolist() == INPUTS
+    for rooms in (pd.array([1, 2, None, 2], "Int64"), [1, 2, np.nan, 2], [1, 2, "?", 2], ["a", "b", None, "a"]):
+        with pytest.raises(InputError, match=r"'rooms', data row 2 .*missing"):
+            read_table(FRAME.assign(rooms=rooms), "price")
+    with pytest.raises(InputError, match=r"'day', data row 0 .*not a number"):
+        read_table(FRAME.assign(day=pd.date_range("2024", periods=4)), "price")
+
+
+def test_the_sheet_is_found_or_asked_for(tmp_path):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"notes": ["none"]}).to_excel(book, sheet_name="Cover")
+        FRAME.to_excel(book, sheet_name="North", index=False)
+        FRAME.assign(rent=[1, 2, "?", 4]).to_excel(book, sheet_name="South", index=False)
+    assert read_table(path, "price", sheet="north").inputs.tolist() == INPUTS
+    with pytest.raises(InputError, match="'rent', row 4"):
+        read_table(path, "rent")
+    with pytest.raises(InputError, match=r"North.*South.*sheet ="):
+        read_table(path, "price")
+
+
+def test_bad_arrays_are_refused(tmp_path):
+    for arrays, message in [
+        ({"X": MATRIX, "y": np.array([{}] * 4)}, "pickled"),
+        ({"X": MATRIX, "y": LABELS[:3]}, "has 4 rows, and 'y' has 3"),
+        ({"X": LABELS, "y": MATRIX}, "is 3 columns"),
+        ({"X": np.where(MATRIX[2, 1] == MATRIX, np.nan, MATRIX), "y": LABELS}, r"'X\[1\]', data row 2"),
+    ]:
+        np.savez(tmp_path / "bad.npz", **arrays)
+        with pytest.raises(InputError, match=message):
+            read_table(tmp_path / "bad.npz", "y")
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.xlsx", "t.npz", "t.npy"])
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_a_cut_file_gets_a_message(tmp_path, name, share):
+    WRITERS[name](path := tmp_path / name)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(InputError, match=name):
+        read_table(path, "price")
+
+
+def test_what_is_no_table_gets_a_message(tmp_path):
+    (tmp_path / "t.pdf").touch()
+    for source, message in [(tmp_path / "no.csv", "Cannot read"), (tmp_path / "t.pdf", ".parquet"), (3, "not a table")]:
+        with pytest.raises(InputError, match=message):
+            read_table(source, "price")
+    with pytest.raises(InputError, match="201 distinct"):
+        read_table({"x": np.arange(201), "y": np.arange(201)}, "y", groups="x")

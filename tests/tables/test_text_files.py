@@ -1,0 +1,185 @@
+import csv
+import gzip
+import io
+import re
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sweep.errors import InputError
+from sweep.tables import read_new_rows, read_table
+
+CLEAN = """Größe,weight,town,Price
+1.5,1200,Köln,10.25
+-2.25,980,Zürich,7
+0.125,15300,Köln,12.5
+4,2750,Besançon,3.75
+"""
+INPUTS = [[1.5, 1200, 0, 1, 0], [-2.25, 980, 0, 0, 1], [0.125, 15300, 0, 1, 0], [4, 2750, 1, 0, 0]]
+LABELS = [10.25, 7, 12.5, 3.75]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def each_line(change, text=CLEAN):
+    return "".join(change(number, line) + "\n" for number, line in enumerate(text.splitlines()))
+
+
+def thousands(mark, text):
+    return re.sub(r"(\d+)(200|300|750)\b", rf'"\1{mark}\2"', text)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, target="price", name="table.csv", **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(tmp_path / name, target, **options)
+
+    return read
+
+
+SAME = {
+    "clean": CLEAN,
+    "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "mac line ends": CLEAN.replace("\n", "\r"),
+    "no final line end": CLEAN.strip(),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "cp1252": CLEAN.encode("cp1252"),
+    "unicode text from excel": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "pipes": CLEAN.replace(",", "|"),
+    "decimal commas": EUROPEAN,
+    "quoted decimal commas": re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', CLEAN),
+    "thousands commas": thousands(",", CLEAN),
+    "thousands points": thousands(".", EUROPEAN),
+    "thousands spaces": thousands("\xa0", EUROPEAN),
+    "minus sign": CLEAN.replace("-", "−"),
+    "title": "Prices, by town; 2024\n\n" + CLEAN,
+    "padded title": "Price;;;\n;;;\n" + EUROPEAN,
+    "details that name the target": "target,price\nrows,4\n" + CLEAN,
+    "separator line": "sep=;\n" + EUROPEAN,
+    "empty rows": CLEAN.replace("7\n", "7\n\n  \n,,,\n") + ",,,\n\n",
+    "spaces": CLEAN.replace(",", " , "),
+    "quotes": each_line(lambda _, line: ", ".join(f'"{cell}"' for cell in line.split(","))),
+    "capitals": CLEAN.replace("Price", "PRICE "),
+    "trailing separators": each_line(lambda _, line: line + ","),
+    "trailing separators below the header": each_line(lambda number, line: line + "," * bool(number)),
+    "saved index": each_line(lambda number, line: f"{number - 1 if number else ''},{line}"),
+    "wrapped name": CLEAN.replace("weight", '"weight\nin g"'),
+    "everything": ("Preise\n\n" + EUROPEAN + ";;;\n").replace("\n", "\r\n").encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("content", SAME.values(), ids=SAME)
+def test_a_file_saved_another_way_gives_the_same_table(read, content):
+    table = read(content)
+    assert table.inputs.tolist() == INPUTS
+    assert table.labels.tolist() == LABELS
+    assert table.columns[0] == "Größe"
+    assert table.columns[2:] == ("town=Besançon", "town=Köln", "town=Zürich")
+    assert table.digest == read(CLEAN).digest
+
+
+def test_compressed_and_capital_extensions(read):
+    assert read(gzip.compress(CLEAN.encode()), name="t.csv.gz").labels.tolist() == LABELS
+    assert read(CLEAN, name="T.CSV").labels.tolist() == LABELS
+
+
+@pytest.mark.parametrize("name", ["µm", "°C", "é", "價格", "Цена", "€ ½ ±", "✅"])
+def test_utf8_is_never_taken_for_a_code_page(read, name):
+    assert read(f"x,{name}\n" + "1.5,2\n-3,4\n" * 400, name).labels[:2].tolist() == [2, 4]
+
+
+def test_another_code_page_can_be_named(read):
+    assert read("x,цена\n1,2\n3,4\n".encode("cp1251"), "Цена", encoding="cp1251").labels.tolist() == [2, 4]
+
+
+REFUSED = {
+    "question mark": (CLEAN.replace("980", "?"), r"'weight', row 3: '\?' is a missing.*\"drop\".*\"fill\""),
+    "NA": (CLEAN.replace("980", "NA"), "'weight', row 3: 'NA' is a missing"),
+    "missing text": (CLEAN.replace("Zürich", ""), "'town', row 3: an empty cell"),
+    "rows counted as shown": ("Title\n\n" + CLEAN.replace("7\n", "7\n \n\n").replace("2750", "?"), "'weight', row 9"),
+    "a word among numbers": (CLEAN.replace("980", "heavy"), "'weight', row 3: 'heavy' is not a number.*categories"),
+    "a word first": (CLEAN.replace("1200", "heavy"), "'weight', row 2: 'heavy' is not a number"),
+    "currency": (re.sub(r",(\d{3,}),", r",$\1,", CLEAN), r"'weight', row 2 \(and 3 more\): '\$1200'"),
+    "dates": ("day,price\n2024-01-01,1\n2024-01-02,2\n", "'day', row 2.*ignore"),
+    "infinity": (CLEAN.replace("980", "inf"), "'weight', row 3: 'inf'"),
+    "text target": (CLEAN.replace(",7\n", ",cheap\n"), "'Price', row 3: 'cheap' is not a number"),
+    "mixed marks": (EUROPEAN.replace("-2,25", "-2.25"), "'Größe', row 3: '-2.25' has another decimal mark"),
+    "doubtful comma": ('x,price\n"1,250",1\n3,2\n', "'x', row 2: '1,250' could have decimals or thousands.*decimal ="),
+    "doubtful point": ("x;price\n3;1\n1.250;2\n", "'x', row 3: '1.250' could have"),
+    "short row": ("Title\n" + CLEAN.replace("980,", ""), "row 4: .* has 3 field"),
+    "long row": (CLEAN.replace("12.5", "12,5"), "row 4: .* has 5 field"),
+    "short header": (CLEAN.replace("Größe,", ""), "beyond the header"),
+    "unnamed column": (CLEAN.replace("Größe", ""), "column 1 has values but no name"),
+    "repeated name": (CLEAN.replace("Größe", "weight"), "two columns named 'weight'"),
+    "header below data": ("1,2,x,3\n" + CLEAN, "row 1 looks like data"),
+    "no header": ("1,2\n3,4\n", "no header with 'price'"),
+    "misspelt target": (EUROPEAN.replace("Price", "prize"), "no column 'price'.*Did you mean 'prize'"),
+    "empty": ("\n", "is empty"),
+    "only a header": ("x,price\n", "no data rows"),
+    "only a target": ("price\n1\n2\n", "no input column"),
+    "constant target": ("x,price\n1,2\n3,2\n", "constant"),
+    "names": ("who,price\n" + "".join(f"n{i},{i}\n" for i in range(30)), "'who' is text with 30 distinct.*ignore"),
+    "binary": (bytes(range(256)) * 4, "table.csv"),
+}
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
+def test_what_is_ambiguous_is_refused_with_its_place(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_each_offered_option_resolves_its_message(read):
+    gappy = CLEAN.replace("980", "?").replace("Besançon", "NA")
+    dropped = read(gappy, missing="drop")
+    assert dropped.kept.tolist() == [True, False, True, False]
+    assert dropped.inputs.tolist() == [[1.5, 1200, 1], [0.125, 15300, 1]]
+    filled = read(gappy, missing="fill", groups="Town")
+    assert filled.inputs[1, 1] == pytest.approx((1200 + 15300 + 2750) / 3)
+    assert filled.groups.tolist() == ["Köln", "Zürich", "Köln", "NA"]
+    assert read(gappy, ignore=["WEIGHT", "town"]).columns == read(gappy, inputs=["größe"]).columns == ("Größe",)
+    assert read(CLEAN.replace("980", "heavy"), categories=["weight"]).inputs[:, 1:5].sum(axis=0).tolist() == [1] * 4
+    assert read('x,price\n"1,250",1\n3,2\n', decimal=",").inputs[0, 0] == 1.25
+    assert read('x,price\n"1,250",1\n3,2\n', decimal=".").inputs[0, 0] == 1250
+    assert read("x price\n1 2\n3 4\n", separator=" ").labels.tolist() == [2, 4]
+
+
+def test_a_missing_label_is_never_filled(read):
+    with pytest.raises(InputError, match=r"'Price', row 3.*drop"):
+        read(CLEAN.replace(",7\n", ",\n"), missing="fill")
+
+
+def test_new_rows_are_encoded_like_the_old(read, tmp_path):
+    schema, new = read(CLEAN, missing="drop").schema, tmp_path / "new.csv"
+    new.write_text("note;TOWN;weight;größe\nany;Zürich;5;0,5\n", "utf-8")
+    assert read_new_rows(new, schema).tolist() == [[0.5, 5, 0, 0, 1]]
+    for content, message in [
+        ("town,weight,größe\nBern,5,1\n", "'town', row 2: 'Bern' is a category"),
+        ("town,weight,größe\nKöln,?,1\n", "'weight', row 2.*missing"),
+        ("town,weight,größe\nKöln,much,1\n", "'weight', row 2.*not a number"),
+        ("town,größe\nKöln,1\n", "no column 'weight'"),
+    ]:
+        new.write_text(content, "utf-8")
+        with pytest.raises(InputError, match=message):
+            read_new_rows(new, schema)
+    new.write_text("town,weight,größe\nKöln,?,1\n", "utf-8")
+    assert read_new_rows(new, read(CLEAN, missing="fill").schema)[0, 1] == np.mean([1200, 980, 15300, 2750])
+
+
+@given(
+    st.lists(st.floats(-1e40, 1e40), min_size=1, max_size=6),
+    st.sampled_from(",;\t"),
+    st.sampled_from(".,"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_numbers_survive_any_dialect_to_the_last_bit(tmp_path_factory, values, separator, mark, encoding):
+    values = [*values, 0.5]
+    text = io.StringIO()
+    rows = [[repr(value).replace(".", mark), row] for row, value in enumerate(values)]
+    csv.writer(text, delimiter=separator).writerows([["é", "y"], *rows])
+    path = tmp_path_factory.getbasetemp() / "dialect.csv"
+    path.write_bytes(text.getvalue().encode(encoding))
+    assert read_table(path, "y").inputs[:, 0].tolist() == values
