@@ -1,0 +1,134 @@
+"""Curves along one axis of a cube.
+
+Each takes a keyword for any axis to fix, such as `kernel="tntk"`. The rest get telling defaults.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from sweep.analysis import curves, design, observed
+from sweep.analysis.comparison import Bounds, named_bounds
+from sweep.analysis.summaries import check_component, summary
+from sweep.bounds.registry import find_bound
+from sweep.cell_status import Status
+from sweep.plot.chart import INK, Chart
+from sweep.plot.colors import bound_color, nth_style
+from sweep.plot.series import Series, curve_chart
+from sweep.plot.slices import SYMBOLS, Slice, axis_label, setting
+from sweep.risk.accuracy import BIAS_FLOOR
+from sweep.store.cube import Cube, as_cube
+
+MOST_VALUES = 1000
+SPREAD = {name: name for name in ("median", "q25", "q75")}
+
+
+def learning_curves(
+    cube: Cube,
+    bounds: Bounds | None = None,
+    component: str = "risk",
+    *,
+    x: str = "N",
+    by: str | None = None,
+    **fixed: Any,
+) -> Chart:
+    """The median and quartiles over trials, between both sides of each bound (by default, the certified one).
+
+    `by` draws one curve for each value of another axis or swept parameter, and by default no bounds.
+    """
+    line = Slice.of(cube, (x, by) if by else (x,), fixed, MOST_VALUES)
+    named = named_bounds(bounds if bounds is not None else () if by else "certified")
+    sides = {f"{name}_{side}": f"{name}_{side}" for name in named for side in ("upper", "lower")}
+    table = line.rows(curves.learning_curves(line.cube, component, named), **SPREAD, **sides)
+    series = []
+    for n, (value, rows) in enumerate(table.groupby(by, sort=False) if by else [(None, table)]):
+        label, style = (setting(by, value), nth_style(n)) if by else ("median, quartiles", (INK, "solid"))
+        series.append(_spread(label, rows, x, *style))
+        for name, side, words, color, dash in _sides(named):
+            words, color, dash = (f"{label}: {words}", style[0], "dotted") if by else (words, color, dash)
+            series.append(Series(words, rows[x], rows[f"{name}_{side}"], color, dash, guide=True))
+    title = "Learning curve" + "s" * bool(by) if x == "N" else f"{component.capitalize()} against {SYMBOLS.get(x, x)}"
+    return _chart(title, line, f"median {component}" if by else component, series)
+
+
+def risk_against_ridge(cube: Cube, bounds: Bounds | None = None, component: str = "risk", **options: Any) -> Chart:
+    """`learning_curves` along λ, with a place of its own for λ = 0."""
+    return learning_curves(cube, bounds, component, x="ridge", **options)
+
+
+def risk_against_rank(cube: Cube, bounds: Bounds | None = None, component: str = "risk", **options: Any) -> Chart:
+    """`learning_curves` along M."""
+    return learning_curves(cube, bounds, component, x="M", **options)
+
+
+def bias_variance(cube: Cube, x: str = "N", **fixed: Any) -> Chart:
+    """The risk and its two parts: the median and quartiles of each."""
+    line = Slice.of(cube, (x,), fixed, MOST_VALUES)
+    styles = {"risk": (INK, "solid"), "bias": (nth_style(0)[0], "dashed"), "variance": (nth_style(2)[0], "dotted")}
+    series = [_spread(name, line.rows(summary(line.cube, name), **SPREAD), x, *style) for name, style in styles.items()]
+    return _chart("Bias and variance", line, "median over trials", series)
+
+
+def group_curves(cube: Cube, x: str = "N", **fixed: Any) -> Chart:
+    """Each group's median error, beside the risk over all rows."""
+    line = Slice.of(cube, (x,), fixed, MOST_VALUES)
+    errors = observed.groups(line.cube)[["error"]].load()
+    series = [_spread("all rows", line.rows(summary(line.cube), **SPREAD), x, INK, "solid")]
+    for n, group in enumerate(errors.group.values):
+        rows = line.rows(errors.isel(group=n), error="error")
+        series.append(Series(str(group), rows[x], rows.error, *nth_style(n)))
+    return _chart("Error by group", line, "median squared error", series)
+
+
+def spectrum(cube: Cube, **fixed: Any) -> Chart:
+    """A problem's eigenvalues, and the target's energy in each mode. M is by default the largest."""
+    cube = as_cube(cube)
+    problem = Slice.of(cube, (), {"M": cube.M.values.max()} | fixed).cube
+    modes = design.spectrum(problem)[["eigenvalue", "energy"]].load()
+    modes = modes.isel(mode=slice(int(modes.eigenvalue.count()) or None))
+    energy = modes.energy.where(modes.energy > BIAS_FLOOR * modes.energy.sum())
+    series = [
+        Series("eigenvalue λₖ", modes.mode, modes.eigenvalue, nth_style(0)[0]),
+        Series("target's energy γₖ², where not 0", modes.mode, energy, nth_style(2)[0], dash=None),
+    ]
+    caption = ",  ".join(setting(axis, problem[axis].item()) for axis in ("kernel", "M"))
+    return curve_chart("Spectrum", caption, axis_label("mode"), "size", series, log_x=modes.mode.size > 16)
+
+
+def trials(cube: Cube, bounds: Bounds = "certified", component: str = "risk", **fixed: Any) -> Chart:
+    """Every trial of one setting, against the bounds. A bound that differs by draw is shown by its median."""
+    check_component(component)
+    cell, named = Slice.of(cube, (), fixed), named_bounds(bounds)
+    # The status comes first, so that a running sweep cannot show a done trial without its number.
+    numbers, status = np.atleast_1d(cell.cube.trial.values), np.atleast_1d(cell.cube.status.values)
+    values = np.where(status == Status.UNRESOLVED, np.inf, cell.cube[component].values)
+    counts = [f"{count:,} {code.name.lower()}" for code in Status if (count := np.sum(status == code))]
+    series = [Series(", ".join(counts), numbers, values, INK, dash=None)]
+    limits: xr.Dataset = curves.learning_curves(cell.cube, component, named)
+    ends = numbers[[0, -1]] + [-0.5, 0.5]
+    for name, side, words, color, dash in _sides(named):
+        series.append(Series(words, ends, np.full(2, float(limits[f"{name}_{side}"])), color, dash, guide=True))
+    return curve_chart("Trials", cell.caption, "trial", component, series, log_x=False, zero=cell.zero())
+
+
+def _sides(named: dict[str, Any]) -> Iterator[tuple[str, str, str, str, str]]:
+    """The name, side, legend entry, colour and dash of each side of each bound."""
+    for position, (name, bound) in enumerate(named.items()):
+        found, color = find_bound(bound), bound_color(name, position)
+        if found.prediction:
+            yield name, "upper", f"{name} prediction", color, "dashdot"
+        else:
+            yield from ((name, s, f"{name} {s}", color, "solid" if s == "upper" else "dashed") for s in found.sides)
+
+
+def _spread(label: str, rows: pd.DataFrame, x: str, color: str, dash: str) -> Series:
+    return Series(label, rows[x], rows["median"], color, dash, (rows.q25, rows.q75))
+
+
+def _chart(title: str, line: Slice, y_label: str, series: list[Series]) -> Chart:
+    x = line.free[0]
+    wide = x == "N" and line.cube.N.values.max() >= 10 * line.cube.N.values.min()
+    return curve_chart(title, line.caption, axis_label(x), y_label, series, log_x=wide or None, zero=line.zero())

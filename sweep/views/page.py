@@ -1,0 +1,118 @@
+"""One visitor's dashboard."""
+
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import panel as pn
+from bokeh.events import Tap
+
+from sweep.plot.canvas import Canvas
+from sweep.plot.chart import Chart
+from sweep.plot.files import FORMATS
+from sweep.plot.series import message_chart
+from sweep.views.markup import TEMPLATES, render
+from sweep.views.state import LABELS, PANES, Request, View, request
+from sweep.views.watching import MOST_VALUES, Snapshot, Watcher
+
+LOOK_MILLISECONDS = 500
+CONTROL_STYLE = ".bk-input-group > label { color: #616e7c; font-size: 12px; padding-bottom: 2px }"
+
+
+class Page:
+    def __init__(self, watcher: Watcher) -> None:
+        self.watcher, self.snapshot, self.document = watcher, watcher.snapshot, pn.state.curdoc
+        wanted = {name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()}
+        self.view, self.refused = self.snapshot.menu.settle(wanted)
+        self.canvases = {pane: Canvas(430 if pane in PANES[:2] else 340, f"{pane} chart") for pane in PANES}
+        self.canvases["map"].plot.on_event(Tap, self._tapped)
+        self.shown: dict[str, tuple[Snapshot, Request]] = {}
+        self.waiting: set[str] = set()
+        self.controls = {}
+        for field, label in LABELS.items():
+            options = {"width": 170, "margin": (0, 0, 8, 0), "stylesheets": [CONTROL_STYLE]}
+            self.controls[field] = pn.widgets.Select(name=label, css_classes=[f"field-{field}"], **options)
+            self.controls[field].param.watch(partial(self._chosen, field), "value")
+        self.status = pn.pane.HTML(margin=0, sizing_mode="stretch_width")
+        self.query = pn.widgets.TextInput(visible=False)
+        # Panel's own URL sync adds to the history at each change, and ignores the Back button.
+        self.query.jscallback(value="history.replaceState(null, '', '?' + cb_obj.value)")
+        self.syncing = False
+        self._show(self.view)
+        pn.state.add_periodic_callback(self._look, LOOK_MILLISECONDS)
+
+    def template(self) -> pn.Template:
+        template = pn.Template(TEMPLATES.joinpath("dashboard.html").read_text(encoding="utf-8"))
+        template.add_variable("store_name", Path(self.watcher.location.url).name)
+        template.add_variable("shared_style", render("style.css"))
+        template.add_variable("panes", PANES)
+        template.add_variable("formats", list(FORMATS))
+        template.add_panel("status", self.status)
+        template.add_panel("controls", pn.Column(*self.controls.values(), self.query))
+        for pane, canvas in self.canvases.items():
+            template.add_panel(pane, pn.pane.Bokeh(canvas.plot, margin=0, sizing_mode="stretch_width"))
+        return template
+
+    def _chosen(self, field: str, event: Any) -> None:
+        if not self.syncing:
+            self.refused = []
+            self._show(self.snapshot.menu.changed(self.view, field, event.new))
+
+    def _tapped(self, event: Any) -> None:
+        if (place := self.canvases["map"].cell_at(event.x, event.y)) and self._is_current("map"):
+            self._show(self.snapshot.menu.at_cell(self.view, *place))
+
+    def _look(self) -> None:
+        self.watcher.watched.set()
+        if self.snapshot is not self.watcher.snapshot:
+            self.snapshot = self.watcher.snapshot
+            self._show(self.snapshot.menu.settle(self.view)[0])
+        self._show_status()
+
+    def _show(self, view: View) -> None:
+        self.view, self.syncing = view, True
+        with pn.io.hold(self.document):
+            for field, control in self.controls.items():
+                choices = self.snapshot.menu.choices(field, view)
+                control.param.update(options={label: value for value, label in choices.items()}, value=view[field])
+            self.query.value = urlencode(view)
+            self._show_status()
+            self._outline()
+        self.syncing = False
+        self._request_charts()
+
+    def _show_status(self) -> None:
+        refused = [LABELS[field] for field in self.refused]
+        status, fault = self.watcher.status, self.watcher.fault
+        failures = status["failures"] if status else []
+        self.status.object = render("status.html", status=status, failures=failures, fault=fault, refused=refused)
+
+    def _is_current(self, pane: str) -> bool:
+        return pane in self.shown and self.shown[pane][1] == request(pane, self.view, MOST_VALUES)
+
+    def _request_charts(self) -> None:
+        """The map comes first. Each pane awaits one chart at a time, so quick changes never queue up."""
+        for pane in PANES if self._is_current("map") else ["map"]:
+            wanted = self.snapshot, request(pane, self.view, MOST_VALUES)
+            if pane not in self.waiting and self.shown.get(pane) != wanted:
+                self.waiting.add(pane)
+                self.watcher.chart(*wanted).add_done_callback(partial(self._arrived, pane, wanted))
+
+    def _arrived(self, pane: str, wanted: tuple[Snapshot, Request], made: Future[Chart]) -> None:
+        if self.document.session_context is not None and not made.cancelled():
+            self.document.add_next_tick_callback(partial(self._draw, pane, wanted, made))
+
+    def _draw(self, pane: str, wanted: tuple[Snapshot, Request], made: Future[Chart]) -> None:
+        self.waiting.discard(pane)
+        self.shown[pane] = wanted
+        error = made.exception()
+        with pn.io.hold(self.document):
+            self.canvases[pane].show(message_chart("Cannot draw this", str(error)) if error else made.result())
+            self._outline()
+        self._request_charts()
+
+    def _outline(self) -> None:
+        canvas = self.canvases["map"]
+        canvas.outline_cell(self.snapshot.menu.place_of(self.view) if self._is_current("map") else None)

@@ -1,0 +1,79 @@
+"""`sweep.report`: a store's findings and charts as one HTML file that needs no network."""
+
+import json
+import os
+from datetime import UTC, datetime
+from pathlib import Path, PurePath
+from typing import Any
+
+import xarray as xr
+from bokeh.embed import json_item
+from bokeh.resources import Resources
+from jinja2.utils import htmlsafe_json_dumps
+
+from sweep.analysis.headlines import findings
+from sweep.analysis.overview import status
+from sweep.bounds.registry import BOUNDS
+from sweep.plot.axis import describe
+from sweep.plot.canvas import Canvas
+from sweep.plot.saving import check_destination, write_whole
+from sweep.plot.slices import axis_label
+from sweep.store.cube import open_cube
+from sweep.store.location import Location, StoreSource
+from sweep.views.caching import remembering
+from sweep.views.contents import SECTIONS, contents
+from sweep.views.markup import render
+
+CHART_BYTES = 11_000_000
+"""With Bokeh's script, and text that the template cuts short, a report stays under 15 MB."""
+LISTED_KERNELS, LISTED_VALUES = 100, 12
+
+
+def report(store: StoreSource, out: str | os.PathLike[str] = "report.html") -> Path:
+    """Write the report of a store, finished or not, and return its absolute path."""
+    destination, location = check_destination(out, (".html", ".htm")).absolute(), Location.of(store)
+    cube = open_cube(location.url)
+    counts, figures = status(location.url), _figures(remembering(cube))
+    workflow = counts["workflow"]
+    page = render(
+        "report.html",
+        # A report is shared, so it holds no path of the machine that wrote it.
+        store_name=PurePath(location.url).name,
+        written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        status=counts,
+        findings=findings(cube),
+        sections=SECTIONS,
+        figures=figures,
+        bound_summaries={name: bound.summary for name, bound in BOUNDS.items()},
+        grid={axis_label(axis): _listed(values) for axis, values in workflow["grid"].items()},
+        kernels={label: _specification(spec) for label, spec in list(workflow["kernels"].items())[:LISTED_KERNELS]},
+        bokeh=Resources(mode="inline", components=["bokeh"], log_level="warn").render_js(),
+    )
+    return write_whole(destination, page.encode())
+
+
+def _figures(cube: xr.Dataset) -> list[dict[str, Any]]:
+    figures, spent, canvas = [], 0, Canvas(420)
+    kernels = {label: str(position) for position, label in enumerate(cube.kernel.values)} | {"": ""}
+    for entry, make in contents(cube):
+        canvas.show(chart := make())
+        item = htmlsafe_json_dumps(json_item(canvas.plot), separators=(",", ":"))
+        if (spent := spent + len(item)) > CHART_BYTES:
+            return [figure for figure in figures if not entry.kernel or figure["entry"].kernel != entry.kernel]
+        label = f"{chart.title}: {chart.subtitle}"
+        figures.append({"entry": entry, "kernel": kernels[entry.kernel], "label": label, "item": item})
+    return figures
+
+
+def _listed(values: list[float]) -> str:
+    if len(values) > LISTED_VALUES:
+        return f"{len(values):,} values from {describe(values[0])} to {describe(values[-1])}"
+    return ", ".join(map(describe, values))
+
+
+def _specification(spec: dict[str, Any]) -> str:
+    spec = {key: value for key, value in spec.items() if key != "swept"}
+    shown = {
+        key: PurePath(v).name if isinstance(v, str) and PurePath(v).is_absolute() else v for key, v in spec.items()
+    }
+    return ", ".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in shown.items())

@@ -1,0 +1,91 @@
+"""One store, followed in the background for every visitor."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Event, Lock, Thread
+from time import monotonic
+from typing import Any
+
+import xarray as xr
+from cachetools import LRUCache
+
+from sweep.analysis.overview import status
+from sweep.plot.chart import Chart
+from sweep.store.arrays import ROOT_KEY
+from sweep.store.cube import open_cube
+from sweep.store.location import Location
+from sweep.views.caching import remembering
+from sweep.views.state import Menu, Request, request
+
+MOST_VALUES = 128
+"""Along each axis of a map on screen. A cell is then still large enough to point at."""
+POLL_SECONDS = 1.0
+REST_PER_WORK = 4
+"""The watcher rests this many times as long as it worked, so that it never slows a large sweep much."""
+
+
+@dataclass(eq=False)
+class Snapshot:
+    """The store since its latest change."""
+
+    menu: Menu
+    charts: LRUCache[Request, Future[Chart]] = field(default_factory=lambda: LRUCache(32))
+
+
+class Watcher:
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        self.cube = open_cube(location.url)
+        self.snapshot = Snapshot(Menu(remembering(self.cube)))
+        self.status: dict[str, Any] | None = None
+        """As `sweep.status` gives it, or None until the cells have been counted."""
+        self.fault = ""
+        self.watched, self._stopped = Event(), Event()
+        """A page sets `watched` whenever it looks. Nothing is read while none does."""
+        self._pool, self._lock = ThreadPoolExecutor(4, "sweep-chart"), Lock()
+        self._metadata = self._metadata_version()
+        self._summaries = self._count_summaries(self.cube)
+        Thread(target=self._follow, name="sweep-watch", daemon=True).start()
+
+    def chart(self, snapshot: Snapshot, wanted: Request) -> Future[Chart]:
+        """Made once, off the server's thread, for however many visitors ask."""
+        with self._lock:
+            if wanted not in snapshot.charts:
+                snapshot.charts[wanted] = self._pool.submit(wanted.chart, snapshot.menu.cube)
+            return snapshot.charts[wanted]
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _follow(self) -> None:
+        self.chart(self.snapshot, request("map", self.snapshot.menu.default, MOST_VALUES)).exception()
+        rest = 0.0
+        while not self._stopped.wait(rest):
+            started = monotonic()
+            if self.watched.is_set() or self.status is None:
+                self.watched.clear()
+                try:
+                    self._look()
+                    self.fault = ""
+                except Exception as error:  # The store may be replaced or out of reach for a while.
+                    self.fault = f"Cannot read the store: {error}"
+            rest = max(POLL_SECONDS, REST_PER_WORK * (monotonic() - started))
+
+    def _look(self) -> None:
+        metadata, earlier = self._metadata_version(), self.status
+        finished = self._summaries == self.cube.summary_trials.size
+        if metadata == self._metadata and finished and earlier and not earlier["pending"]:
+            return
+        cube = self.cube if metadata == self._metadata else open_cube(self.location.url)
+        summaries, counts = self._count_summaries(cube), status(self.location.url)
+        if cube is not self.cube or summaries != self._summaries or (counts != earlier and (earlier or not finished)):
+            self.snapshot = Snapshot(Menu(remembering(cube)))
+        self.cube, self._metadata, self._summaries, self.status = cube, metadata, summaries, counts
+
+    def _metadata_version(self) -> str:
+        return self.location.files.ukey(self.location.path(ROOT_KEY))
+
+    @staticmethod
+    def _count_summaries(cube: xr.Dataset) -> int:
+        return int((cube.summary_trials == cube.sizes["trial"]).sum())
