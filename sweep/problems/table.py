@@ -9,11 +9,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sweep.arrays import EPS, Array
+from sweep.factorisations import absorb
 from sweep.problems.feature_maps import Scaling, feature_map
 from sweep.problems.problem import HOLDOUT, Kernel, Problem
 from sweep.problems.table_basis import RowBasis, Survey
 from sweep.problems.table_features import RowFeatures, ScaledRows
-from sweep.problems.table_modes import Modes, absorb, ordered_modes, row_factor, spectral_modes
+from sweep.problems.table_modes import Modes, ordered_modes, row_factor, spectral_modes
 from sweep.problems.table_rows import Rows, split_rows
 from sweep.problems.targets import ProblemError
 from sweep.workflow.table import TableKernel
@@ -92,9 +93,10 @@ def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
     survey = Survey(features, population.labels, population.rows, {one: sorted(at) for one, at in used.items()})
     nodes = population.rows.population
     quadrature = nodes, np.full(len(nodes), 1 / len(nodes))
+    bases = {one: RowBasis(survey, one) for one in used}
     problems = {
         one: Problem(
-            RowBasis(survey, one),
+            basis,
             one.eigenvalues,
             one.coefficients,
             one.remainder,
@@ -102,8 +104,9 @@ def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
             quadrature,
             finite=True,
             probes={name: one.second_moments(part) for name, part in parts.items()},
+            census=basis.census,
         )
-        for one in used
+        for one, basis in bases.items()
     }
     return {rank: problems[one] for rank, one in modes.items()}
 

@@ -7,11 +7,10 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.problems.basis import Basis
+from sweep.problems.problem import heaviest_count
 from sweep.problems.table_features import RowFeatures
 from sweep.problems.table_modes import Modes
 from sweep.problems.table_rows import Rows
-
-HEAVIEST_WORK = 2**24
 
 
 @dataclass
@@ -65,7 +64,7 @@ class Survey:
                     diagonal += modes.eigenvalues[start:rank] @ squares
                     residuals -= modes.coefficients[start:rank] @ values[start:rank]
                     errors, census = leverages * residuals**2, taken[modes, rank]
-                    census.admit(rows, leverages, max(3 * rank, HEAVIEST_WORK // rank**2))
+                    census.admit(rows, leverages, heaviest_count(rank))
                     census.kernel_sup = max(census.kernel_sup, diagonal.max())
                     census.error_mean += errors.sum() / len(population)
                     census.error_peak = max(census.error_peak, errors.max())
@@ -85,12 +84,15 @@ class RowBasis(Basis):
             np.matmul(rotation[:, :count].T, raw(x[block], len(rotation)).T, out=values[:, block])
         return values
 
-    def census(self, rank: int) -> Census:
-        return self.survey.census(self.modes, int(rank))
+    def census(self, rank: int) -> tuple[Array, float, float]:
+        """As `Problem.census`."""
+        census = self.survey.census(self.modes, int(rank))
+        return census.heaviest, census.error_mean, census.error_peak
 
     def suprema(self, weights: Array, ranks: Array) -> Array:
+        censuses = [self.survey.census(self.modes, int(rank)) for rank in ranks]
         if (weights == 1).all():
-            return np.array([self.census(rank).leverages.max() for rank in ranks])
+            return np.array([census.leverages.max() for census in censuses])
         # Exact for the eigenvalues, and an upper bound for any other weights.
         ratios = np.maximum.accumulate(weights[: ranks.max()] / self.modes.eigenvalues[: ranks.max()])
-        return np.array([ratios[rank - 1] * self.census(rank).kernel_sup for rank in ranks])
+        return ratios[ranks - 1] * [census.kernel_sup for census in censuses]

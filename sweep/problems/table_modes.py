@@ -7,10 +7,10 @@ is squared, so a mode far weaker than the first keeps its digits.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular, svd
+from scipy.linalg import solve_triangular, svd
 
 from sweep.arrays import Array
-from sweep.factorisations import jacobi_svd
+from sweep.factorisations import absorb, jacobi_svd
 from sweep.problems.table_features import RowFeatures
 from sweep.workflow.kernel_spec import LEAST_EIGENVALUE
 
@@ -22,7 +22,6 @@ RANK_TOLERANCE = 1e-9
 """With each feature scaled to unit norm, a combination below this share of the largest is round-off."""
 KERNEL_TOLERANCE = 1e-13
 """Among modes computed from kernel values, one whose eigenvalue is below this share of the first is round-off."""
-PANEL = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +50,6 @@ class Modes:
         moments[:-1, :-1] = mapped.T @ mapped
         moments[-1] = moments[:, -1] = np.append(factor[:width, -1] @ mapped, factor[:, -1] @ factor[:, -1])
         return moments
-
-
-def absorb(factor: Array, rows: Array) -> Array:
-    """The triangular factor of `rows` stacked under those behind `factor`, which it may overwrite."""
-    return lapack.dtpqrt(0, min(PANEL, len(factor)), factor, rows, overwrite_a=1)[0]
 
 
 def row_factor(features: RowFeatures, labels: Array, rows: Array) -> Array:

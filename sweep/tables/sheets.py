@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from charset_normalizer import from_bytes
 from pyarrow import csv as arrow_csv
 from python_calamine import CalamineWorkbook
 
 from sweep.arrays import Array
+from sweep.decoding import decode
 from sweep.errors import InputError, suggest
 from sweep.tables.frame import Frame, fold
 from sweep.tables.options import Name, Reading
@@ -26,8 +26,6 @@ from sweep.tables.options import Name, Reading
 HEAD_ROWS = 200
 """The header is sought this far down."""
 SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-"""A file of numbers has too few letters to tell one code page from another, so any other has to be named."""
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*")
 
 Rows = Sequence[Sequence[str]]
@@ -36,15 +34,13 @@ Rows = Sequence[Sequence[str]]
 def read_delimited(path: Path, wanted: Sequence[Name], reading: Reading) -> Frame:
     """A CSV or TSV file. Its header is the row, and its separator the one, that shows the most `wanted` names."""
     with pa.input_stream(path) as file:
-        encodings = [reading.encoding] if reading.encoding else ENCODINGS
-        text = from_bytes(file.read(), cp_isolation=encodings, threshold=100, preemptive_behaviour=False).best()
-    if text is None:
+        data = file.read()
+    try:
+        data = (data.decode(reading.encoding).removeprefix("\ufeff") if reading.encoding else decode(data)).encode()
+    except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"{path.name} is not text in {' or '.join(encodings)}. Save it as UTF-8, or name its encoding, "
-            'as in encoding = "cp1251".'
-        )
-    data = str(text).encode()
-    del text
+            f"{path.name} cannot be read with encoding = {reading.encoding!r} ({error}). Correct it."
+        ) from None
     lines = list(islice(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), HEAD_ROWS))
     heads = {separator: _split(lines, separator) for separator in reading.separator or SEPARATORS}
     separator = max(heads, key=lambda separator: max(_header_scores(heads[separator][0], wanted), default=(0, 0)))
@@ -84,11 +80,14 @@ def read_delimited(path: Path, wanted: Sequence[Name], reading: Reading) -> Fram
 
 def read_workbook(path: Path, wanted: Sequence[Name], reading: Reading) -> Frame:
     """The sheet that is named, or else the only one with the `wanted` columns."""
-    with path.open("rb") as file, CalamineWorkbook.from_filelike(file, load_merged_cells=False) as book:
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
         names = [name for name in book.sheet_names if reading.sheet is None or fold(name) == fold(reading.sheet)]
         if not names:
             raise InputError(f"{path.name} has no sheet {reading.sheet!r}. {suggest(reading.sheet, book.sheet_names)}.")
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in names
+        }
     heads = {name: [list(map(_cell_text, row)) for row in rows[:HEAD_ROWS]] for name, rows in sheets.items()}
     scores = {name: max(_header_scores(head, wanted), default=(0, 0)) for name, head in heads.items()}
     best = max(scores, key=scores.__getitem__)

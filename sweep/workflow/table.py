@@ -1,7 +1,6 @@
 """`type = "table"`: a kernel on the rows of a user's table."""
 
 import base64
-import codecs
 import os
 import zlib
 from pathlib import Path
@@ -66,14 +65,6 @@ class TableKernel(KernelSpec, KernelFunction):
         if given is not None and (isinstance(given, bool) or not isinstance(given, str | int)):
             raise ValueError("write one column's name, in quotes")
         return given
-
-    @field_validator("encoding")
-    @classmethod
-    def _check_encoding(cls, given: str | None) -> str | None:
-        try:
-            return given and codecs.lookup(given).name
-        except LookupError:
-            raise ValueError('there is no such encoding. Write one such as "utf-8" or "cp1251"') from None
 
     @model_validator(mode="after")
     def _read(self, info: ValidationInfo) -> Self:

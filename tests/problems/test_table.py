@@ -1,6 +1,7 @@
 """Tables against scikit-learn, on features built outside the code under test wherever they can be."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,6 @@ import sweep
 from sweep.bounds.concentration import concentration
 from sweep.problems.catalogue import build_kernel
 from sweep.problems.feature_maps import feature_map
-from sweep.problems.problem import Problem
 from sweep.workflow.kernel_function import KernelFunction
 from sweep.workflow.schema import load_workflow
 
@@ -165,16 +165,7 @@ def test_one_pass_gives_the_limits_of_a_pass_for_each_rank(label):
     sizes = np.array([50, 4000])
     for rank, problem in build(make_table(rows=1500), KERNELS[label], [3, 200]).items():
         ranks = np.array([min(rank, problem.rank)])
-        plain = Problem(
-            problem.basis,
-            problem.eigenvalues,
-            problem.coefficients,
-            problem.remainder,
-            problem.target,
-            problem.quadrature,
-            finite=True,
-        )
-        limits = [concentration(one, ranks, sizes, 0.05) for one in (problem, plain)]
+        limits = [concentration(one, ranks, sizes, 0.05) for one in (problem, replace(problem, census=None))]
         np.testing.assert_allclose(*limits, rtol=1e-9)
 
 

@@ -86,13 +86,16 @@ def test_compressed_and_capital_extensions(read):
     assert read(CLEAN, name="T.CSV").labels.tolist() == LABELS
 
 
-@pytest.mark.parametrize("name", ["µm", "°C", "é", "價格", "Цена", "€ ½ ±", "✅"])
+@pytest.mark.parametrize("name", ["µm", "°C", "é", "價格", "Цена", "€ ½ ±", "✅", "ñ¿", "×"])
 def test_utf8_is_never_taken_for_a_code_page(read, name):
     assert read(f"x,{name}\n" + "1.5,2\n-3,4\n" * 400, name).labels[:2].tolist() == [2, 4]
 
 
 def test_another_code_page_can_be_named(read):
     assert read("x,цена\n1,2\n3,4\n".encode("cp1251"), "Цена", encoding="cp1251").labels.tolist() == [2, 4]
+    for wrong in ("utf-8", "klingon"):
+        with pytest.raises(InputError, match=f"encoding = '{wrong}'"):
+            read(CLEAN.encode("cp1252"), encoding=wrong)
 
 
 REFUSED = {

@@ -1,0 +1,104 @@
+"""Tables: learning curves beside scikit-learn's, and the memory of a sweep over 200,000 × 768 embeddings.
+
+Run as `python -m benchmarks.tables [--quick]`. Each figure is of a whole process, on all cores.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import measure
+
+CURVES = {
+    "full": {"rows": 20_000, "columns": 128, "trials": 10, "sizes": 10, "ridges": 25},
+    "quick": {"rows": 400, "columns": 8, "trials": 2, "sizes": 2, "ridges": 2},
+}
+EMBEDDINGS = {"full": (200_000, 768, [64, 256, 768], [1_000, 10_000, 100_000]), "quick": (1_000, 16, [4, 16], [100])}
+KERNELS = {
+    "linear": {"kernel": "linear"},
+    "nystroem": {"kernel": "rbf", "features": "nystroem"},
+    "random": {"kernel": "rbf", "features": "random"},
+}
+
+# The same sizes, ridges and number of draws, each scored on a fifth of the rows. Features are computed once.
+PEER = """
+import json, sys
+import numpy as np
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import ShuffleSplit, learning_curve
+from sklearn.preprocessing import scale
+
+class MeanRidge(Ridge):
+    def fit(self, X, y):
+        self.coef_ = Ridge(self.alpha * len(y), fit_intercept=False).fit(X, y).coef_
+        self.intercept_ = 0.0
+        return self
+
+data, features, trials, grid = np.load(sys.argv[1]), sys.argv[2], int(sys.argv[3]), json.loads(sys.argv[4])
+X, y = scale(data["X"].astype(float)), data["y"] - data["y"].mean()
+if features == "nystroem":
+    X = Nystroem(gamma=0.5 / X.shape[1], n_components=grid["M"], random_state=0).fit_transform(X)
+options = dict(train_sizes=grid["N"], cv=ShuffleSplit(trials, test_size=0.2, random_state=0), n_jobs=-1)
+curves = [learning_curve(MeanRidge(r), X, y, scoring="neg_mean_squared_error", **options)[2] for r in grid["ridge"]]
+print(-np.mean(curves, axis=-1).max())
+"""
+
+
+def write_table(path: Path, rows: int, columns: int) -> None:
+    random = np.random.default_rng(0)
+    inputs = random.standard_normal((rows, columns), np.float32)
+    inputs[:, 1:] += inputs[:, :1]
+    signal = inputs @ random.standard_normal(columns, np.float32) / np.sqrt(columns)
+    np.savez(path, X=inputs, y=signal + np.sin(inputs[:, 0]) + 0.3 * random.standard_normal(rows))
+
+
+def write_workflow(path: Path, trials: int, grid: dict[str, object], labels: list[str]) -> list[object]:
+    """Write a workflow on table.npz, and return the command that runs it."""
+    tables = {"grid": grid} | {
+        f"kernels.{label}": {"type": "table", "data": "table.npz", "target": "y"} | KERNELS[label] for label in labels
+    }
+    lines = [f"trials = {trials}"]
+    for name, table in tables.items():
+        lines += [f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]
+    path.write_text("\n".join(lines))
+    return [sys.executable, "-m", "sweep", "run", path, "--store", path.with_suffix(".zarr")]
+
+
+def learning_curves(folder: Path, rows: int, columns: int, trials: int, sizes: int, ridges: int) -> None:
+    import sweep
+
+    write_table(folder / "table.npz", rows, columns)
+    print(f"Learning curves: {rows:,} × {columns}, {sizes} sizes, {ridges} ridges, {trials} draws")
+    print(f"{'features':10}{'M':>6}{'sweep s':>10}{'sklearn s':>11}{'ratio':>8}   best holdout error (sweep, sklearn)")
+    for label, rank in (("linear", columns), ("nystroem", 2 * columns)):
+        counts = np.linspace(0.8 * rows / sizes, 0.8 * rows, sizes).astype(int).tolist()
+        grid = {"M": rank, "N": counts, "ridge": np.geomspace(1e-6, 1, ridges).tolist()}
+        ours = measure(*write_workflow(folder / f"{label}.toml", trials, grid, [label]))
+        theirs = measure(sys.executable, "-c", PEER, folder / "table.npz", label, trials, json.dumps(grid))
+        best = float(sweep.open(folder / f"{label}.zarr").holdout_error.mean("trial").min())
+        print(
+            f"{label:10}{rank:6}{ours.seconds:10.1f}{theirs.seconds:11.1f}{theirs.seconds / ours.seconds:8.1f}"
+            f"   {best:.4f}, {float(theirs.output):.4f}"
+        )
+
+
+def embeddings(folder: Path, rows: int, columns: int, ranks: list[int], sizes: list[int]) -> None:
+    write_table(folder / "table.npz", rows, columns)
+    grid = {"M": ranks, "N": sizes, "ridge": np.geomspace(1e-6, 1, 13).tolist()}
+    whole = measure(*write_workflow(folder / "embeddings.toml", 2, grid, list(KERNELS)))
+    print(f"Embeddings: {rows:,} × {columns} float32; {', '.join(KERNELS)}; M = {ranks}, N = {sizes}, 2 trials")
+    print(f"{whole.seconds:.1f} s, and {whole.peak_megabytes:,.0f} MB in the largest process, driver or worker")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="tiny inputs, to check that it runs")
+    mode = "quick" if parser.parse_args().quick else "full"
+    with tempfile.TemporaryDirectory() as scratch:
+        learning_curves(Path(scratch), **CURVES[mode])
+        embeddings(Path(scratch), *EMBEDDINGS[mode])
