@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from sweep.arrays import Array
-from sweep.tuning.model import Model, Recipe
+from sweep.tuning.model import Model, Recipe, plain
 from sweep.workflow.kernel_function import KernelFunction
 
 if TYPE_CHECKING:
@@ -109,8 +109,7 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         return self.model_.coefficients
 
     def _recipe(self) -> Recipe:
-        # Parameter grids are often NumPy arrays, whose items the strict fields would refuse.
-        values = {key: v.item() if isinstance(v, np.generic) else v for key, v in self.get_params(deep=False).items()}
+        values = plain(self.get_params(deep=False))
         kernel = {key: value for key in KernelFunction.model_fields if (value := values.pop(key)) is not None}
         values["features"] = self.features or ("eigen" if self.kernel == "linear" else "nystroem")
         if not isinstance(values["random_state"], int):

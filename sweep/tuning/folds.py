@@ -11,7 +11,7 @@ from sweep.tuning.model import Embedding, Model, Recipe
 
 TEST = -1
 """The fold of the rows that the search never sees."""
-RIDGES = np.array([float(f"{digit}e{power}") for power in range(-10, 2) for digit in (1, 3)])
+RIDGES = np.array([float(f"{digit}e{power}") for power in range(-11, 2) for digit in (1, 3)])
 
 
 def rank_ladder(top: int) -> Array:

@@ -11,6 +11,7 @@ from sweep.arrays import Array
 from sweep.errors import InputError
 from sweep.factorisations import triangle
 from sweep.problems.feature_maps import FeatureMap, Scaling, feature_map, row_blocks
+from sweep.problems.targets import ProblemError
 from sweep.risk.stable import decompose
 from sweep.tuning.ridge_plane import moments, solve_plane
 from sweep.workflow.kernel_function import KernelFunction
@@ -22,6 +23,11 @@ MAX_RANK = 16_384
 Features = Literal["nystroem", "random", "eigen"]
 Rank = Annotated[Count, Field(le=MAX_RANK)]
 Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
+
+
+def plain(values: dict[str, Any]) -> dict[str, Any]:
+    """NumPy scalars, such as the items of a parameter grid, as the Python ones that strict fields take."""
+    return {key: value.item() if isinstance(value, np.generic) else value for key, value in values.items()}
 
 
 class Recipe(Section):
@@ -52,7 +58,10 @@ class Embedding:
         columns = inputs.shape[1]
         scaling = Scaling.fit(inputs) if recipe.standardize else Scaling(np.zeros(columns), np.ones(columns))
         function = recipe.function.with_default_lengthscale(np.sqrt(columns))
-        features = feature_map(function, recipe.features, scaling(inputs), recipe.rank, recipe.random_state)
+        try:
+            features = feature_map(function, recipe.features, scaling(inputs), recipe.rank, recipe.random_state)
+        except ProblemError as error:
+            raise InputError(f"{error}.") from None
         return cls(scaling, features, float(labels.mean()) if recipe.standardize else 0.0)
 
     def blocks(self, inputs: Array) -> Iterator[tuple[slice, Array]]:

@@ -1,8 +1,10 @@
 """`sweep.tune`."""
 
 from dataclasses import fields
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
+from sweep.errors import InputError
 from sweep.execution.forkserver import warm_up
 
 if TYPE_CHECKING:
@@ -48,8 +50,11 @@ def prepare(source: Any, target: str | int, options: dict[str, Any], local: bool
     if local:
         warm_up()
     from sweep.tables import Reading, read_table
+    from sweep.tuning.model import plain
     from sweep.tuning.options import Options
 
+    if not isinstance(target, str | Integral):
+        raise InputError(f"The target is a {type(target).__name__}. Put it in the table, and give its column's name.")
     reading = {field.name: options[field.name] for field in fields(Reading) if field.name in options}
-    checked = Options.parse({key: value for key, value in options.items() if key not in reading})
+    checked = Options.parse({key: value for key, value in plain(options).items() if key not in reading})
     return read_table(source, target, **reading), checked
