@@ -10,6 +10,8 @@ from sweep.problems.inputs import Inputs
 
 BLOCK_VALUES = 2**20
 """How many feature values are held at once."""
+Projection = tuple[Array, float, tuple[Array, Array] | None]
+"""A function's coefficients, the squared norm of the rest, and the quadrature rule that found them, if any."""
 
 
 class Basis(ABC):
@@ -39,8 +41,8 @@ class Basis(ABC):
         """Inputs and weights that integrate smooth functions of the first `count` modes, where such a rule exists."""
         return None
 
-    def project(self, function: Callable[[Array], Array], count: int) -> tuple[Array, float]:
-        """The first `count` coefficients of `function` and the squared norm of the rest. Raises ValueError."""
+    def project(self, function: Callable[[Array], Array], count: int) -> Projection:
+        """`function` on the first `count` modes. Raises ValueError where that cannot be found."""
         raise ValueError(
             "an expression needs inputs that are one number, with a known density. "
             "Give target = { coefficients = [...] } or { power = 1.5 }"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import lru_cache
 from math import inf, isfinite
 from numbers import Integral, Real
 from typing import Any
@@ -10,18 +11,19 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import InputError
-from sweep.problems.basis import Basis
-from sweep.problems.inputs import CIRCLE, INTERVAL, Inputs, Stream, Uniform, generator
+from sweep.problems.basis import Basis, Projection
+from sweep.problems.custom_inputs import Sampled, call_checked
+from sweep.problems.inputs import CIRCLE, INTERVAL, Inputs, Uniform, generator
 from sweep.problems.orthonormality import require_orthonormal
 from sweep.problems.panels import gauss_panels
 from sweep.problems.problem import Kernel
 from sweep.problems.projection import find_breaks, project
 from sweep.problems.targets import ProblemError, mercer_problem, modes_needed
 from sweep.workflow.mercer_kernels import CustomKernel
-from sweep.workflow.user_code import UserCode, describe_failure
+from sweep.workflow.user_code import UserCode
 
-SAMPLED_AT_ONCE = 1024
 CHECKED_INPUTS = 2**16
+MAX_INTEGRATED_MODES = 4096
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class _Basis(Basis):
 
     def features(self, x: Array, count: int) -> Array:
         given = x.astype(float if x.dtype.kind == "f" else x.dtype)
-        values = _call(f"features(x, {count})", self.definition.features, given, int(count))
+        values = call_checked(f"features(x, {count})", self.definition.features, given, int(count))
         if values.shape != (len(x), count):
             raise ProblemError(
                 f"basis: features(x, {count}) gave shape {values.shape} for {len(x)} inputs. Return shape "
@@ -110,14 +112,19 @@ class _Basis(Basis):
         return np.cumsum(weights * self._bounds(len(weights)) ** 2)[ranks - 1]
 
     def quadrature(self, count: int) -> tuple[Array, Array] | None:
-        if self.definition.interval is None or self.definition.sup is None or count > self.size:
+        if (
+            self.definition.interval is None
+            or self.definition.sup is None
+            or count > min(self.size, MAX_INTEGRATED_MODES)
+        ):
             return None
         return self._rule(count)
 
-    def project(self, function: Callable[[Array], Array], count: int) -> tuple[Array, float]:
+    def project(self, function: Callable[[Array], Array], count: int) -> Projection:
         if not isinstance(inputs := self.inputs, Uniform):
             return super().project(function, count)
-        return project(function, self, count, *self._rule(count, find_breaks(function, inputs)))
+        rule = self._rule(count, find_breaks(function, inputs))
+        return *project(function, self, count, *rule), rule
 
     def check(self, count: int) -> None:
         """Refuse a definition whose first `count` functions are not what it claims."""
@@ -135,63 +142,39 @@ class _Basis(Basis):
             require_orthonormal(self, self.inputs.stream(0, 0)(CHECKED_INPUTS), None, self._bounds(count))
 
     def _rule(self, count: int, *breaks: Array) -> tuple[Array, Array]:
-        """Gauss panels on which a random mixture of the functions, and so each one, is a polynomial of low degree."""
-        inputs, mixture = self.inputs, generator(0, "mixture").standard_normal(count)
-        assert isinstance(inputs, Uniform)
-        try:
-            edges = find_breaks(lambda x: self.series(mixture, x.ravel()).reshape(x.shape), inputs)
-        except ProblemError:
-            raise
-        except ValueError as error:
-            raise ProblemError(
-                f"basis: a sum of its first {count} functions cannot be integrated: {error}, lower grid.M or the "
-                "target's modes, or give sample= in place of interval="
-            ) from None
+        edges = _panel_edges(self, count)
         nodes, weights = gauss_panels(np.concatenate([edges, *breaks]))
-        return nodes, weights / (inputs.high - inputs.low)
+        return nodes, weights / np.ptp(edges)
 
     def _bounds(self, count: int) -> Array:
         return np.full(count, inf) if self.definition.sup is None else self._by_mode("sup", count)
 
     def _by_mode(self, name: str, count: int) -> Array:
         given = getattr(self.definition, name)
-        return _call(
+        return call_checked(
             f"{name}(k)", lambda k: np.full(count, given(k) if callable(given) else given), np.arange(1.0, count + 1)
         )
 
 
-@dataclass(frozen=True)
-class _Sampled(Inputs):
-    sample: Callable[[np.random.Generator, int], Array]
-
-    @property
-    def width(self) -> int:
-        return self.stream(0, 0)(1).size
-
-    def stream(self, seed: int, trial: int) -> Stream:
-        # A sampler may use its generator in any way, so it is always asked for the same number of inputs.
-        random = generator(seed, "custom", trial)
-        held = self._block(random)
-
-        def draw(count: int) -> Array:
-            nonlocal held
-            if count > len(held):
-                held = np.concatenate([held, *(self._block(random) for _ in range(len(held), count, SAMPLED_AT_ONCE))])
-            drawn, held = held[:count], held[count:]
-            return drawn
-
-        return draw
-
-    def _block(self, random: np.random.Generator) -> Array:
-        block = _call("sample(rng, n)", self.sample, random, SAMPLED_AT_ONCE)
-        if block.shape[:1] != (SAMPLED_AT_ONCE,):
-            raise ProblemError(f"basis: sample(rng, {SAMPLED_AT_ONCE}) gave shape {block.shape}. Return n inputs")
-        return block.astype(float) if block.dtype.kind == "f" else block
+@lru_cache(maxsize=64)
+def _panel_edges(basis: _Basis, count: int) -> Array:
+    """Between these a random mixture of the functions, and so each one, is a polynomial of low degree."""
+    inputs, mixture = basis.inputs, generator(0, "mixture").standard_normal(count)
+    assert isinstance(inputs, Uniform)
+    remedy = "grid.M and the target's modes, or give sample= in place of interval="
+    if count > MAX_INTEGRATED_MODES:
+        raise ProblemError(f"basis: at most {MAX_INTEGRATED_MODES:,} functions are integrated. Lower {remedy}")
+    try:
+        return find_breaks(lambda x: basis.series(mixture, x.ravel()).reshape(x.shape), inputs)
+    except ProblemError:
+        raise
+    except ValueError as error:
+        raise ProblemError(f"basis: in a sum of its first {count} functions, {error}, lower {remedy}") from None
 
 
 def _inputs(definition: CustomBasis) -> Inputs:
     if definition.sample is not None:
-        return _Sampled(definition.sample)
+        return Sampled(definition.sample)
     assert definition.interval is not None
     low, high = map(float, definition.interval)
     return CIRCLE if (low, high) == (CIRCLE.low, CIRCLE.high) else Uniform(INTERVAL.name, low, high)
@@ -199,13 +182,3 @@ def _inputs(definition: CustomBasis) -> Inputs:
 
 def _is_interval(ends: Any) -> bool:
     return np.shape(ends) == (2,) and all(isinstance(end, Real) and isfinite(end) for end in ends) and ends[0] < ends[1]
-
-
-def _call(name: str, function: Callable[..., Any], *arguments: Any) -> Array:
-    try:
-        values = np.asarray(function(*arguments))
-    except Exception as error:
-        raise ProblemError(f"basis: {name} raised {describe_failure(error)}. Correct it") from None
-    if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
-        raise ProblemError(f"basis: {name} gave something other than finite real numbers. Correct it")
-    return values

@@ -7,6 +7,7 @@ from math import comb, log, pi, sqrt
 import numpy as np
 
 from sweep.arrays import EPS, Array
+from sweep.problems.basis import Projection
 from sweep.problems.inputs import Inputs, Normal, NormalLine, Uniform
 from sweep.problems.panels import gauss_panels
 from sweep.problems.polynomials import PolynomialBasis
@@ -65,7 +66,7 @@ class HermiteBasis(PolynomialBasis):
         is_kernel = self.scale is not None and np.array_equal(weights, self.eigenvalues(len(weights)))
         return np.full(len(ranks), self.scale if is_kernel else np.inf)
 
-    def project(self, function: Callable[[Array], Array], count: int) -> tuple[Array, float]:
+    def project(self, function: Callable[[Array], Array], count: int) -> Projection:
         if self.dim > 1:
             return super().project(function, count)
         if count > MAX_PROJECTED_MODES:
@@ -82,7 +83,8 @@ class HermiteBasis(PolynomialBasis):
         stretch = sqrt(1 + self.excess)
         reach = (2 * sqrt(count) + 14) / stretch
         edges = np.linspace(-reach, reach, int(reach * stretch * (sqrt(count) + 4) / 4) + 2)
-        return project(weighted, replace(self, weighted=True), count, *gauss_panels(np.concatenate([breaks, edges])))
+        rule = gauss_panels(np.concatenate([breaks, edges]))
+        return *project(weighted, replace(self, weighted=True), count, *rule), None
 
 
 def hermite(spec: HermiteKernel, ranks: Sequence[int], seed: int) -> Kernel:

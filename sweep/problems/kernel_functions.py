@@ -11,9 +11,10 @@ from sweep.workflow.user_code import describe_failure
 
 PSD_TOLERANCE = 1e-9
 """A negative eigenvalue within this share of the largest is round-off."""
-CLOSE = 1e-4
-"""Below this share of ‖x‖² + ‖z‖², a squared distance from inner products has lost too many digits."""
-BLOCK_VALUES = 2**18
+CLOSE = 2e-4
+"""Below this share of ‖x‖², a squared distance from inner products has lost too many digits."""
+CACHED_VALUES = 2**15
+"""Values transformed at once: their temporaries stay in the processor's cache."""
 COMBINE = {"sum": np.add, "product": np.multiply}
 
 
@@ -29,7 +30,7 @@ def kernel_matrix(function: KernelFunction, X: Array, Z: Array) -> Array:
 def kernel_diagonal(function: KernelFunction, X: Array) -> Array:
     """K(x, x) for each row of X."""
     X = np.asarray(X, float)
-    squares = np.einsum("ij,ij->i", X, X) / (function.lengthscale or 1) ** 2
+    squares = np.vecdot(X, X) / (function.lengthscale or 1) ** 2
     match function.kernel:
         case "sum" | "product":
             values = reduce(COMBINE[function.kernel], (kernel_diagonal(term, X) for term in function.terms))
@@ -83,15 +84,16 @@ def of_distance(function: KernelFunction, squares: Array) -> Array:
     return np.where(np.isfinite(values), values, z < 1)
 
 
-def of_angle(function: KernelFunction, angles: Array) -> Array:
-    """An unscaled NNGP or NTK between unit vectors at these angles."""
-    covariance = tangent = np.cos(angles)
-    for _ in range(function.depth):
-        # 1 − cos of the next angle, formed so that a small angle keeps its digits.
-        gap = 2 * np.sin(angles / 2) ** 2 - (np.sin(angles) - angles * covariance) / np.pi
-        covariance = 1 - gap
+def of_angle(function: KernelFunction, gaps: Array, sines: Array) -> Array:
+    """An unscaled NNGP or NTK between unit vectors, from 1 − cos and sin of their angle."""
+    tangent = covariance = 1 - gaps
+    for layer in range(function.depth):
+        if layer:
+            sines = np.sqrt(np.maximum(gaps * (2 - gaps), 0))
+        angles = np.arctan2(sines, covariance)
+        gaps = gaps - (sines - angles * covariance) / np.pi
+        covariance = 1 - gaps
         tangent = tangent * (1 - angles / np.pi) + covariance
-        angles = 2 * np.arcsin(np.sqrt(np.maximum(gap, 0) / 2))
     return tangent if function.kernel == "ntk" else covariance
 
 
@@ -104,33 +106,47 @@ def _unscaled_matrix(function: KernelFunction, X: Array, Z: Array) -> Array:
             return _custom(function, X, Z)
         case "rbf" | "laplace" | "matern":
             centre = Z.mean(axis=0)
-            X, Z = (X - centre) / length, (Z - centre) / length
-            return of_distance(function, _squared_distances(X, Z, X @ Z.T))
+            return _radial(function, (X - centre) / length, (Z - centre) / length)
         case "nngp" | "ntk":
-            x_norms, z_norms = np.linalg.norm(X, axis=1, keepdims=True), np.linalg.norm(Z, axis=1, keepdims=True)
-            X, Z = X / np.where(x_norms, x_norms, 1), Z / np.where(z_norms, z_norms, 1)
-            values = X @ Z.T
-            for block in spans(len(X), max(64, BLOCK_VALUES // max(len(Z), 1))):
-                opposite = _squared_distances(X[block], -Z, -values[block])
-                apart = _squared_distances(X[block], Z, values[block])
-                values[block] = of_angle(function, 2 * np.arctan2(np.sqrt(apart), np.sqrt(opposite)))
-            values *= x_norms / length
-            values *= z_norms.T / length
-            return values
+            return _network(function, X / length, Z / length)
     return of_product(function, X @ (Z / length**2).T)
 
 
-def _squared_distances(X: Array, Z: Array, products: Array) -> Array:
-    """‖x − z‖², written over x·z. Close pairs are taken from their differences, since kernels take its root."""
-    x_squares, z_squares = np.einsum("ij,ij->i", X, X), np.einsum("ij,ij->i", Z, Z)
-    products *= -2
-    products += x_squares[:, None]
-    products += z_squares
-    rows, columns = np.nonzero(products <= 2 * CLOSE * x_squares[:, None])
-    for block in spans(len(rows), max(1, BLOCK_VALUES // X.shape[1])):
+def _radial(function: KernelFunction, X: Array, Z: Array) -> Array:
+    x_squares, z_squares = np.vecdot(X, X)[:, None], np.vecdot(Z, Z)
+    values = X @ (-2 * Z).T
+    for block in _cached_rows(*values.shape):
+        squares = values[block]
+        squares += x_squares[block]
+        squares += z_squares
+        values[block] = of_distance(function, _mend_close(squares, x_squares[block], X[block], Z))
+    return values
+
+
+def _network(function: KernelFunction, X: Array, Z: Array) -> Array:
+    x_norms, z_norms = np.linalg.norm(X, axis=1, keepdims=True), np.linalg.norm(Z, axis=1, keepdims=True)
+    X, Z = X / np.where(x_norms, x_norms, 1), Z / np.where(z_norms, z_norms, 1)
+    values = X @ (2 * Z).T
+    for block in _cached_rows(*values.shape):
+        apart, opposite = (
+            _mend_close(2 - values[block], 1, X[block], Z),
+            _mend_close(2 + values[block], 1, -X[block], Z),
+        )
+        values[block] = of_angle(function, apart / 2, np.sqrt(apart * opposite) / 2) * (x_norms[block] * z_norms.T)
+    return values
+
+
+def _mend_close(squares: Array, x_squares: Array | float, X: Array, Z: Array) -> Array:
+    """Squared distances from inner products, with those of close pairs taken afresh, since kernels take their root."""
+    rows, columns = np.divmod(np.flatnonzero(squares <= CLOSE * x_squares), len(Z))
+    for block in _cached_rows(len(rows), X.shape[1]):
         differences = X[rows[block]] - Z[columns[block]]
-        products[rows[block], columns[block]] = np.einsum("ij,ij->i", differences, differences)
-    return products
+        squares[rows[block], columns[block]] = np.vecdot(differences, differences)
+    return squares
+
+
+def _cached_rows(rows: int, columns: int) -> list[slice]:
+    return spans(rows, max(1, CACHED_VALUES // max(columns, 1)))
 
 
 def _custom(function: KernelFunction, X: Array, Z: Array) -> Array:

@@ -10,6 +10,9 @@ from sweep.problems.targets import ProblemError
 TOLERANCE = 1e-8
 STANDARD_ERRORS = 7
 PROBES = 4
+LEADING_ROWS = 62
+HEAVY_SHARE = 1e-3
+"""Where one input holds this share of a function's sum of squares, a sample may have missed most of its norm."""
 
 
 def require_orthonormal(basis: Basis, x: Array, weights: Array | None, bounds: Array) -> None:
@@ -26,7 +29,11 @@ def require_orthonormal(basis: Basis, x: Array, weights: Array | None, bounds: A
         diagonal += values**2 @ weights[block]
         peaks = np.maximum(peaks, np.abs(values).max(axis=1))
     # Sampling noise swamps the probes, so the leading rows, which matter most, are always looked at.
-    suspects = [np.linalg.norm(images, axis=1).argmax(), np.abs(diagonal - 1).argmax(), *range(min(count, 62))]
+    suspects = [
+        np.linalg.norm(images, axis=1).argmax(),
+        np.abs(diagonal - 1).argmax(),
+        *range(min(count, LEADING_ROWS)),
+    ]
     rows = np.unique(suspects)
     means, squares = np.zeros((2, len(rows), count))
     for block, values in basis.blocks(x, count):
@@ -37,6 +44,9 @@ def require_orthonormal(basis: Basis, x: Array, weights: Array | None, bounds: A
     # A sample misses rare large values, so its spread is taken to be at least that of a product of independent ones.
     spread = np.sqrt(np.maximum(squares - means**2, 1) / len(x))
     excess = np.abs(means - expected) / (STANDARD_ERRORS * spread if sampled else TOLERANCE)
+    if sampled:
+        heavy = peaks**2 > HEAVY_SHARE * len(x) * diagonal
+        excess[(heavy[rows, None] | heavy) & ~(expected & (means > 1))] = 0
     if (excess > 1).any():
         row, column = np.argwhere(excess > 1)[0]
         raise ProblemError(

@@ -64,7 +64,8 @@ def mercer_problem(basis: Basis, eigenvalues: Array, target: Expression | Series
         return Problem(basis, eigenvalues, padded[:rank], remainder, SeriesTarget(basis, gammas), quadrature)
     try:
         if not isinstance(basis, HarmonicBasis):
-            return Problem(basis, eigenvalues, *basis.project(target, rank), target)
+            coefficients, remainder, quadrature = basis.project(target, rank)
+            return Problem(basis, eigenvalues, coefficients, remainder, target, quadrature)
         quadrature = basis.quadrature(rank, find_breaks(target, basis.inputs))
     except ProblemError:
         raise

@@ -4,6 +4,7 @@ A pickle will not do: it holds file names, line numbers and random class ids, wh
 """
 
 import copyreg
+import dis
 import hashlib
 import sys
 import sysconfig
@@ -28,19 +29,22 @@ def is_users_module(name: str | None) -> bool:
 
 def fingerprint(definition: Any) -> str:
     """Changes with the code, constants and data that `definition` reaches, but not with comments or its file's path."""
-    return _digest(definition, ())[:16]
+    return _digest(definition, {})[:16]
 
 
-def _digest(node: Any, ancestors: tuple[int, ...]) -> str:
-    if id(node) in ancestors:
-        content = str(ancestors.index(id(node))).encode()
-    elif isinstance(node, bytes):
-        content = node
-    elif node is None or node is ... or isinstance(node, str | int | float | complex):
-        content = repr(node).encode()
-    else:
-        digests = [_digest(part, (*ancestors, id(node))) for part in _parts(node)]
-        content = "".join(sorted(digests) if isinstance(node, set | frozenset) else digests).encode()
+def _digest(node: Any, seen: dict[int, tuple[Any, str]]) -> str:
+    """`seen` holds each node beside its digest, which keeps its id from being reused."""
+    if node is None or node is ... or isinstance(node, str | bytes | int | float | complex):
+        return _hash(node, node if isinstance(node, bytes) else repr(node).encode())
+    if id(node) not in seen:
+        seen[id(node)] = node, f"cycle {getattr(node, '__name__', '')}"
+        digests = [_digest(part, seen) for part in _parts(node)]
+        content = "".join(sorted(digests) if isinstance(node, set | frozenset) else digests)
+        seen[id(node)] = node, _hash(node, content.encode())
+    return seen[id(node)][1]
+
+
+def _hash(node: Any, content: bytes) -> str:
     return hashlib.sha256(type(node).__name__.encode() + content).hexdigest()
 
 
@@ -71,7 +75,7 @@ def _parts(node: Any) -> Any:
             return [node.func]
         case _ if hasattr(node, "__wrapped__"):
             return [node.__wrapped__]
-    reduced = copyreg.dispatch_table.get(type(node), lambda value: value.__reduce_ex__(4))(node)  # type: ignore[attr-defined]
+    reduced = copyreg.dispatch_table.get(type(node), lambda value: value.__reduce_ex__(4))(node)
     return [reduced] if isinstance(reduced, str) else [list(p) if isinstance(p, Iterator) else p for p in reduced]
 
 
@@ -86,4 +90,6 @@ def _members(namespace: Any) -> list[tuple[str, Any]]:
 
 
 def _names(code: CodeType) -> list[str]:
-    return [*code.co_names, *(name for part in code.co_consts if isinstance(part, CodeType) for name in _names(part))]
+    """The globals that `code` reads."""
+    own = [step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+    return own + [name for part in code.co_consts if isinstance(part, CodeType) for name in _names(part)]

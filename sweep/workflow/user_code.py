@@ -3,7 +3,8 @@
 import runpy
 import sys
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -38,28 +39,42 @@ def describe_failure(error: BaseException) -> str:
     """An exception from a user's code in one line, with the place in their code that raised it."""
     ours = (str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix, "<frozen")
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{place}"
+    if not frames:
+        return f"{type(error).__name__}: {error}"
+    # Packed code has lost its file's name.
+    place = Path(frames[-1].filename).name if frames[-1].name == "<module>" else frames[-1].name
+    return f"{type(error).__name__}: {error} (in {place}, line {frames[-1].lineno})"
 
 
-def _find(reference: str, folder: Path) -> Any:
+def _read(reference: str, folder: Path) -> UserCode:
     source, _, name = reference.rpartition(":")
     if not source or not name:
         raise ValueError('write "file.py:name" or "module:name"')
     path = folder / Path(source).expanduser()
     if source.endswith(".py") and not path.is_file():
         raise ValueError(f"there is no file {path}. Give its path from the workflow's folder")
-    # As when Python runs a script, the modules beside it can be imported.
-    sys.path.insert(0, str(path.parent))
+    with _importing_from(path.parent):
+        try:
+            found = runpy.run_path(str(path)).get(name) if source.endswith(".py") else resolve_name(reference)
+        except (Exception, SystemExit) as error:
+            raise ValueError(f"loading it raised {describe_failure(error)}. Correct {source}") from None
+        if found is None:
+            raise ValueError(f"{source} defines no {name!r}. Check the name")
+        return _pack(found)
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Let the modules in `folder` be imported, and then forget them, so that the next workflow sees any edits."""
+    before = set(sys.modules)
+    sys.path.insert(0, str(folder))
     try:
-        found = runpy.run_path(str(path)).get(name) if source.endswith(".py") else resolve_name(reference)
-    except (Exception, SystemExit) as error:
-        raise ValueError(f"loading it raised {describe_failure(error)}. Correct {source}") from None
+        yield
     finally:
-        sys.path.remove(str(path.parent))
-    if found is None:
-        raise ValueError(f"{source} defines no {name!r}. Check the name")
-    return found
+        sys.path.remove(str(folder))
+        for name in filter(is_users_module, sys.modules.keys() - before):
+            if Path(str(sys.modules[name].__file__)).is_relative_to(folder):
+                del sys.modules[name]
 
 
 def _pack(definition: Any) -> UserCode:
@@ -92,7 +107,7 @@ def _parse(given: Any, info: ValidationInfo) -> UserCode:
             raise ValueError('this is a store\'s record of a definition, without its code. Write "file.py:name"')
         return UserCode(str(given["name"]), str(given["digest"]))
     if isinstance(given, str):
-        return UserCode(given, "") if folder is None else _pack(_find(given, folder))
+        return UserCode(given, "") if folder is None else _read(given, folder)
     if isinstance(given, dict | list | int | float):
         raise ValueError('write "file.py:name" or "module:name"; from Python, give the definition itself')
     return _pack(given)

@@ -63,7 +63,7 @@ class Parities(PolynomialBasis):
 
     @property
     def size(self) -> float:
-        return 2**self.dim
+        return 2**self.dim if self.dim < 63 else inf
 
     def greatest_power(self, coordinate: int) -> float:
         return 1

@@ -19,7 +19,7 @@ def log_scaled_bessel(order: Array, x: Array) -> Array:
     order, x = np.broadcast_arrays(order, x)
     radius = np.hypot(order, x)
     far = np.maximum(radius, SERIES_RADIUS)
-    ratio, correction = (order / far) ** 2, 0
+    ratio, correction = (order / far) ** 2, np.zeros(far.shape)
     for polynomial in reversed(_debye_polynomials()):
         correction = correction / far + np.polyval(polynomial, ratio)
     values = order**2 / (far + x) - order * np.arcsinh(order / x) + np.log(correction / np.sqrt(2 * np.pi * far))

@@ -43,7 +43,7 @@ def _profile(function: KernelFunction, space: Space, angles: Array) -> Array:
         case "rbf" | "laplace" | "matern":
             values = of_distance(function, 4 * reach * np.sin(angles / 2) ** 2)
         case "nngp" | "ntk":
-            values = reach * of_angle(function, angles)
+            values = reach * of_angle(function, 2 * np.sin(angles / 2) ** 2, np.abs(np.sin(angles)))
         case _:
             values = of_product(function, reach * np.cos(angles))
     return function.scale * values
