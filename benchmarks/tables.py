@@ -11,12 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
+import sweep
 from benchmarks.measure import measure
 
 CURVES = {
-    "full": {"rows": 20_000, "columns": 128, "trials": 10, "sizes": 10, "ridges": 25},
-    "quick": {"rows": 400, "columns": 8, "trials": 2, "sizes": 2, "ridges": 2},
+    "full": [("linear", 2_000, 16, 16), ("linear", 20_000, 384, 384), ("nystroem", 20_000, 16, 256)],
+    "quick": [("nystroem", 400, 4, 16)],
 }
+"""Features, rows, columns and rank."""
+CURVE_GRIDS = {"full": {"trials": 10, "sizes": 10, "ridges": 25}, "quick": {"trials": 2, "sizes": 2, "ridges": 2}}
 EMBEDDINGS = {"full": (200_000, 768, [64, 256, 768], [1_000, 10_000, 100_000]), "quick": (1_000, 16, [4, 16], [100])}
 KERNELS = {
     "linear": {"kernel": "linear"},
@@ -69,21 +72,21 @@ def write_workflow(path: Path, trials: int, grid: dict[str, object], labels: lis
     return [sys.executable, "-m", "sweep", "run", path, "--store", path.with_suffix(".zarr")]
 
 
-def learning_curves(folder: Path, rows: int, columns: int, trials: int, sizes: int, ridges: int) -> None:
-    import sweep
-
-    write_table(folder / "table.npz", rows, columns)
-    print(f"Learning curves: {rows:,} × {columns}, {sizes} sizes, {ridges} ridges, {trials} draws")
-    print(f"{'features':10}{'M':>6}{'sweep s':>10}{'sklearn s':>11}{'ratio':>8}   best holdout error (sweep, sklearn)")
-    for label, rank in (("linear", columns), ("nystroem", 2 * columns)):
+def learning_curves(
+    folder: Path, tables: list[tuple[str, int, int, int]], trials: int, sizes: int, ridges: int
+) -> None:
+    print(f"Learning curves: {sizes} sizes, {ridges} ridges, {trials} draws")
+    print(f"{'features':10}{'table':>14}{'M':>6}{'sweep s':>10}{'sklearn s':>11}{'ratio':>8}   best errors")
+    for label, rows, columns, rank in tables:
+        write_table(folder / "table.npz", rows, columns)
         counts = np.linspace(0.8 * rows / sizes, 0.8 * rows, sizes).astype(int).tolist()
         grid = {"M": rank, "N": counts, "ridge": np.geomspace(1e-6, 1, ridges).tolist()}
-        ours = measure(*write_workflow(folder / f"{label}.toml", trials, grid, [label]))
+        ours = measure(*write_workflow(folder / f"{label}{rows}.toml", trials, grid, [label]))
         theirs = measure(sys.executable, "-c", PEER, folder / "table.npz", label, trials, json.dumps(grid))
-        best = float(sweep.open(folder / f"{label}.zarr").holdout_error.mean("trial").min())
+        best = float(sweep.open(folder / f"{label}{rows}.zarr").holdout_error.mean("trial").min())
         print(
-            f"{label:10}{rank:6}{ours.seconds:10.1f}{theirs.seconds:11.1f}{theirs.seconds / ours.seconds:8.1f}"
-            f"   {best:.4f}, {float(theirs.output):.4f}"
+            f"{label:10}{rows:8,} × {columns:3}{rank:6}{ours.seconds:10.1f}{theirs.seconds:11.1f}"
+            f"{theirs.seconds / ours.seconds:8.1f}   {best:.4f}, {float(theirs.output):.4f}"
         )
 
 
@@ -100,5 +103,5 @@ if __name__ == "__main__":
     parser.add_argument("--quick", action="store_true", help="tiny inputs, to check that it runs")
     mode = "quick" if parser.parse_args().quick else "full"
     with tempfile.TemporaryDirectory() as scratch:
-        learning_curves(Path(scratch), **CURVES[mode])
+        learning_curves(Path(scratch), CURVES[mode], **CURVE_GRIDS[mode])
         embeddings(Path(scratch), *EMBEDDINGS[mode])

@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from sweep.arrays import EPS, Array
-from sweep.factorisations import absorb
 from sweep.problems.feature_maps import Scaling, feature_map
 from sweep.problems.problem import HOLDOUT, Kernel, Problem
 from sweep.problems.table_basis import RowBasis, Survey
 from sweep.problems.table_features import RowFeatures, ScaledRows
-from sweep.problems.table_modes import Modes, ordered_modes, row_factor, spectral_modes
+from sweep.problems.table_modes import Modes, ordered_modes, row_factor, spectral_modes, stacked_factor
 from sweep.problems.table_rows import Rows, split_rows
 from sweep.problems.targets import ProblemError
 from sweep.workflow.table import TableKernel
@@ -66,7 +64,7 @@ class Population:
         shares = {name: len(rows) / self.rows.limit for name, rows in self.probes.items() if name is not HOLDOUT}
         if not shares:
             return row_factor(features, self.labels, self.rows.population), parts
-        return reduce(absorb, (parts[name] * np.sqrt(share) for name, share in shares.items())), parts
+        return stacked_factor(parts[name] * np.sqrt(share) for name, share in shares.items()), parts
 
 
 def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
@@ -149,7 +147,8 @@ def _require_room(spec: TableKernel, population: Population, ranks: Sequence[int
     columns = population.everything.shape[1]
     most = columns if _is_principal(spec) else np.inf if spec.features == "random" else population.rows.limit
     widths = {min(rank, most) for rank in ([max(ranks)] if spec.features == "eigen" else ranks)}
-    size = 8 * (1 + len(population.probes)) * sum(width**2 for width in widths)
+    modes = {width: min(width, population.rows.limit) for width in widths}
+    size = 8 * sum(count * (width + len(population.probes) * count) for width, count in modes.items())
     if size > MAX_MATRIX_BYTES:
         raise ProblemError(
             f"features = {spec.features!r} needs {size / 2**30:.1f} GB of matrices for these values of grid.M, and "

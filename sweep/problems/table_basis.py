@@ -8,7 +8,7 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.problems.basis import Basis
 from sweep.problems.problem import heaviest_count
-from sweep.problems.table_features import RowFeatures
+from sweep.problems.table_features import RowFeatures, RowModes
 from sweep.problems.table_modes import Modes
 from sweep.problems.table_rows import Rows
 
@@ -76,13 +76,10 @@ class RowBasis(Basis):
 
     def __init__(self, survey: Survey, modes: Modes) -> None:
         self.inputs, self.survey, self.modes = survey.rows, survey, modes
+        self._values = RowModes(survey.features, modes.rotation)
 
     def features(self, x: Array, count: int) -> Array:
-        raw, rotation = self.survey.features, self.modes.rotation
-        values = np.empty((count, len(x)))
-        for block in raw.blocks(len(x)):
-            np.matmul(rotation[:, :count].T, raw(x[block], len(rotation)).T, out=values[:, block])
-        return values
+        return self._values(x, count).T
 
     def census(self, rank: int) -> tuple[Array, float, float]:
         """As `Problem.census`."""

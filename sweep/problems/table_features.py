@@ -1,5 +1,6 @@
 """The features of a table's rows, computed on demand from the one copy of its data."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
@@ -38,35 +39,74 @@ class ScaledRows:
         return self[:].astype(dtype, copy=False)
 
 
-class RowFeatures:
-    """φ_1, …, φ_count of each of `rows`: those of a feature map, or else the columns themselves."""
+class RowValues(ABC):
+    """`count` values for each of a table's `length` rows.
 
-    def __init__(self, rows: ScaledRows, feature_map: FeatureMap | None = None) -> None:
-        self.rows, self.feature_map = rows, feature_map
-        self.count = rows.shape[1] if feature_map is None else feature_map.count
-        self._all: Array | None = None
+    Trials come back to the same rows, so while there is room all are computed at the first request, and kept.
+    """
+
+    length: int
+    count: int
+    width: int
+    """How many values a row takes while it is computed."""
+    _all: Array | None = None
+
+    @abstractmethod
+    def _of_block(self, at: Array, count: int) -> Array: ...
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_all": None}
 
     def __call__(self, at: Array, count: int) -> Array:
-        """Over (row, feature). Trials come back to the same rows, so a small table's features are computed once."""
-        if self._all is None and self.feature_map is not None:
-            held = sum(values.size for values in list(_REMEMBERED.values()))
-            if held + len(self.rows) * self.count <= REMEMBERED_VALUES:
-                self._all = _REMEMBERED[id(self)] = self.tabulate()
+        """The first `count` values of the rows `at`, over (row, value)."""
+        if self._all is None and self._is_worth_keeping():
+            self._all = _REMEMBERED[id(self)] = self.tabulate()
         return self._compute(at, count) if self._all is None else self._all[at, :count]
 
+    def _is_worth_keeping(self) -> bool:
+        held = sum(values.size for values in list(_REMEMBERED.values()))
+        return held + self.length * self.count <= REMEMBERED_VALUES
+
     def blocks(self, rows: int) -> list[slice]:
-        return row_blocks(rows, max(self.count, self.rows.shape[1]))
+        return row_blocks(rows, self.width)
 
     def tabulate(self) -> Array:
-        return self._compute(np.arange(len(self.rows)), self.count)
+        return self._compute(np.arange(self.length), self.count)
 
     def _compute(self, at: Array, count: int) -> Array:
-        if self.feature_map is None:
-            return self.rows[at][:, :count]
+        if len(blocks := self.blocks(len(at))) == 1:
+            return self._of_block(at, count)
         values = np.empty((len(at), count))
-        for block in self.blocks(len(at)):
-            values[block] = self.feature_map(self.rows[at[block]], count)
+        for block in blocks:
+            values[block] = self._of_block(at[block], count)
         return values
+
+
+class RowFeatures(RowValues):
+    """φ_1, …, φ_count: those of a feature map, or else the columns themselves."""
+
+    def __init__(self, rows: ScaledRows, feature_map: FeatureMap | None = None) -> None:
+        self.rows, self.feature_map = rows, feature_map
+        self.count = rows.shape[1] if feature_map is None else feature_map.count
+        self.length, self.width = len(rows), max(self.count, rows.shape[1])
+
+    def _of_block(self, at: Array, count: int) -> Array:
+        return self.rows[at][:, :count] if self.feature_map is None else self.feature_map(self.rows[at], count)
+
+    def _is_worth_keeping(self) -> bool:
+        return self.feature_map is not None and super()._is_worth_keeping()
+
+
+class RowModes(RowValues):
+    """ψ = φ·rotation."""
+
+    def __init__(self, features: RowFeatures, rotation: Array) -> None:
+        self.features, self.rotation = features, rotation
+        self.length, self.count, self.width = features.length, rotation.shape[1], features.width
+
+    def _of_block(self, at: Array, count: int) -> Array:
+        return self.features(at, len(self.rotation)) @ self.rotation[:, :count]
+
+    def _is_worth_keeping(self) -> bool:
+        # Without kept features, each rank's table would be one more pass over all the data.
+        return self.length * self.width <= REMEMBERED_VALUES / 2 and super()._is_worth_keeping()

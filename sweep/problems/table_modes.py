@@ -4,13 +4,14 @@ With the features Φ and the labels y side by side, [Φ y]/√P = QR. The leadin
 is squared, so a mode far weaker than the first keeps its digits.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular, svd
+from scipy.linalg import qr, solve_triangular, svd
 
 from sweep.arrays import Array
-from sweep.factorisations import absorb, jacobi_svd
+from sweep.factorisations import jacobi_svd, triangle
 from sweep.problems.table_features import RowFeatures
 from sweep.workflow.kernel_spec import LEAST_EIGENVALUE
 
@@ -52,12 +53,18 @@ class Modes:
         return moments
 
 
+def stacked_factor(blocks: Iterable[Array]) -> Array:
+    """R of row blocks. It has no more rows than they do, which keeps the work small where M is far above P."""
+    factor = triangle(blocks)
+    return factor if len(factor) == factor.shape[1] else qr(factor, mode="r", check_finite=False)[0]
+
+
 def row_factor(features: RowFeatures, labels: Array, rows: Array) -> Array:
     """R for `rows`, in one pass."""
-    factor = np.zeros((features.count + 1,) * 2, order="F")
-    for block in features.blocks(len(rows)):
-        factor = absorb(factor, np.column_stack([features(rows[block], features.count), labels[rows[block]]]))
-    return factor / np.sqrt(len(rows))
+    parts = (rows[block] for block in features.blocks(len(rows)))
+    return (
+        stacked_factor(np.column_stack([features(at, features.count), labels[at]]) for at in parts) / len(rows) ** 0.5
+    )
 
 
 def spectral_modes(factor: Array, width: int, weight: float, from_kernel: bool = False) -> Modes:
@@ -93,7 +100,7 @@ def _graded_svd(design: Array, norms: Array) -> tuple[Array, Array, Array]:
         return left[:, kept], singular[kept], right[kept]
 
     dependent = np.linalg.norm(axes[strengths <= least], axis=0) > RANK_TOLERANCE
-    if dependent.all() or not dependent.any():
+    if len(design) < len(norms) or dependent.all() or not dependent.any():
         return resolved(design)
     # Large columns that cancel leave round-off, which would swamp a tiny one. So they are merged first.
     identity = np.eye(len(norms))
@@ -104,7 +111,9 @@ def _graded_svd(design: Array, norms: Array) -> tuple[Array, Array, Array]:
 
 def ordered_modes(factor: Array) -> Modes:
     """The modes of features that are √λ_k ψ_k already, but for round-off, which this removes from each in turn."""
-    design = factor[:-1, :-1]
+    count = factor.shape[1] - 1
+    design, labels = factor[:count, :count], factor[:, -1]
     signs = np.sign(design.diagonal())
     eigenvalues = np.minimum.accumulate(design.diagonal() ** 2)
-    return Modes(solve_triangular(design, np.diag(signs)), eigenvalues, signs * factor[:-1, -1], factor[-1, -1] ** 2)
+    rotation = solve_triangular(design, np.diag(signs))
+    return Modes(rotation, eigenvalues, signs * labels[:count], float(np.sum(labels[count:] ** 2)))

@@ -14,7 +14,7 @@ from sweep.tables.frame import Cells, Frame
 MISSING = ["", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"]
 MISSING_NUMBER = [*MISSING, "none", "-", "–", "—", "."]
 """Among words, the further ones are often real categories."""
-LOOKS_NUMERIC = r"^[^\pL\pN]*\pN|\d[.,]\d"
+LOOKS_NUMERIC = r"^[^\pL\pN]*\pN|\d[.,]\d|^\pL{1,3}\.?\s\d|\p{Sc}\s?\d"
 """Amounts with a currency or a unit, dates and times: text that should not become categories unasked."""
 OTHER_MARK = {".": ",", ",": "."}
 
@@ -35,7 +35,7 @@ def _among(cells: Cells, words: Sequence[str]) -> Array:
 def category_names(cells: Cells) -> tuple[Array, Array, Array]:
     """A column's distinct values as sorted text, each row's position among them, and which rows are missing."""
     if isinstance(cells, np.ndarray):
-        cells = pa.array(cells.astype(float) if cells.dtype.kind == "b" else cells.astype(cells.dtype.type))
+        cells = pa.array(cells.astype(str if cells.dtype.kind == "f" else np.int64))
     distinct = pc.unique(cells)
     # 1 and 1.0 are one category, as they are in a spreadsheet.
     texts = pc.replace_substring_regex(distinct.cast(pa.string()), r"^(-?\d+)\.0+$", r"\1")

@@ -43,8 +43,6 @@ class Encoder:
                     f"{frame.source}: {name!r} has {len(frame.columns[name]):,} rows, and {used[0]!r} has {length:,}. "
                     "Make them match, or choose the columns with inputs."
                 )
-        if reading.missing not in ("refuse", "drop", "fill"):
-            raise InputError(f'missing = {reading.missing!r} is unknown. Use "refuse", "drop" or "fill".')
         self.frame, self.missing, self.may_drop = frame, reading.missing, may_drop
         self.kept = np.ones(length, bool)
         self._parser = Numbers(frame, used, reading.decimal)

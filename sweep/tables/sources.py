@@ -91,21 +91,31 @@ def _from_matrix(source: str, matrix: Any) -> Frame:
 
 def _from_arrays(source: str, arrays: Mapping[Any, Any]) -> Frame:
     frame = Frame(source)
-    for name, values in arrays.items():
-        if np.ndim(values) and np.size(values):
-            _add_array(frame, str(name), np.asarray(values))
+    for name, given in arrays.items():
+        try:
+            values = given.astype(float).filled(np.nan) if np.ma.is_masked(given) else np.asarray(given)
+        except ValueError:
+            raise InputError(f"{source}: the rows of {name!r} differ in length. Make them match.") from None
+        if values.ndim and values.size:
+            _add_array(frame, str(name), values)
     frame.default_inputs = [column for columns in frame.matrices.values() for column in columns] or None
     return frame
 
 
 def _from_dataframe(table: Any) -> Frame:
     frame = Frame("The DataFrame")
-    for name, series in table.items():
+    for label, series in table.items():
+        name = str(label).strip()
+        if series.dtype.name == "category":
+            frame.categorical.add(name)
+        if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+            frame.add(name, series.to_numpy())
+            continue
         try:
-            cells = pa.array(series)
+            cells = pa.array(series.astype(object).to_numpy(), from_pandas=True)
         except (pa.ArrowException, OverflowError):
-            cells = pa.array(series.map(str).where(series.notna(), ""))
-        _add_arrow(frame, str(name).strip(), cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells)
+            cells = pa.array(["" if gap else str(cell) for cell, gap in zip(series, series.isna(), strict=True)])
+        _add_arrow(frame, name, cells)
     return frame
 
 
@@ -118,6 +128,7 @@ def _add_array(frame: Frame, name: str, values: Any) -> None:
     elif values.dtype.kind in "biuf":
         frame.add(name, values.reshape(-1))
     else:
+        values = np.char.decode(values, errors="replace") if values.dtype.kind == "S" else values
         _add_arrow(frame, name, pa.array(["" if cell is None else str(cell) for cell in values.ravel()]))
 
 

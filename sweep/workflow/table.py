@@ -47,7 +47,7 @@ class TableKernel(KernelSpec, KernelFunction):
     categories: Names | None = None
     missing: Literal["refuse", "drop", "fill"] | None = None
     decimal: Literal[".", ","] | None = None
-    separator: Annotated[str, Field(pattern=r"^[\t !#-~]$")] | None = None
+    separator: str | None = None
     encoding: str | None = None
     sheet: str | None = None
 

@@ -125,6 +125,15 @@ def test_unscaled_tiny_columns_count_without_a_ridge(run):
     assert cube.holdout_error.isnull().all()
 
 
+def test_far_more_columns_than_rows(run):
+    rng = np.random.default_rng(2)
+    data = {"X": rng.standard_normal((30, 9000)), "y": rng.standard_normal(30), "group": ["a", "b", "c"] * 10}
+    cube = run(workflow(data, {"k": KERNELS["linear"]}, {"M": 50, "ridge": 0}, standardize=False, trials=1))
+    drawn = sweep.draw(cube.encoding["source"], "k", 0, 24)
+    errors, _ = reference_errors(data["X"], data["y"], drawn[:10], 0)
+    assert cube.risk.values.item() == pytest.approx(errors[drawn].mean(), rel=1e-9)
+
+
 def test_the_certified_bound_covers_and_tightens(run):
     grid = {"M": [2, 12], "N": [30, 300, 1600], "ridge": [0, 1e-3]}
     cube = run(workflow(make_table(rows=2000), KERNELS, grid, trials=40))
@@ -158,6 +167,19 @@ def test_modes_are_orthonormal_and_blind_to_other_ranks(features, kernel, kind, 
     assert min(other.rank, rank) == used
     np.testing.assert_allclose(other.eigenvalues[:used], problem.eigenvalues, rtol=1e-6)
     assert other.tails[used] == pytest.approx(problem.remainder, rel=1e-6)
+
+
+@pytest.mark.parametrize("label", KERNELS)
+def test_a_table_too_large_to_keep_its_features_gives_the_same_ones(label, monkeypatch):
+    frame, rows = make_table(rows=700), np.arange(700)[::-1]
+    kept = build(frame, KERNELS[label], [4])[4]
+    expected = kept.basis.features(rows, 3) * kept.coefficients[:3, None]
+    monkeypatch.setattr("sweep.problems.table_features.REMEMBERED_VALUES", 0)
+    monkeypatch.setattr("sweep.problems.feature_maps.BLOCK_VALUES", 1)
+    blocked = build(frame, KERNELS[label], [4])[4]
+    np.testing.assert_allclose(blocked.basis.features(rows, 3) * blocked.coefficients[:3, None], expected, atol=1e-11)
+    limits = [concentration(problem, np.array([4]), np.array([300]), 0.05) for problem in (kept, blocked)]
+    np.testing.assert_allclose(*limits, rtol=1e-9)
 
 
 @pytest.mark.parametrize("label", KERNELS)
@@ -200,7 +222,7 @@ def test_kernels_on_one_table_are_pickled_with_one_copy_of_it():
     [
         (13_000, KERNELS["eigen"], [2], r"kernels\.k\.features.*10,000 rows.*nystroem"),
         (ROWS, {"kernel": "sigmoid", "features": "eigen", "lengthscale": 1}, [2], "most negative eigenvalue"),
-        (ROWS, KERNELS["random"], range(1, 2000), "fewer or lower ranks"),
+        (3000, KERNELS["random"], range(1, 2000), "fewer or lower ranks"),
         (ROWS, {"kernel": "linear", "inputs": ["flat"]}, [2], "zero on every row"),
         (ROWS, {"kernel": "polynomial", "degree": 64, "lengthscale": 1e-20}, [2], "overflows"),
     ],

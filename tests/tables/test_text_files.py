@@ -66,6 +66,7 @@ SAME = {
     "trailing separators": each_line(lambda _, line: line + ","),
     "trailing separators below the header": each_line(lambda number, line: line + "," * bool(number)),
     "saved index": each_line(lambda number, line: f"{number - 1 if number else ''},{line}"),
+    "index saved twice": each_line(lambda number, line: f"{number - 1 if number else 'Unnamed: 0'},{line}"),
     "wrapped name": CLEAN.replace("weight", '"weight\nin g"'),
     "everything": ("Preise\n\n" + EUROPEAN + ";;;\n").replace("\n", "\r\n").encode("cp1252"),
 }
@@ -106,6 +107,9 @@ REFUSED = {
     "a word among numbers": (CLEAN.replace("980", "heavy"), "'weight', row 3: 'heavy' is not a number.*categories"),
     "a word first": (CLEAN.replace("1200", "heavy"), "'weight', row 2: 'heavy' is not a number"),
     "currency": (re.sub(r",(\d{3,}),", r",$\1,", CLEAN), r"'weight', row 2 \(and 3 more\): '\$1200'"),
+    "currency code": ("x,price\nUSD 1,2\nUSD 3,4\n", "'x', row 2.*not a number"),
+    "stray quote": ('price,x\n1,u\n3,"v\n5,u\n7,v\n', "'x', row 3.*opens a quote"),
+    "two stray quotes": ('price,x,z\n1,"u,1\n3,v,2\n5,u",3\n7,v,4\n', "'x', row 2.*opens a quote"),
     "dates": ("day,price\n2024-01-01,1\n2024-01-02,2\n", "'day', row 2.*ignore"),
     "infinity": (CLEAN.replace("980", "inf"), "'weight', row 3: 'inf'"),
     "text target": (CLEAN.replace(",7\n", ",cheap\n"), "'Price', row 3: 'cheap' is not a number"),
@@ -148,6 +152,22 @@ def test_each_offered_option_resolves_its_message(read):
     assert read('x,price\n"1,250",1\n3,2\n', decimal=",").inputs[0, 0] == 1.25
     assert read('x,price\n"1,250",1\n3,2\n', decimal=".").inputs[0, 0] == 1250
     assert read("x price\n1 2\n3 4\n", separator=" ").labels.tolist() == [2, 4]
+
+
+def test_years_can_be_names_and_notes_can_span_lines(read):
+    assert read("2020,2021,2022\n1,2,3\n4,5,7\n", "2022").labels.tolist() == [3, 7]
+    assert read('x,note,price\n1,"first,\nsecond",2\n3,,4\n', ignore="note").labels.tolist() == [2, 4]
+
+
+def test_options_are_checked(read):
+    assert read(CLEAN, ignore="town").columns == ("Größe", "weight")
+    for key in ("decimal", "separator", "missing"):
+        with pytest.raises(InputError, match=f"{key} = 'ab'"):
+            read(CLEAN, **{key: "ab"})
+
+
+def test_quotes_inside_text_are_kept(read):
+    assert read('pipe,price\n"say ""y""",1\n"""z""",2\n').columns == ('pipe="z"', 'pipe=say "y"')
 
 
 def test_a_missing_label_is_never_filled(read):

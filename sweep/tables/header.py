@@ -1,0 +1,53 @@
+"""Finding the row of column names among the titles and notes above a table."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from sweep.errors import InputError
+from sweep.tables.frame import fold
+from sweep.tables.options import Name
+
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*")
+
+Rows = Sequence[Sequence[str]]
+
+
+def _words(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) and not _NUMBER.fullmatch(cell) for cell in row)
+
+
+def _could_be_header(row: Sequence[str]) -> bool:
+    """Whether a row has words, or counts up evenly as positions and years do."""
+    filled = [cell.strip() for cell in row if cell.strip()]
+    if _words(row) or filled == ["0", "1"]:
+        return True
+    steps = np.diff([float(cell) for cell in filled]) if all(map(str.isdecimal, filled)) else np.empty(0)
+    return len(steps) > 1 and steps.min() == steps.max() > 0
+
+
+def header_scores(rows: Rows, wanted: Sequence[Name]) -> list[tuple[int, int]]:
+    """For each row, how many of the `wanted` names it has, and how many names in all."""
+    names, scores = set(map(fold, wanted)), []
+    for row in rows:
+        matches = len(names.intersection(map(fold, row))) if _could_be_header(row) else 0
+        scores.append((matches, sum(bool(cell.strip()) for cell in row) if matches else _words(row)))
+    return scores
+
+
+def find_header(source: str, rows: Rows, wanted: Sequence[Name]) -> int:
+    scores = header_scores(rows, wanted)
+    if not any(cell.strip() for row in rows for cell in row):
+        raise InputError(f"{source} is empty. Save the table again.")
+    at = scores.index(max(scores))
+    matches, width = scores[at]
+    data_above = [n for n in range(at) if sum(bool(_NUMBER.fullmatch(cell)) for cell in rows[n]) > max(1, width / 2)]
+    if not width or (data_above and not matches):
+        raise InputError(f"{source} has no header with {wanted[0]!r}. Put the columns' names in a row above the data.")
+    if data_above:
+        raise InputError(
+            f"{source}, row {data_above[0] + 1} looks like data, but the header is below it, in row {at + 1}. "
+            "Move the header up, or delete what is above it."
+        )
+    return at
