@@ -1,6 +1,7 @@
 """A whole workflow, and how it is read."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from math import prod
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
 
+from sweep.decoding import decode
 from sweep.errors import InputError
 from sweep.workflow.cluster import Cluster
 from sweep.workflow.grid import Grid
@@ -66,11 +68,15 @@ def load_workflow(source: WorkflowSource) -> Workflow:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is over {MAX_FILE_BYTES // 2**20} MB. Give a workflow file, in TOML.")
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = re.sub("\r\n?", "\n", decode(path.read_bytes()))
+        table = tomllib.loads(text)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path; `sweep init` writes one.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text, which TOML requires. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1 if place else -1]
+        raise InputError(
+            f"{path} is not valid TOML: {error}: {line[:120]!r}. Correct that line. Text takes quotes (single ones for "
+            "a Windows path), and decimals a point."
+        ) from None
     return Workflow.parse(table, folder=path.absolute().parent)

@@ -105,18 +105,18 @@ def test_an_expression_follows_numpy():
     )
 
 
-def test_a_file_saved_on_windows_reads_the_same(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1253"])
+def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     clean, windows = tmp_path / "clean.toml", tmp_path / "windows.toml"
     clean.write_text(GOOD, encoding="utf-8")
-    windows.write_text(GOOD, encoding="utf-8-sig", newline="\r\n")
+    windows.write_text(GOOD, encoding=encoding, newline="\r\n")
     assert load_workflow(windows) == load_workflow(clean)
 
 
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (GOOD.replace("0.1", "0,1").encode(), "not valid TOML"),
-        (GOOD.encode("utf-16"), "Save it as UTF-8"),
+        (GOOD.replace("0.1", "0,1").encode(), "'ridge = 0,1'. Correct that line"),
         (GOOD.replace("0.1", "-1").encode(), "grid.ridge = -1"),
         (GOOD.replace("cos(x)", "1/x").encode(), "kernels.k.target = '1/x'"),
         (GOOD.replace("M = 3", "M = 200000").encode(), "grid.M = 200000"),
