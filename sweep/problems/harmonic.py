@@ -8,8 +8,8 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.problems.basis import Basis
 from sweep.problems.inputs import CIRCLE, INTERVAL, Uniform
+from sweep.problems.panels import gauss_panels
 
-PANEL_NODES, PANEL_WEIGHTS = np.polynomial.legendre.leggauss(24)
 PANEL_PHASE = 24.0
 """The radians of oscillation that one panel of 24 Gauss nodes integrates to round-off, with room to spare."""
 
@@ -40,10 +40,8 @@ class HarmonicBasis(Basis):
         """Gauss panels, exact for products of four modes, and split at any `breaks`."""
         panels = int(np.ceil(4 * self.bandwidth(count) * self.arc / PANEL_PHASE)) + 4
         edges = self.input_at(np.linspace(0, self.arc, panels + 1))
-        edges = np.unique(edges if breaks is None else np.concatenate([edges, breaks]))
-        half_widths = np.diff(edges)[:, None] / 2
-        nodes = edges[:-1, None] + half_widths * (PANEL_NODES + 1)
-        return nodes.ravel(), (half_widths * PANEL_WEIGHTS).ravel() / (self.inputs.high - self.inputs.low)
+        nodes, weights = gauss_panels(edges if breaks is None else np.concatenate([edges, breaks]))
+        return nodes, weights / (self.inputs.high - self.inputs.low)
 
 
 @dataclass(frozen=True, eq=False)

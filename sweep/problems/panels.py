@@ -3,7 +3,8 @@
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.problems.harmonic import PANEL_NODES, PANEL_WEIGHTS
+
+PANEL_NODES, PANEL_WEIGHTS = np.polynomial.legendre.leggauss(24)
 
 
 def gauss_panels(edges: Array) -> tuple[Array, Array]:
