@@ -1,5 +1,6 @@
 """Reading a column's cells as numbers or as categories. Whatever could mean two things is refused."""
 
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -39,7 +40,8 @@ def category_names(cells: Cells) -> tuple[Array, Array, Array]:
     distinct = pc.unique(cells)
     # 1 and 1.0 are one category, as they are in a spreadsheet.
     texts = pc.replace_substring_regex(distinct.cast(pa.string()), r"^(-?\d+)\.0+$", r"\1")
-    names, positions = np.unique(np.array(texts.to_pylist(), object), return_inverse=True)
+    composed = [unicodedata.normalize("NFC", text) for text in texts.to_pylist()]
+    names, positions = np.unique(np.array(composed, object), return_inverse=True)
     at = np.asarray(pc.index_in(cells, distinct))
     return names, positions[at], _among(texts, MISSING)[at]
 

@@ -8,7 +8,7 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.errors import InputError
 from sweep.tables.cells import Numbers, category_names
-from sweep.tables.frame import Frame
+from sweep.tables.frame import Frame, fold
 from sweep.tables.options import Reading
 
 MAX_IMPLIED_CATEGORIES = 100
@@ -82,15 +82,26 @@ class Encoder:
             cells = self.frame.columns[name]
             self._numbers[name] = cells if isinstance(cells, np.ndarray) else values
             return Column(name)
+        most = np.inf if declared else min(MAX_IMPLIED_CATEGORIES, max(len(self.kept) // 2, 10))
+        self._categories[name] = self.categories(name, declared, most, f"It may be a name or free text: {options}")
+        return Column(name, ())
+
+    def categories(self, name: str, declared: bool, most: float, remedy: str) -> tuple[Array, Array]:
+        """A column's distinct values, and each row's position among them. `remedy` is for more than `most`."""
         names, positions, missing = category_names(self.frame.columns[name])
-        if not declared and len(names) > min(MAX_IMPLIED_CATEGORIES, max(len(positions) / 2, 10)):
+        if len(names) > most:
             raise InputError(
-                f"{self.frame.source}, column {name!r} is text with {len(names):,} distinct values in "
-                f"{len(positions):,} rows, so it may be a name or free text. To go on, {options}."
+                f"{self.frame.source}, column {name!r} has {len(names):,} distinct values in {len(positions):,} rows. "
+                f"{remedy}."
             )
         self.note_missing(name, missing)
-        self._categories[name] = names, positions
-        return Column(name, ())
+        commonest: dict[str, int] = {}
+        for at in () if declared else np.argsort(-np.bincount(positions[~missing], minlength=len(names))):
+            twin = commonest.setdefault(fold(names[at]).rstrip(".\0"), at)
+            if twin != at and (flagged := (positions == at) & ~missing).any():
+                keep = f'Spell them alike, or keep them apart with categories = ["{name}"]'
+                raise self.frame.fault(name, flagged, f"may be another spelling of {names[twin]!r}. {keep}")
+        return names, positions
 
     def settle(self, column: Column) -> Column:
         """`column` with the categories, or the mean, of the rows that remain."""

@@ -10,7 +10,6 @@ import numpy as np
 
 from sweep.arrays import Array, spans
 from sweep.errors import InputError
-from sweep.tables.cells import category_names
 from sweep.tables.encoding import Column, Encoder
 from sweep.tables.frame import Frame
 from sweep.tables.options import Name, Reading
@@ -70,13 +69,8 @@ def read_table(source: Source, target: Name, *, groups: Name | None = None, **op
     columns = [encoder.add(name, name in declared) for name in names]
     members = None
     if group is not None:
-        group_names, positions, missing = category_names(frame.columns[group])
-        encoder.note_missing(group, missing)
-        if len(group_names) > MAX_GROUPS:
-            raise InputError(
-                f"groups = {groups!r} has {len(group_names):,} distinct values in {frame.source}. "
-                f"Name a column with at most {MAX_GROUPS}."
-            )
+        remedy = f"For groups, name a column with at most {MAX_GROUPS}"
+        group_names, positions = encoder.categories(group, group in declared, MAX_GROUPS, remedy)
         members = np.where(group_names == "", "(empty)", group_names)[positions][encoder.kept]
     labels = labels[encoder.kept]
     if len(labels) < 2:

@@ -54,6 +54,7 @@ SAME = {
     "thousands commas": thousands(",", CLEAN),
     "thousands points": thousands(".", EUROPEAN),
     "thousands spaces": thousands("\xa0", EUROPEAN),
+    "a combining accent": CLEAN.replace("Köln", "Ko\u0308ln", 1),
     "minus sign": CLEAN.replace("-", "−"),
     "title": "Prices, by town; 2024\n\n" + CLEAN,
     "padded title": "Price;;;\n;;;\n" + EUROPEAN,
@@ -110,6 +111,7 @@ REFUSED = {
     "currency code": ("x,price\nUSD 1,2\nUSD 3,4\n", "'x', row 2.*not a number"),
     "stray quote": ('price,x\n1,u\n3,"v\n5,u\n7,v\n', "'x', row 3.*opens a quote"),
     "two stray quotes": ('price,x,z\n1,"u,1\n3,v,2\n5,u",3\n7,v,4\n', "'x', row 2.*opens a quote"),
+    "two spellings": (CLEAN.replace("Zürich", "KÖLN."), "'town', row 3: 'KÖLN.' may be another spelling of 'Köln'"),
     "dates": ("day,price\n2024-01-01,1\n2024-01-02,2\n", "'day', row 2.*ignore"),
     "infinity": (CLEAN.replace("980", "inf"), "'weight', row 3: 'inf'"),
     "text target": (CLEAN.replace(",7\n", ",cheap\n"), "'Price', row 3: 'cheap' is not a number"),
@@ -128,7 +130,7 @@ REFUSED = {
     "only a header": ("x,price\n", "no data rows"),
     "only a target": ("price\n1\n2\n", "no input column"),
     "constant target": ("x,price\n1,2\n3,2\n", "constant"),
-    "names": ("who,price\n" + "".join(f"n{i},{i}\n" for i in range(30)), "'who' is text with 30 distinct.*ignore"),
+    "names": ("who,price\n" + "".join(f"n{i},{i}\n" for i in range(30)), "'who' has 30 distinct.*ignore"),
     "binary": (bytes(range(256)) * 4, "table.csv"),
 }
 
@@ -151,6 +153,7 @@ def test_each_offered_option_resolves_its_message(read):
     assert read(CLEAN.replace("980", "heavy"), categories=["weight"]).inputs[:, 1:5].sum(axis=0).tolist() == [1] * 4
     assert read('x,price\n"1,250",1\n3,2\n', decimal=",").inputs[0, 0] == 1.25
     assert read('x,price\n"1,250",1\n3,2\n', decimal=".").inputs[0, 0] == 1250
+    assert len(read(CLEAN.replace("Zürich", "köln"), categories=["town"]).columns) == 5
     assert read("x price\n1 2\n3 4\n", separator=" ").labels.tolist() == [2, 4]
 
 
