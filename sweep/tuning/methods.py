@@ -18,9 +18,9 @@ BAYES_BATCH, BAYES_STARTUP = 4, 8
 
 def grid(space: list[Family], budget: int, seed: int, score: Score) -> None:
     """Three quarters of the budget on an even grid, and the rest between the points next to the leaders."""
-    candidates = _even_grid(space, budget - budget // 4)
+    candidates = [family.member(shape, share) for family, shape, share in _even_grid(space, budget - budget // 4)]
     errors: dict[KernelFunction, float] = {}
-    while candidates:
+    while candidates := list(dict.fromkeys(candidates)):
         errors.update(zip(candidates, score(candidates), strict=True))
         leaders = best_of_each_family(sorted(errors, key=errors.__getitem__))
         closer = [point for leader in leaders for point in _beside(leader, errors) if point not in errors]
@@ -33,13 +33,13 @@ def random(space: list[Family], budget: int, seed: int, score: Score) -> None:
 
     def draw() -> KernelFunction:
         family = space[rng.choice(len(space), p=weights / weights.sum())]
-        return family.member(int(rng.integers(len(family.shapes))), family.lengthscale_at(rng.random()))
+        return family.member(int(rng.integers(len(family.shapes))), rng.random())
 
     score([draw() for _ in range(budget)])
 
 
 def bayes(space: list[Family], budget: int, seed: int, score: Score) -> None:
-    """Optuna's tree-structured Parzen estimator."""
+    """Optuna's tree-structured Parzen estimator, started from a small even grid."""
     import optuna
 
     by_name = {family.kernel: family for family in space}
@@ -47,13 +47,16 @@ def bayes(space: list[Family], budget: int, seed: int, score: Score) -> None:
     def suggest(trial: Any) -> KernelFunction:
         family = by_name[trial.suggest_categorical("kernel", list(by_name))]
         shape = trial.suggest_categorical(f"{family.kernel} shape", range(len(family.shapes)))
-        return family.member(shape, family.lengthscale_at(trial.suggest_float(f"{family.kernel} lengthscale", 0, 1)))
+        return family.member(shape, trial.suggest_float(f"{family.kernel} share", 0, 1))
 
     verbosity = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
         sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=BAYES_STARTUP)
         study = optuna.create_study(sampler=sampler)
+        for family, shape, share in _even_grid(space, min(budget, BAYES_STARTUP)):
+            name = family.kernel
+            study.enqueue_trial({"kernel": name, f"{name} shape": shape, f"{name} share": share})
         for batch in spans(budget, BAYES_BATCH):
             trials = [study.ask() for _ in range(batch.start, batch.stop)]
             for trial, error in zip(trials, score([suggest(trial) for trial in trials]), strict=True):
@@ -72,7 +75,8 @@ def best_of_each_family(ranked: Iterable[KernelFunction]) -> list[KernelFunction
     return list(leaders.values())
 
 
-def _even_grid(space: list[Family], size: int) -> list[KernelFunction]:
+def _even_grid(space: list[Family], size: int) -> list[tuple[Family, int, float]]:
+    """At most `size` points, each as a family and the arguments of its `member`."""
     counts: Counter[str] = Counter()
     for _ in range(size):
         has_room = [family for family in space if family.lengthscales or counts[family.kernel] < len(family.shapes)]
@@ -84,8 +88,8 @@ def _even_grid(space: list[Family], size: int) -> list[KernelFunction]:
         shapes = min(len(family.shapes), (count + 1) // 2 if family.lengthscales else count)
         for shape in range(shapes):
             steps = len(range(shape, count, shapes))
-            points += [family.member(shape, family.lengthscale_at((step + 0.5) / steps)) for step in range(steps)]
-    return list(dict.fromkeys(points))
+            points += [(family, shape, (step + 0.5) / steps) for step in range(steps)]
+    return points
 
 
 def _beside(leader: KernelFunction, tried: Iterable[KernelFunction]) -> list[KernelFunction]:

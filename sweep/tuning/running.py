@@ -49,7 +49,7 @@ def run_search(
         if not np.isfinite(winner.cv_error):
             raise RunError("No candidate has a finite error. Check the table for extreme values, or try other kernels.")
         tests = [scorer.submit(squared_test_errors, trial.best) for trial in (winner, linear)]
-        model, squares, linear_squares = client.gather([scorer.submit(fit_every_row, winner.best), *tests])
+        model, squares, linear_squares = scorer.gather([scorer.submit(fit_every_row, winner.best), *tests])
     return Search(
         options=options,
         trials=scorer.trials,

@@ -16,13 +16,13 @@ class Family:
     shapes: tuple[dict[str, Any], ...] = ({},)
     """Its other parameters, the most useful first."""
 
-    def lengthscale_at(self, share: float) -> float | None:
-        """The point that lies `share` of the way along the range, on a log scale."""
-        return self.lengthscales and self.lengthscales[0] ** (1 - share) * self.lengthscales[1] ** share
-
-    def member(self, shape: int, lengthscale: float | None) -> KernelFunction:
-        scale = {} if lengthscale is None else {"lengthscale": rounded(lengthscale)}
-        return KernelFunction.parse({"kernel": self.kernel, **scale, **self.shapes[shape]})
+    def member(self, shape: int, share: float) -> KernelFunction:
+        """The kernel whose lengthscale lies `share` of the way along the range, on a log scale."""
+        parameters = {"kernel": self.kernel, **self.shapes[shape]}
+        if self.lengthscales:
+            low, high = self.lengthscales
+            parameters["lengthscale"] = rounded(low * (high / low) ** share)
+        return KernelFunction.parse(parameters)
 
 
 DEPTHS = tuple({"depth": depth} for depth in (2, 1, 4))

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from distributed import Client, Future
+from distributed import Client, Future, as_completed
 from threadpoolctl import ThreadpoolController
 
 from sweep.arrays import Array, spans
@@ -96,6 +96,11 @@ class Scorer:
         """Run `task(split, *arguments)` on a worker."""
         return self.client.submit(_call, task, self.split, _Whole(arguments), pure=False)
 
+    def gather(self, futures: list[Future]) -> list[Any]:
+        # Ctrl-C inside the client's own wait would leave a traceback for every task.
+        list(as_completed(futures, loop=self.client.loop))
+        return self.client.gather(futures)
+
     def score(self, candidates: list[Recipe]) -> list[Trial]:
         for batch in spans(len(candidates), TASKS_IN_FLIGHT // len(self.folds)):
             running = {}
@@ -109,7 +114,7 @@ class Scorer:
                     running[candidate] = [self.submit(fold_errors, candidate, fold) for fold in self.folds]
             self.progress.update(batch.stop - batch.start - len(running))
             for candidate, futures in running.items():
-                self._known[candidate] = Trial(candidate, np.mean(self.client.gather(futures), axis=0))
+                self._known[candidate] = Trial(candidate, np.mean(self.gather(futures), axis=0))
                 self.journal.save(self._known[candidate])
                 self.progress.update()
         trials = [self._known[candidate] for candidate in candidates]

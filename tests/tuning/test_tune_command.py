@@ -37,21 +37,8 @@ def test_prints_parameters_that_rebuild_its_predictions(command, client, frame, 
 
 
 def test_a_killed_search_resumes_to_the_same_result(command, client, folder):
-    arguments = [
-        "tune",
-        "table.csv",
-        "--target",
-        "y",
-        "--method",
-        "random",
-        "--budget",
-        "60",
-        "--search-rank",
-        "32",
-        "--json",
-        "--workers",
-        "1",
-    ]
+    text = "tune table.csv --target y --method random --budget 60 --search-rank 32 --json --workers 1"
+    arguments = text.split()
     line = [sys.executable, "-m", "sweep", *arguments]
     with subprocess.Popen(line, cwd=folder, start_new_session=True, stdout=subprocess.DEVNULL) as process:
         while len(list(folder.glob("results/tuning/*/*.json"))) < 3 and process.poll() is None:
