@@ -1,5 +1,6 @@
 """`sweep dashboard` and `report`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,8 @@ def dashboard(
 ) -> None:
     """Explore a store in a browser, while its sweep runs or afterwards."""
     running = sweep.dashboard(store, port, show=show)
+    # Otherwise each full collection walks every imported module, which a visitor feels as a stutter.
+    gc.freeze()
     print(f"Dashboard at {running.url} (Ctrl-C stops it)", flush=True)
     running.wait()
 

@@ -1,5 +1,6 @@
 """Axes: where a value goes, where its cell ends, and what the ticks say."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, floor
@@ -29,8 +30,10 @@ def number(value: float, digits: int = 4, plain: tuple[float, float] = (0.01, 1e
 
 
 def shorten(text: str, length: int = 36) -> str:
-    """A label cut in the middle, since a swept kernel's parameters come last."""
+    """A label that fits. Swept parameters go to their initials first, since their values tell kernels apart."""
     text = " ".join(text.split())
+    if len(text) > length:
+        text = re.sub(r"(?<=[\[;])\w+(?==)", lambda name: "".join(word[:1] for word in name[0].split("_")), text)
     return text if len(text) <= length else f"{text[: length // 2 - 1]}…{text[-(length // 2) :]}"
 
 

@@ -1,124 +1,28 @@
 """Charts in a browser, drawn by Bokeh. A canvas keeps its figure and swaps the data, which makes a change quick."""
 
-import re
 from math import pi
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from bokeh import models
 
 from sweep.arrays import Array
-from sweep.plot.axis import Axis, shorten
-from sweep.plot.chart import DASHES, INK, MUTED, RULE, Chart
-
-TEXT: dict[str, Any] = {"text_font": "system-ui, sans-serif", "text_color": INK, "text_font_style": "normal"}
-HATCH: dict[str, Any] = {"hatch_pattern": "hatch", "hatch_color": "ink", "hatch_alpha": 0.3, "hatch_scale": 10}
-EDGES = ("left", "right", "bottom", "top")
-HOVER_NUMBER = """
-if (Number.isNaN(value)) return "—"
-if (!Number.isFinite(value)) return value > 0 ? "∞" : "−∞"
-if (Number.isInteger(value) && Math.abs(value) < 1e12) return String(value)
-const rounded = Number(value.toPrecision(5))
-return Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e6 ? rounded.toExponential() : String(rounded)
-"""
-
-
-def plain(text: str) -> str:
-    """Text that Bokeh will not take for TeX: a zero-width space splits each delimiter."""
-    return re.sub(r"(?<=\$)(?=\$)|(?<=\\)(?=[(\[])", "\u200b", text)
-
-
-def font(part: str, size: int, **changes: Any) -> dict[str, Any]:
-    """The text properties of one part of a Bokeh model."""
-    return {f"{part}{name}": value for name, value in (TEXT | {"text_font_size": f"{size}px"} | changes).items()}
-
-
-def hover_columns(chart: Chart) -> dict[str, Array]:
-    """The chart's table, under names that Bokeh's templates accept."""
-
-    def column(values: pd.Series) -> Array:
-        if values.dtype == bool:
-            return np.where(values, "yes", "no").astype(object)
-        if pd.api.types.is_numeric_dtype(values):
-            return values.to_numpy(float)
-        return values.map({text: shorten(text, 120) for text in values.unique()}).to_numpy(object)
-
-    return {re.sub(r"\W", "_", f"the_{name}", flags=re.ASCII): column(values) for name, values in chart.table.items()}
-
-
-def hover_settings(chart: Chart, formatter: models.CustomJSHover | None = None) -> dict[str, Any]:
-    columns, formatter = hover_columns(chart), formatter or models.CustomJSHover(code=HOVER_NUMBER)
-    formatters = {f"@{name}": formatter for name, values in columns.items() if values.dtype == float}
-    fields = [f"@{name}{{custom}}" if f"@{name}" in formatters else f"@{name}" for name in columns]
-    labels = [str(name).replace("_", " ") for name in chart.table]
-    return {"tooltips": list(zip(labels, fields, strict=True)), "formatters": formatters}
-
-
-def add_layer(plot: models.Plot, glyph: models.Glyph, source: models.ColumnDataSource | None = None) -> Any:
-    """A renderer with no data yet, which looks the same whether or not it is selected."""
-    named = [value for value in glyph.properties_with_values(include_defaults=True).values() if hasattr(value, "field")]
-    source = source or models.ColumnDataSource({value.field: [] for value in named})
-    return plot.add_glyph(source, glyph, selection_glyph=None, nonselection_glyph=None, muted_glyph=None)
-
-
-class Guides:
-    """The titles, legend and colour bar of a Bokeh figure."""
-
-    def __init__(self, plot: models.Plot) -> None:
-        self.title = models.Title(text="", standoff=2, **font("", 14, text_font_style="bold"))
-        self.subtitle = models.Title(text="", standoff=6, **font("", 12, text_color=MUTED))
-        columns = ("nowhere", "xs", "fill", "edge", "hatch", "ink", "color", "dash", "marker", "dot")
-        self.keys = models.ColumnDataSource({name: [] for name in columns})
-        samples = (
-            models.Quad(**dict.fromkeys(EDGES, "nowhere"), fill_color="fill", line_color="edge", **HATCH),
-            models.MultiLine(xs="xs", ys="xs", line_color="color", line_dash="dash", line_width=2),
-            models.Scatter(x="nowhere", y="nowhere", marker="marker", fill_color="dot", line_color="dot"),
-        )
-        self.samples = [add_layer(plot, glyph, self.keys) for glyph in samples]
-        self.legend = models.Legend(
-            location="top_left", border_line_color=None, margin=0, padding=2, spacing=2, **font("label_", 12)
-        )
-        self.legend.update(glyph_width=24, glyph_height=14, label_height=16, label_standoff=6)
-        self.bar = models.ColorBar(color_mapper=models.LinearColorMapper(palette=[INK], low=0, high=1), width=12)
-        self.bar.update(ticker=models.FixedTicker(), padding=8, major_tick_line_color=INK, major_tick_in=0)
-        self.bar.update(major_tick_out=3, title_standoff=6, **font("title_", 12), **font("major_label_", 11))
-        for model, side in (
-            (self.subtitle, "above"),
-            (self.title, "above"),
-            (self.legend, "below"),
-            (self.bar, "right"),
-        ):
-            plot.add_layout(model, side)
-        self.shown: Any = None
-
-    def show(self, chart: Chart, legend: bool = True) -> None:
-        self.title.text, self.subtitle.text = plain(chart.title), plain(chart.subtitle)
-        self.bar.visible = chart.color_bar is not None
-        if bar := chart.color_bar:
-            self.bar.color_mapper.palette = bar.colors
-            self.bar.ticker.ticks = list(bar.ticks)
-            self.bar.update(title=plain(bar.label), major_label_overrides=bar.ticks)
-        if not legend or chart.keys == self.shown:
-            return
-        keys = self.shown = chart.keys
-        self.keys.data = {
-            "nowhere": np.full(len(keys), np.nan),
-            "xs": [np.full(2, np.nan)] * len(keys),
-            "fill": [key.fill for key in keys],
-            "edge": ["#9aa5b1" if key.fill and not key.dash else None for key in keys],
-            "hatch": [key.hatch for key in keys],
-            "ink": [INK] * len(keys),
-            "color": [key.color if key.dash else None for key in keys],
-            "dash": [list(DASHES[key.dash or "solid"]) for key in keys],
-            "marker": [key.marker or "circle" for key in keys],
-            "dot": [key.color if key.marker else None for key in keys],
-        }
-        items = [
-            models.LegendItem(label={"value": f"{key.label}\u2003"}, renderers=self.samples, index=index)
-            for index, key in enumerate(keys)
-        ]
-        self.legend.update(items=items, ncols=chart.legend_columns)
+from sweep.plot.axis import Axis
+from sweep.plot.chart import DASHES, INK, RULE, Chart
+from sweep.plot.layers import (
+    BY_EDGES,
+    EDGES,
+    HOVER_NUMBER,
+    Guides,
+    Hatching,
+    add_layer,
+    fill,
+    font,
+    hover_columns,
+    hover_settings,
+    models,
+    plain,
+)
 
 
 def scaled(axis: Axis, values: Any) -> Array:
@@ -140,25 +44,24 @@ class Canvas:
             plot.add_layout(grid := models.Grid(axis=axis, dimension=dimension, grid_line_color=RULE))
             self.axes.append(axis)
             self.grids.append(grid)
-        self.cells = add_layer(
-            plot, models.Quad(**{e: e for e in EDGES}, fill_color="fill", line_color=None, **HATCH)
-        )
+        self.cells = add_layer(plot, models.Quad(**BY_EDGES, fill_color="fill", line_color="fill"))
         self.bands = add_layer(plot, models.Patches(fill_color="color", fill_alpha=0.2, line_color=None))
         self.lines = add_layer(plot, models.MultiLine(line_color="color", line_dash="dash", line_width=2))
         self.dots = add_layer(
             plot, models.Scatter(marker="marker", size="size", fill_color="color", line_color="color")
         )
         self.points = add_layer(plot, models.Scatter(size=12, fill_alpha=0, line_alpha=0))
-        self.outline = add_layer(plot, models.Quad(**{e: e for e in EDGES}, fill_color=None, line_color="#ff9f1c"))
+        self.outline = add_layer(plot, models.Quad(**BY_EDGES, fill_color=None, line_color="#ff9f1c"))
         self.outline.glyph.line_width = 3
-        self.guides = Guides(plot)
+        self.guides, self.hatching = Guides(plot), Hatching(plot)
         self.formatter = models.CustomJSHover(code=HOVER_NUMBER)
         self.hover = models.HoverTool(renderers=[self.cells, self.points], limit=1)
         plot.add_tools(self.hover)
-        self.places = pd.DataFrame()
+        self.height, self.places = height, pd.DataFrame()
 
     def show(self, chart: Chart) -> None:
         self.places = chart.table.iloc[:, :2]
+        self.plot.height = self.height + 18 * max(chart.legend_rows - 2, 0) + 60 * chart.x.crowded
         for axis, drawn, extent in zip(
             (chart.x, chart.y), self.axes, (self.plot.x_range, self.plot.y_range), strict=True
         ):
@@ -184,19 +87,21 @@ class Canvas:
     def outline_cell(self, place: list[Any] | None) -> None:
         """Draw a frame round the map's cell at these values of its axes, if it has one."""
         cells = self.cells.data_source.data
-        rows = np.flatnonzero((self.places == place).all(axis=1)) if place and len(self.places) else []
-        _fill(self.outline, {edge: [float(cells[edge][row]) for row in rows] for edge in EDGES})
+        rows: Any = np.flatnonzero((self.places == place).all(axis=1)) if place and len(self.places) else []
+        fill(self.outline, {edge: [float(cells[edge][row]) for row in rows] for edge in EDGES})
 
     def _show_marks(self, chart: Chart) -> None:
         x, y, shapes = chart.x, chart.y, chart.shapes
         if chart.is_map:
             places = {edge: scaled(axis, shapes[edge]) for edge, axis in zip(EDGES, (x, x, y, y), strict=True)}
-            places |= {name: shapes[name].to_numpy(object) for name in ("fill", "hatch", "ink")}
+            self.hatching.show(shapes.assign(**places))
+            places["fill"] = shapes.fill.to_numpy(object)
         else:
+            self.hatching.show(None)
             places = {"x": scaled(x, shapes.x), "y": scaled(y, shapes.y)}
         used, unused = (self.cells, self.points) if chart.is_map else (self.points, self.cells)
         used.data_source.data = places | hover_columns(chart)
-        _fill(unused, {name: [] for name in unused.data_source.data})
+        fill(unused, {name: [] for name in unused.data_source.data})
         patches = [
             (np.r_[band.x[run], band.x[run][::-1]], np.r_[band.low[run], band.high[run][::-1]], band.color)
             for band in chart.bands
@@ -206,9 +111,9 @@ class Canvas:
         dashes = {"dash": [list(DASHES[line.dash]) for line in chart.lines]}
         for layer, paths, more in ((self.bands, patches, {}), (self.lines, strokes, dashes)):
             outlines = {"xs": [scaled(x, path[0]) for path in paths], "ys": [scaled(y, path[1]) for path in paths]}
-            _fill(layer, outlines | {"color": [path[2] for path in paths]} | more)
+            fill(layer, outlines | {"color": [path[2] for path in paths]} | more)
         counts = [len(dots.x) for dots in chart.dots]
-        looks = {
+        looks: dict[str, Any] = {
             name: np.repeat([getattr(dots, name) for dots in chart.dots], counts).tolist() if counts else []
             for name in ("color", "marker", "size")
         }
@@ -216,10 +121,4 @@ class Canvas:
             name: scaled(axis, np.concatenate([[], *(getattr(dots, name) for dots in chart.dots)]))
             for name, axis in (("x", x), ("y", y))
         }
-        _fill(self.dots, places | looks)
-
-
-def _fill(layer: Any, data: dict[str, Any]) -> None:
-    """Set a layer's data, but send nothing for a layer that stays empty."""
-    if any(map(len, data.values())) or layer.data_source.length:
-        layer.data_source.data = data
+        fill(self.dots, places | looks)

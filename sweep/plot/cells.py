@@ -41,7 +41,8 @@ def cell_chart(
     The column `value` is coloured by a scale, or by a colour for each name. `state` is "ok" or a key of STATES.
     `proven` and `fails`, where present, are drawn as hatching and crosses.
     """
-    axes, shapes = [], {}
+    axes = []
+    shapes: dict[str, Array] = {}
     for label, column, names in zip(labels, table, (("x", "left", "right"), ("y", "bottom", "top")), strict=False):
         positions, values = pd.factorize(table[column], sort=pd.api.types.is_numeric_dtype(table[column]))
         axis, starts, ends = cell_axis(label, values.tolist())
@@ -66,7 +67,7 @@ def cell_chart(
         keys.append(UNPROVEN)
     dots = []
     if "fails" in table and table.fails.any():
-        size = float(np.clip(0.5 * FRAME_PIXELS / table.iloc[:, :2].nunique().max(), 2, 7))
+        size = float(np.clip(0.5 * FRAME_PIXELS / table.iloc[:, :2].nunique().max(), 3.5, 7))
         for color in sorted(set(ink[table.fails.to_numpy()])):
             here = table.fails.to_numpy() & (ink == color)
             dots.append(Dots(shapes["x"][here], shapes["y"][here], color, "x", size))

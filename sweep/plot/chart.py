@@ -1,6 +1,7 @@
 """A chart, down to its last colour. Each back end only draws one, so screen and paper show the same thing."""
 
 from dataclasses import dataclass, field
+from math import ceil
 
 import pandas as pd
 
@@ -85,4 +86,8 @@ class Chart:
     @property
     def legend_columns(self) -> int:
         longest = max((len(key.label) for key in self.keys), default=0)
-        return max(1, min(len(self.keys), 4, 84 // (longest + 6)))
+        return max(1, min(len(self.keys), 4, 72 // (longest + 6)))
+
+    @property
+    def legend_rows(self) -> int:
+        return ceil(len(self.keys) / self.legend_columns)

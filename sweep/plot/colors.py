@@ -95,7 +95,7 @@ def ratio_scale(label: str, ratios: Array, side: str) -> Scale:
     for end, power in ((above, 1), (below, -1)):
         for step in sorted((step for step in RATIO_RUNGS if step <= end), key=lambda step: (step != end, step % 10)):
             if np.abs(depth(np.array(list(ticks))) - depth(np.array(step**power))).min() > length / 13:
-                ticks[step**power] = number(step**power, 2)
+                ticks[step**power] = number(step**power, 2, (0.01, 1000))
     if shown.max(initial=1) > above:
         ticks[above] = f"≥ {ticks[above]}"
     if shown.min(initial=1) < 1 / below:

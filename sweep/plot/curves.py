@@ -14,6 +14,8 @@ from sweep.analysis import curves, design, observed
 from sweep.analysis.comparison import Bounds, named_bounds
 from sweep.analysis.summaries import check_component, summary
 from sweep.bounds.registry import find_bound
+from sweep.bounds.setting import Setting
+from sweep.bounds.trials import Trials
 from sweep.cell_status import Status
 from sweep.plot.chart import INK, Chart
 from sweep.plot.colors import bound_color, nth_style
@@ -50,7 +52,11 @@ def learning_curves(
         for name, side, words, color, dash in _sides(named):
             words, color, dash = (f"{label}: {words}", style[0], "dotted") if by else (words, color, dash)
             series.append(Series(words, rows[x], rows[f"{name}_{side}"], color, dash, guide=True))
-    title = "Learning curve" + "s" * bool(by) if x == "N" else f"{component.capitalize()} against {SYMBOLS.get(x, x)}"
+    title = (
+        "Learning curve" + "s" * bool(by)
+        if x == "N"
+        else f"{component.capitalize()} against {SYMBOLS.get(x, x.replace('_', ' '))}"
+    )
     return _chart(title, line, f"median {component}" if by else component, series)
 
 
@@ -89,28 +95,30 @@ def spectrum(cube: Cube, **fixed: Any) -> Chart:
     problem = Slice.of(cube, (), {"M": cube.M.values.max()} | fixed).cube
     modes = design.spectrum(problem)[["eigenvalue", "energy"]].load()
     modes = modes.isel(mode=slice(int(modes.eigenvalue.count()) or None))
+    if modes.mode.size > MOST_VALUES:
+        modes = modes.sel(mode=np.unique(np.geomspace(1, modes.mode.size, MOST_VALUES).round().astype(int)))
     energy = modes.energy.where(modes.energy > BIAS_FLOOR * modes.energy.sum())
     series = [
         Series("eigenvalue λₖ", modes.mode, modes.eigenvalue, nth_style(0)[0]),
-        Series("target's energy γₖ², where not 0", modes.mode, energy, nth_style(2)[0], dash=None),
+        Series("target's γₖ², if not 0", modes.mode, energy, nth_style(2)[0], dash=None),
     ]
     caption = ",  ".join(setting(axis, problem[axis].item()) for axis in ("kernel", "M"))
-    return curve_chart("Spectrum", caption, axis_label("mode"), "size", series, log_x=modes.mode.size > 16)
+    return curve_chart("Spectrum", caption, axis_label("mode"), "λₖ and γₖ²", series, log_x=modes.mode.size > 16)
 
 
 def trials(cube: Cube, bounds: Bounds = "certified", component: str = "risk", **fixed: Any) -> Chart:
     """Every trial of one setting, against the bounds. A bound that differs by draw is shown by its median."""
     check_component(component)
     cell, named = Slice.of(cube, (), fixed), named_bounds(bounds)
-    # The status comes first, so that a running sweep cannot show a done trial without its number.
-    numbers, status = np.atleast_1d(cell.cube.trial.values), np.atleast_1d(cell.cube.status.values)
-    values = np.where(status == Status.UNRESOLVED, np.inf, cell.cube[component].values)
+    found = Trials(Setting(lambda name: np.atleast_1d(cell.cube[name].values), tau=0))
+    numbers, status = found.setting.read("trial"), found.setting.read("status")
+    values = np.where(np.isin(status, (Status.DONE, Status.UNRESOLVED)), getattr(found, component), np.nan)
     counts = [f"{count:,} {code.name.lower()}" for code in Status if (count := np.sum(status == code))]
     series = [Series(", ".join(counts), numbers, values, INK, dash=None)]
     limits: xr.Dataset = curves.learning_curves(cell.cube, component, named)
-    ends = numbers[[0, -1]] + [-0.5, 0.5]
+    ends = np.unique(numbers[[0, -1]])
     for name, side, words, color, dash in _sides(named):
-        series.append(Series(words, ends, np.full(2, float(limits[f"{name}_{side}"])), color, dash, guide=True))
+        series.append(Series(words, ends, np.full(len(ends), float(limits[f"{name}_{side}"])), color, dash, guide=True))
     return curve_chart("Trials", cell.caption, "trial", component, series, log_x=False, zero=cell.zero())
 
 

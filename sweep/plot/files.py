@@ -52,8 +52,9 @@ def render(chart: Chart, extension: str, size: tuple[float, float] = SIZE, dpi: 
 
 
 def _draw(chart: Chart, size: tuple[float, float]) -> Figure:
-    legend_rows = -(-len(chart.keys) // chart.legend_columns)
-    figure = Figure((size[0], size[1] + 0.15 * max(legend_rows - 2, 0)), layout="constrained")
+    figure = Figure(
+        (size[0], size[1] + 0.15 * max(chart.legend_rows - 2, 0) + 0.5 * chart.x.crowded), layout="constrained"
+    )
     axes = figure.subplots()
     axes.set_title(chart.title, loc="left", weight="bold", size=9, pad=15 if chart.subtitle else 6)
     axes.annotate(chart.subtitle, (0, 1), (0, 5), "axes fraction", "offset points", color=MUTED, size=7.5)

@@ -97,7 +97,8 @@ def tightest_map(
     table = plane.rows(maps, **columns, tightest_proven="proven", proven_ratio="proven_ratio", trials="trials")
     table["state"] = _states(plane, table.actual, table.trials, {"none holds": table.tightest == ""})
     colors = {name: bound_color(name, position) for position, name in enumerate(maps.attrs["bounds"])}
-    return _chart(f"Tightest {side} bound that holds for the {component}", plane, table, "tightest", colors)
+    title = f"Tightest {side} bound that holds" + f": {component}" * (component != "risk")
+    return _chart(title, plane, table, "tightest", colors)
 
 
 def risk_map(

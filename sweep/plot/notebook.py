@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial, wraps
-from math import pi
 from typing import Any, ParamSpec
 
 import pandas as pd
@@ -29,7 +28,7 @@ def _overlay(chart: Chart) -> Any:
     import hvplot.pandas  # noqa: F401
     from bokeh.models import HoverTool
 
-    from sweep.plot.canvas import hover_columns, hover_settings, plain
+    from sweep.plot.layers import hover_columns, hover_settings, plain
 
     def frame(**columns: Any) -> Any:
         return pd.DataFrame(columns).hvplot
@@ -51,44 +50,38 @@ def _overlay(chart: Chart) -> Any:
     numbers, tools = hover_columns(chart), [HoverTool(**hover_settings(chart))]
     data = chart.shapes.assign(**numbers)
     if chart.is_map:
-        cells = hv.Rectangles(data, ["left", "bottom", "right", "top"], ["fill", "hatch", "ink", *numbers])
+        cells = hv.Rectangles(data, ["left", "bottom", "right", "top"], ["fill", *numbers])
         layers.insert(0, cells.opts(color="fill", line_color="fill", tools=tools))
     else:
         layers.append(hv.Scatter(data, "x", ["y", *numbers]).opts(size=12, alpha=0, tools=tools))
-    overlay = hv.Overlay(layers).opts(
-        **FRAME,
-        title="",
-        logx=chart.x.log,
-        logy=chart.y.log,
-        xlim=chart.x.limits,
-        ylim=chart.y.limits,
-        show_grid=not chart.is_map,
-        show_legend=not chart.is_map,
-        legend_position="right",
-        shared_axes=False,
-        hooks=[partial(_finish, chart)],
-    )
+    # A layer's options reach any overlay that holds it, which the overlay's own would not.
+    for name, axis in (("x", chart.x), ("y", chart.y)):
+        ticks = [(tick, plain(text)) for tick, text in axis.ticks.items()]
+        options = {"log{}": axis.log, "{}lim": axis.limits, "{}label": plain(axis.label), "{}ticks": ticks}
+        layers[0].opts(**{option.format(name): value for option, value in options.items()})
+    layers[0].opts(**FRAME, title="", show_grid=not chart.is_map, xrotation=36 * chart.x.crowded, shared_axes=False)
+    layers[0].opts(hooks=[partial(_finish, chart)])
+    overlay = hv.Overlay(layers).opts(legend_position="bottom" if chart.is_map else "right")
     overlay.chart = chart
     return overlay
 
 
 def _finish(chart: Chart, plot: Any, element: Any) -> None:
-    """What HoloViews has no option for: hatching by cell, a place for 0, and a legend of the cells' states."""
-    from bokeh.models import FixedTicker
-
-    from sweep.plot.canvas import HATCH, Guides, plain
+    """What HoloViews has no option for: hatching by cell, a subtitle, and a key to the cells' colours."""
+    from sweep.plot.layers import Guides, Hatching, add_layer
 
     figure = plot.state
     if figure.select(name="guides"):
         return
-    for axis, drawn in ((chart.x, figure.xaxis[0]), (chart.y, figure.yaxis[0])):
-        drawn.ticker = FixedTicker(ticks=list(axis.ticks), minor_ticks=list(axis.minor_ticks))
-        drawn.major_label_overrides = {tick: plain(text) for tick, text in axis.ticks.items()}
-        drawn.update(axis_label=plain(axis.label), axis_label_text_font_style="normal")
-    figure.xaxis[0].major_label_orientation = pi / 5 if chart.x.crowded else 0.0
-    if chart.is_map:
-        figure.renderers[0].glyph.update(**HATCH)
+    figure.axis.axis_label_text_font_style = "normal"
+    figure.min_border_right = 110 if chart.color_bar else 10
     guides = Guides(figure)
     guides.subtitle.name = "guides"
     guides.show(chart, legend=chart.is_map)
-    guides.legend.visible = chart.is_map
+    if chart.is_map:
+        Hatching(figure).show(chart.shapes)
+        # HoloViews drops a legend's item where an earlier one has the same renderers.
+        for item in guides.legend.items:
+            item.renderers = [add_layer(figure, sample.glyph, guides.keys) for sample in guides.samples]
+    else:
+        figure.below.remove(guides.legend)

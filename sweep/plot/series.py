@@ -59,7 +59,7 @@ def curve_chart(
         y[np.isinf(y)] = np.nan
         if np.isnan(y).all() and not above.any():
             continue
-        label, fill = shorten(one.label, 44), None
+        label, fill = shorten(one.label, 30), None
         # 0 is not on the log scale, so no line joins it to its neighbour.
         breaks = np.flatnonzero(x == x_axis.zero) + 1
         broken_x, broken_y = np.insert(x, breaks, np.nan), np.insert(y, breaks, np.nan)
@@ -76,7 +76,7 @@ def curve_chart(
         dots.append(Dots(broken_x[marked], broken_y[marked], one.color, size=5 if len(x) < 200 else 3, label=label))
         dots.append(Dots(x[above], np.full(above.sum(), ceiling), one.color, "triangle", 7))
         keys.append(Key(label, fill, color=one.color, dash=one.dash, marker="circle" if dotted else None))
-    dots = [group for group in dots if len(group.x)]
+    dots = [group for group in reversed(dots) if len(group.x)]
     keys = keys[:MOST_KEYS]
     if any(group.marker == "triangle" for group in dots):
         keys.append(Key("infinite or off the scale", marker="triangle"))

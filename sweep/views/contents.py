@@ -65,7 +65,8 @@ def _entries(cube: xr.Dataset) -> Iterator[Entry]:
     x, y, _ = default_selection(cube)
     varies = {axis: cube.sizes[axis] > 1 for axis in MAP}
     slow = cube.status.size > QUICK_CELLS and not cube.summary_trials.values.all()
-    bounds = ["certified"] if slow or len(kernels) > FEW_KERNELS and "kernel" not in (x, y) else available_bounds(cube)
+    brief = slow or (len(kernels) > FEW_KERNELS and "kernel" not in (x, y))
+    bounds = ["certified"] if brief else available_bounds(cube)
     defaults = {kernel: default_values(cube.sel(kernel=kernel)) for kernel in kernels}
 
     def at(function: Callable[..., Chart], kernel: str, *free: str, **options: Any) -> Callable[..., Chart]:
@@ -93,7 +94,7 @@ def _entries(cube: xr.Dataset) -> Iterator[Entry]:
         if not slow:
             yield on_map("bounds", at(maps.tightest_map, kernel, x, y, x=x, y=y))
         yield on_map("bounds", at(maps.risk_map, kernel, x, y, x=x, y=y))
-        for show in ("worst", "gap") if "group_error" in cube else ():
+        for show in ("worst", "gap") if cube.sizes.get("group") else ():
             yield on_map("error", at(maps.group_map, kernel, x, y, x=x, y=y, show=show))
 
     along = next((axis for axis in ("N", "M", "ridge", "noise_var") if varies[axis]), "N")
@@ -102,7 +103,7 @@ def _entries(cube: xr.Dataset) -> Iterator[Entry]:
             if varies[axis] or axis == along:
                 yield Entry("error", at(curves.learning_curves, kernel, axis, x=axis), kernel)
         yield Entry("error", at(curves.bias_variance, kernel, along, x=along), kernel)
-        if "group_error" in cube:
+        if cube.sizes.get("group"):
             yield Entry("error", at(curves.group_curves, kernel, along, x=along), kernel)
         yield Entry("error", at(curves.spectrum, kernel, "M"), kernel)
 

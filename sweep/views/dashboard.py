@@ -23,6 +23,8 @@ from sweep.views.watching import Watcher
 HOSTS = ("127.0.0.1", "localhost")
 DEFAULT_PORT = 5006
 PICTURE_VALUES = 512
+WARM_UP_SECONDS = 3
+"""How long the address is held back, so that the first visit does not compete with counting the cells."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ def dashboard(store: StoreSource, port: int = DEFAULT_PORT, *, show: bool = Fals
     except OSError as error:
         fault = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used: {error.strerror}"
         raise InputError(f"Port {port} {fault}. Choose another with --port, or any free one with --port 0.") from None
+    watcher.ready.wait(WARM_UP_SECONDS)
     running = Dashboard(f"http://{HOSTS[0]}:{port}/", thread, end)
     if show:
         webbrowser.open(running.url)
@@ -79,7 +82,7 @@ def dashboard(store: StoreSource, port: int = DEFAULT_PORT, *, show: bool = Fals
 
 async def _serve(watcher: Watcher, port: int, started: Future[tuple[int, Callable[[], Any]]]) -> None:
     try:
-        server = get_server(
+        server: Any = get_server(
             lambda: Page(watcher).template(),
             port=port,
             address=HOSTS[0],

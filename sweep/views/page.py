@@ -21,9 +21,17 @@ LOOK_MILLISECONDS = 500
 CONTROL_STYLE = ".bk-input-group > label { color: #616e7c; font-size: 12px; padding-bottom: 2px }"
 
 
+class _Template(pn.Template):
+    def server_doc(self, doc: Any = None, *arguments: Any, **options: Any) -> Any:
+        # Bokeh otherwise walks every model again as each root is added.
+        with doc.models.freeze():
+            return super().server_doc(doc, *arguments, **options)
+
+
 class Page:
     def __init__(self, watcher: Watcher) -> None:
-        self.watcher, self.snapshot, self.document = watcher, watcher.snapshot, pn.state.curdoc
+        self.watcher, self.snapshot = watcher, watcher.snapshot
+        self.document: Any = pn.state.curdoc
         wanted = {name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()}
         self.view, self.refused = self.snapshot.menu.settle(wanted)
         self.canvases = {pane: Canvas(430 if pane in PANES[:2] else 340, f"{pane} chart") for pane in PANES}
@@ -33,7 +41,7 @@ class Page:
         self.controls = {}
         for field, label in LABELS.items():
             options = {"width": 170, "margin": (0, 0, 8, 0), "stylesheets": [CONTROL_STYLE]}
-            self.controls[field] = pn.widgets.Select(name=label, css_classes=[f"field-{field}"], **options)
+            self.controls[field] = pn.widgets.Select(label=label, css_classes=[f"field-{field}"], **options)
             self.controls[field].param.watch(partial(self._chosen, field), "value")
         self.status = pn.pane.HTML(margin=0, sizing_mode="stretch_width")
         self.query = pn.widgets.TextInput(visible=False)
@@ -44,7 +52,7 @@ class Page:
         pn.state.add_periodic_callback(self._look, LOOK_MILLISECONDS)
 
     def template(self) -> pn.Template:
-        template = pn.Template(TEMPLATES.joinpath("dashboard.html").read_text(encoding="utf-8"))
+        template = _Template(TEMPLATES.joinpath("dashboard.html").read_text(encoding="utf-8"))
         template.add_variable("store_name", Path(self.watcher.location.url).name)
         template.add_variable("shared_style", render("style.css"))
         template.add_variable("panes", PANES)
@@ -98,7 +106,11 @@ class Page:
             wanted = self.snapshot, request(pane, self.view, MOST_VALUES)
             if pane not in self.waiting and self.shown.get(pane) != wanted:
                 self.waiting.add(pane)
-                self.watcher.chart(*wanted).add_done_callback(partial(self._arrived, pane, wanted))
+                made = self.watcher.chart(*wanted)
+                if made.done() and not self.document.roots:
+                    self._draw(pane, wanted, made)
+                else:
+                    made.add_done_callback(partial(self._arrived, pane, wanted))
 
     def _arrived(self, pane: str, wanted: tuple[Snapshot, Request], made: Future[Chart]) -> None:
         if self.document.session_context is not None and not made.cancelled():

@@ -47,13 +47,15 @@ def report(store: StoreSource, out: str | os.PathLike[str] = "report.html") -> P
         bound_summaries={name: bound.summary for name, bound in BOUNDS.items()},
         grid={axis_label(axis): _listed(values) for axis, values in workflow["grid"].items()},
         kernels={label: _specification(spec) for label, spec in list(workflow["kernels"].items())[:LISTED_KERNELS]},
-        bokeh=Resources(mode="inline", components=["bokeh"], log_level="warn").render_js(),
+        # Only Bokeh's own script: `render_js` would add links for whatever else has been imported, such as Panel.
+        scripts=Resources(mode="inline", components=["bokeh"], log_level="warn").js_raw,
     )
     return write_whole(destination, page.encode())
 
 
 def _figures(cube: xr.Dataset) -> list[dict[str, Any]]:
-    figures, spent, canvas = [], 0, Canvas(420)
+    figures: list[dict[str, Any]] = []
+    spent, canvas = 0, Canvas(420)
     kernels = {label: str(position) for position, label in enumerate(cube.kernel.values)} | {"": ""}
     for entry, make in contents(cube):
         canvas.show(chart := make())

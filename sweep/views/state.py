@@ -55,7 +55,7 @@ class Menu:
     def default(self) -> View:
         x, y, _ = default_selection(self.cube)
         at = {axis: str(value) for axis, value in default_values(self.cube).items()}
-        detail = "groups" if "group_error" in self.cube else "split"
+        detail = "groups" if self.cube.sizes.get("group") else "split"
         first = {"map": "tightness", "bound": "certified", "component": "risk", "side": "upper"}
         return {**first, "x": x, "y": y, **at, "detail": detail}
 
@@ -66,7 +66,7 @@ class Menu:
                 return self.values[field]
             swept = {view["x"], view["y"]} - set(MAP)
             return {label: label for label in self.values[field] if swept <= set(self.specs[label].swept)}
-        grouped = "group_error" in self.cube
+        grouped = self.cube.sizes.get("group")
         if field == "map":
             return MAPS | (GROUP_MAPS if grouped else {})
         if field == "detail":
@@ -138,12 +138,13 @@ def request(pane: str, view: View, most: int | None = None) -> Request:
         axes, kind = (view["x"], view["y"]), view["map"]
         if kind in GROUP_MAPS:
             return on_map(maps.group_map, *axes, show=kind)
-        function, options = {
+        kinds: dict[str, tuple[Callable[..., Chart], dict[str, str]]] = {
             "tightness": (maps.tightness_map, {"bound": bound, "side": view["side"]}),
             "coverage": (maps.coverage_map, {"bound": bound}),
             "tightest": (maps.tightest_map, {"side": view["side"]}),
             "actual": (maps.risk_map, {}),
-        }[kind]
+        }
+        function, options = kinds[kind]
         return on_map(function, *axes, component=component, **options)
     if pane == "trials":
         return of(curves.trials, bounds=bound, component=component)

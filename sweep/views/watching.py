@@ -15,7 +15,7 @@ from sweep.store.arrays import ROOT_KEY
 from sweep.store.cube import open_cube
 from sweep.store.location import Location
 from sweep.views.caching import remembering
-from sweep.views.state import Menu, Request, request
+from sweep.views.state import PANES, Menu, Request, request
 
 MOST_VALUES = 128
 """Along each axis of a map on screen. A cell is then still large enough to point at."""
@@ -40,7 +40,8 @@ class Watcher:
         self.status: dict[str, Any] | None = None
         """As `sweep.status` gives it, or None until the cells have been counted."""
         self.fault = ""
-        self.watched, self._stopped = Event(), Event()
+        self.ready, self._stopped = Event(), Event()
+        self.watched = Event()
         """A page sets `watched` whenever it looks. Nothing is read while none does."""
         self._pool, self._lock = ThreadPoolExecutor(4, "sweep-chart"), Lock()
         self._metadata = self._metadata_version()
@@ -50,7 +51,8 @@ class Watcher:
     def chart(self, snapshot: Snapshot, wanted: Request) -> Future[Chart]:
         """Made once, off the server's thread, for however many visitors ask."""
         with self._lock:
-            if wanted not in snapshot.charts:
+            made = snapshot.charts.get(wanted)
+            if made is None or (made.done() and made.exception()):
                 snapshot.charts[wanted] = self._pool.submit(wanted.chart, snapshot.menu.cube)
             return snapshot.charts[wanted]
 
@@ -59,18 +61,24 @@ class Watcher:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _follow(self) -> None:
-        self.chart(self.snapshot, request("map", self.snapshot.menu.default, MOST_VALUES)).exception()
         rest = 0.0
         while not self._stopped.wait(rest):
             started = monotonic()
             if self.watched.is_set() or self.status is None:
                 self.watched.clear()
                 try:
+                    if self.status is None:
+                        self._prepare_first_page()
                     self._look()
                     self.fault = ""
                 except Exception as error:  # The store may be replaced or out of reach for a while.
                     self.fault = f"Cannot read the store: {error}"
+                self.ready.set()
             rest = max(POLL_SECONDS, REST_PER_WORK * (monotonic() - started))
+
+    def _prepare_first_page(self) -> None:
+        for pane in PANES:
+            self.chart(self.snapshot, request(pane, self.snapshot.menu.default, MOST_VALUES)).exception()
 
     def _look(self) -> None:
         metadata, earlier = self._metadata_version(), self.status

@@ -1,0 +1,1 @@
+from tests.stores import crowd, cube, grouped, lone, troubled, unstarted  # noqa: F401

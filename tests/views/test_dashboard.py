@@ -1,0 +1,138 @@
+import io
+import signal
+import socket
+import subprocess
+import sys
+from urllib.error import HTTPError
+from urllib.parse import parse_qsl, urlsplit
+from urllib.request import Request, urlopen
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+import xarray as xr
+from PIL import Image
+
+import sweep
+from tests.stores import GRID, HTML, emptied, path_of
+
+
+@pytest.fixture(scope="module")
+def url(cube):
+    with sweep.dashboard(path_of(cube), port=0) as running:
+        yield running.url
+
+
+def test_a_visit(visit, url, cube):
+    """It opens on a map of the store's values, follows choices and clicks, and keeps them in its address."""
+    stored = xr.open_zarr(path_of(cube)).sel(kernel="k", noise_var=0.05)
+    visit.page.goto(url)
+    shown = visit.pane("map", "certified", "λ = 10⁻⁴")["table"]
+    medians = stored.risk_median.sel(ridge=1e-4).to_series()
+    assert len(shown) == 15 and shown.actual.tolist() == medians[list(zip(shown.M, shown.N, strict=True))].tolist()
+
+    visit.choose("bound", "cheng_sums")
+    visit.choose("y", "ridge λ")
+    shown = visit.pane("map", "cheng_sums", "M = 7")["table"]
+    cell = shown.query("N == 60 and ridge == 0").iloc[0]
+    x, y = visit.point(cell)
+    painted = Image.open(io.BytesIO(visit.page.screenshot())).convert("RGB").crop((x + 8, y + 8, x + 20, y + 20))
+    assert "#{:02x}{:02x}{:02x}".format(*max(painted.getcolors())[1]) == cell.fill
+    visit.page.mouse.move(x, y)
+    visit.page.get_by_text(f"{cell.actual:.5g}", exact=True).wait_for()
+
+    visit.page.mouse.click(x, y)
+    trials = stored.sel(M=7, N=60, ridge=0)
+    risks = (trials.bias + 0.05 * trials.variance_per_noise).values
+    assert visit.pane("trials", subtitle="N = 60,  λ = 0,")["table"].risk[:5].tolist() == risks.tolist()
+    curve = visit.pane("curve", subtitle="λ = 0,")["table"]
+    np.testing.assert_array_equal(curve.risk[:5], stored.risk_median.sel(M=7, ridge=0))
+
+    with visit.page.expect_download() as download:
+        visit.page.locator("#map").get_by_text("CSV").click()
+    downloaded = pd.read_csv(download.value.path(), engine="pyarrow")
+    np.testing.assert_array_equal(downloaded[["N", "ridge", "ratio"]], shown[["N", "ridge", "ratio"]])
+
+    address = dict(parse_qsl(urlsplit(visit.page.url).query))
+    assert address.items() >= {"bound": "cheng_sums", "y": "ridge", "N": "60", "ridge": "0.0"}.items()
+    visit.page.reload()
+    visit.wait("map", "cheng_sums", "M = 7")
+    visit.wait("trials", subtitle="N = 60,  λ = 0,")
+    assert all(request.removeprefix("blob:").startswith(url) for request in visit.requests)
+
+
+def test_it_fills_in_while_a_sweep_runs_and_grows(visit, cube, run, tmp_path):
+    store = emptied(cube, tmp_path)
+    with sweep.dashboard(store, port=0) as running:
+        visit.page.goto(running.url)
+        assert visit.pane("map")["legend"] == ["no result yet"]
+        visit.page.get_by_text("375 pending").wait_for()
+        grown = run(GRID | {"grid": GRID["grid"] | {"N": 30}}, store)
+        counts = sweep.status(store)
+        visit.page.get_by_text(f"{counts['done']} done").wait_for()
+        visit.page.locator(".field-N option", has_text="30").wait_for(state="attached")
+        for _ in range(200):
+            if len(shown := visit.pane("map")["table"]) == 18 and set(shown.state) == {"ok"}:
+                break
+            visit.page.wait_for_timeout(200)
+    assert shown.actual.tolist() == grown.risk_median.sel(ridge=1e-4, noise_var=0.05).values.ravel().tolist()
+
+
+def test_failures_are_counted_and_explained_as_text(visit, troubled):
+    with sweep.dashboard(path_of(troubled), port=0) as running:
+        visit.page.goto(f"{running.url}?N=7")
+        assert set(visit.pane("map")["legend"]) >= {"task failed", "unresolved", "no result yet"}
+        visit.page.get_by_text("25 failed").wait_for()
+        visit.page.get_by_text("does not have the address's training samples N").wait_for()
+        visit.page.get_by_text("Why tasks failed").click()
+        visit.page.get_by_text(HTML).wait_for()
+        assert visit.page.locator("img").count() == 0
+
+
+def test_twenty_kernels_and_a_label_full_of_html(visit, crowd):
+    with sweep.dashboard(path_of(crowd), port=0) as running:
+        visit.page.goto(running.url)
+        shown = visit.pane("map")["table"]
+        assert shown.kernel.nunique() == 20
+        visit.page.mouse.move(*visit.point(shown[shown.kernel == HTML].iloc[0]))
+        visit.page.locator(".bk-tooltip-row-value", has_text=HTML).wait_for()
+        visit.wait("curve", subtitle="<img src=x")
+        visit.choose("y", "spectrum power")
+        assert visit.pane("map", subtitle="target_power = 1")["table"].spectrum_power.nunique() == 6
+        assert visit.page.locator("img").count() == 0
+
+
+@pytest.mark.parametrize(("name", "start"), [("map.pdf", b"%PDF"), ("curve.png", b"\x89PNG"), ("detail.svg", b"<?xml")])
+def test_pictures_download(url, name, start):
+    assert urlopen(f"{url}download/{name}?map=coverage").read().startswith(start)
+
+
+@pytest.mark.parametrize(("query", "headers", "code"), [("N=7", {}, 400), ("", {"Host": "elsewhere.invalid"}, 403)])
+def test_a_download_is_refused_for_a_missing_view_or_another_sites_name(url, query, headers, code):
+    with pytest.raises(HTTPError) as refusal:
+        urlopen(Request(f"{url}download/map.csv?{query}", headers=headers))
+    assert refusal.value.code == code
+
+
+def test_the_command_listens_on_loopback_and_stops_quietly(lone):
+    line = [sys.executable, "-m", "sweep", "dashboard", path_of(lone), "--port", "0"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().split()[2]
+            assert b"Click a cell" in urlopen(address).read()
+            listening = [c.laddr for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"]
+            assert [f"http://{ip}:{port}/" for ip, port in listening] == [address] and "127.0.0.1" in address
+            server.send_signal(signal.SIGINT)
+            assert (server.communicate(timeout=60)[1], server.returncode) == ("", 0)
+        finally:
+            server.kill()
+
+
+def test_a_busy_port_or_a_missing_store_gets_one_message(lone, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(sweep.InputError, match=r"is in use.*--port"):
+        sweep.dashboard(path_of(lone), taken.getsockname()[1])
+    with pytest.raises(sweep.InputError, match="no port 70000"):
+        sweep.dashboard(path_of(lone), 70000)
+    with pytest.raises(sweep.InputError, match="does not exist"):
+        sweep.dashboard(tmp_path / "none.zarr", 0)
