@@ -82,9 +82,10 @@ def _describe(search: "Search") -> str:
     lines = [
         f"sweep.FiniteRankKRR({arguments})",
         "",
-        f"{'':<8}{'cv_error':>12}{'test_error':>12}",
+        f"{'':<8}{'cv_error':>15}{'test_error':>15}",
         *(
-            f"{name:<8}{errors.cv_error:>12.5g}{errors.test_error:>12.5g} ± {errors.test_standard_error:.2g}"
+            f"{name:<8}{_number(errors.cv_error):>15}{_number(errors.test_error):>15}"
+            f" ± {_number(errors.test_standard_error, 2)}"
             for name, errors in {"winner": search.errors, **search.baselines}.items()
         ),
         "",
@@ -94,6 +95,10 @@ def _describe(search: "Search") -> str:
     if search.winner.best.rank == options.max_rank < summary["rows"]["search"]:
         lines.append("The winner has the highest rank that was tried. A larger --max-rank may do better.")
     return "\n".join(lines)
+
+
+def _number(value: float, digits: int = 4) -> str:
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= value < 1e11 else f"{value:.{digits}g}"
 
 
 COMMANDS: tuple[Any, ...] = (tune,)
