@@ -28,7 +28,7 @@ def status(store: StoreSource) -> dict[str, Any]:
         "store": str(opened.location),
         "cells": layout.workflow.cells,
         **{code.name.lower(): int(counts[code]) for code in Status},
-        "failures": read_failures(opened.location),
+        "failures": [{"task": task, "reason": reason} for task, reason in read_failures(opened.location).items()],
         "format_version": opened.group.attrs["format_version"],
         "workflow": layout.workflow.resolved(),
         "versions": json.loads(str(opened.group.attrs["versions"])),

@@ -1,6 +1,11 @@
 """`sweep init`, `plan`, `run` and `status`."""
 
 import json
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +15,9 @@ from typer import Argument, Option
 import sweep
 from sweep.cell_status import Status
 from sweep.commands.options import JsonOption, SchedulerOption, StoreArgument, WorkersOption, WorkflowArgument
-from sweep.errors import InputError
+from sweep.errors import InputError, RunError
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def init(path: Annotated[Path, Argument(help="The file to write.")] = Path("workflow.toml")) -> None:
@@ -51,19 +58,57 @@ def run(
     """Run, resume or grow a sweep."""
     from sweep.execution.forkserver import warm_up
 
-    if scheduler is None:
-        warm_up()
-    from sweep.execution.running import run_sweep
+    with _stopping_cleanly():
+        if scheduler is None:
+            warm_up()
+        from sweep.execution.running import run_sweep
 
-    print(f"Complete: {run_sweep(workflow, store, workers, scheduler)}")
+        print(f"Complete: {run_sweep(workflow, store, workers, scheduler)}")
 
 
-def status(store: StoreArgument, as_json: JsonOption = False) -> None:
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Let Ctrl-C and SIGTERM unwind the run, and end with one line. A second signal ends the process at once."""
+    received: list[int] = []
+
+    def interrupt(number: int, frame: object) -> None:
+        received.append(number)
+        for each in STOP_SIGNALS:
+            signal.signal(each, signal.SIG_DFL)
+        logging.disable()
+        raise KeyboardInterrupt
+
+    for number in STOP_SIGNALS:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    except BaseException:
+        # An interrupted library may raise anything.
+        if not received:
+            raise
+        print("Stopped. Finished cells are kept, and the same command completes the sweep.", file=sys.stderr)
+        sys.exit(128 + received[0])
+
+
+def status(
+    store: StoreArgument,
+    as_json: JsonOption = False,
+    verify: Annotated[
+        bool, Option("--verify", help="Read every chunk, and mark damaged or missing ones for the next run.")
+    ] = False,
+) -> None:
     """Show a store's grid, provenance and cells by status."""
-    report = sweep.status(store)
+    damaged = sweep.verify(store) if verify else []
+    report = sweep.status(store) | ({"damaged": damaged} if verify else {})
     if as_json:
         print(json.dumps(report, indent=2))
-        return
+    else:
+        _print_status(report)
+    if damaged:
+        raise RunError(f"{len(damaged):,} chunk(s) were damaged or missing. Run the sweep again to recompute them.")
+
+
+def _print_status(report: dict[str, Any]) -> None:
     workflow = report["workflow"]
     _print_fields(
         {
@@ -77,6 +122,8 @@ def status(store: StoreArgument, as_json: JsonOption = False) -> None:
     )
     for failure in report["failures"]:
         print(f"failed: {failure['task']}: {failure['reason']}")
+    if "damaged" in report:
+        print("\n".join(f"damaged or missing: {key}" for key in report["damaged"]) or "Every chunk is sound.")
 
 
 def _describe_axis(values: list[float]) -> str:

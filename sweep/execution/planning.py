@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import ceil, prod
+from typing import Any
 
 import numpy as np
 import psutil
@@ -53,6 +54,8 @@ def plan_layout(layout: Layout, workers: int | None = None) -> Plan:
     if workers is not None and not 1 <= workers <= 4 * CPU_COUNT + 64:
         raise InputError(f"workers = {workers} is not allowed. Use from 1 to this machine's {CPU_COUNT} cores.")
     workflow, sizes, tiling = layout.workflow, layout.sizes, tiling_of(layout)
+    if workers is None and workflow.cluster:
+        workers = workflow.cluster.jobs * workflow.cluster.cores
     trial_tasks = sizes["kernel"] * prod(ceil(sizes[axis] / getattr(tiling, axis)) for axis in ("M", "N", "trial"))
     files, store_bytes = 2.0 * len(sizes), 0.0
     for name, variable in layout.variables.items():
@@ -62,6 +65,8 @@ def plan_layout(layout: Layout, workers: int | None = None) -> Plan:
     top = workflow.grid.M[-1]
     task_cells = tiling.M * tiling.N * sizes["ridge"] * min(tiling.trial, sizes["trial"])
     task_bytes = PROCESS_BYTES + 8 * (MATRICES_HELD * top * max(top, sizes["ridge"]) + 20 * task_cells)
+    tables: list[Any] = [spec for spec in workflow.kernels.values() if spec.type == "table"]
+    task_bytes += sum({table.data_hash: table.data_bytes for table in tables}.values())
     core_seconds = sizes["kernel"] * sizes["trial"] * trial_seconds(workflow, workflow.grid.M, workflow.grid.N)
     core_seconds += workflow.cells * sizes["noise_var"] * summary_task.SECONDS_PER_VALUE
     return Plan(
@@ -79,8 +84,10 @@ def plan(workflow: WorkflowSource, workers: int | None = None) -> Plan:
     """Check a workflow, and estimate the size, memory and time of running it into a new store."""
     checked = load_workflow(workflow)
     estimate = plan_layout(Layout.fresh(checked, choose_chunks(checked)), workers)
-    if checked.cluster is None:
+    if checked.cluster is None or workers:
         estimate.require_memory()
     for label, spec in checked.kernels.items():
-        build_kernel(label, spec, [min(checked.grid.M[0], 64)], checked.seed)
+        # Parsing has checked a table, and building its kernel would take a pass over every row.
+        if spec.type != "table":
+            build_kernel(label, spec, [min(checked.grid.M[0], 64)], checked.seed)
     return estimate

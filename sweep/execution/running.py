@@ -1,29 +1,34 @@
 """Running, resuming and growing a sweep."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from distributed import Client
 from tqdm import tqdm
 
 from sweep.errors import InputError, RunError
-from sweep.execution.clusters import local_client
-from sweep.execution.dispatch import Dispatcher
-from sweep.execution.planning import plan_layout
+from sweep.execution.clusters import connect
+from sweep.execution.crew import Crew
+from sweep.execution.dispatch import POLL_SECONDS, Dispatcher
+from sweep.execution.preparation import Work, prepare
 from sweep.execution.stages import stages
-from sweep.execution.tiling import choose_chunks
-from sweep.problems.catalogue import build_kernel
-from sweep.problems.problem import HOLDOUT
-from sweep.store.arrays import Store, read_attributes
-from sweep.store.failures import clear_failures, read_failures
-from sweep.store.layout import Layout
+from sweep.execution.task import Task
+from sweep.store.arrays import ROOT_KEY, Store, read_attributes
+from sweep.store.failures import write_failures
 from sweep.store.location import Location, StoreSource
 from sweep.store.lock import writing
-from sweep.store.publishing import create, grow, require_vacant
-from sweep.workflow.schema import Workflow, WorkflowSource, load_workflow
+from sweep.store.publishing import create, create_folder, discard_if_empty, grow, remove_leftovers
+from sweep.workflow.schema import WorkflowSource, load_workflow
 
 PROGRESS_FORMAT = "{percentage:3.0f}%|{bar}| {elapsed} elapsed, {remaining} remaining"
+TERMINAL_REDRAW_SECONDS, LOG_REDRAW_SECONDS = 0.1, 2
 
 
 def run_sweep(
@@ -33,69 +38,90 @@ def run_sweep(
     client: Client | str | None = None,
     progress: bool = True,
 ) -> Location:
-    """Compute whatever the workflow asks for that the store lacks."""
+    """Compute whatever the workflow asks for that the store lacks. `client` overrides `workers`, and that [cluster]."""
     workflow = load_workflow(source)
     location = Location.of(store or _default_store(source))
-    if read_attributes(location) is None:
-        require_vacant(location)
-        stored, layout = None, Layout.fresh(workflow, choose_chunks(workflow))
-        labels = list(workflow.kernels)
-    else:
-        existing = Store(location)
-        stored, layout = existing.layout, existing.layout.grown(workflow)
-        labels = _computable_labels(workflow, stored, layout)
-        unchanged = layout.axes == stored.axes and not layout.extends_kernels_of(stored)
-        if unchanged and not any(task.is_needed(existing) for stage in stages(stored, labels) for task in stage):
-            return location
+    batch = workflow.cluster if client is None and workers is None else None
+    survey = partial(prepare, workflow, location, workers, is_local=client is None and batch is None)
+    if (work := survey()) is None:
+        return location
 
-    plan = plan_layout(layout, workers)
-    if client is None:
-        plan.require_memory()
-    union = layout.workflow
-    kernels = {label: build_kernel(label, union.kernels[label], union.grid.M, union.seed) for label in labels}
-    probes = (probe for kernel in kernels.values() for problem in kernel.values() for probe in problem.probes)
-    layout = layout.with_groups(probe for probe in probes if probe is not HOLDOUT)
-
-    if stored is None:
-        create(location, layout)
     with ExitStack() as stack:
+        if location.is_local and not location.exists():
+            stack.callback(_remove_empty, _missing_folders(Path(location.url)))
+            work = replace(work, root=create_folder(location, work.layout))
         token = stack.enter_context(writing(location))
-        if client is None:
-            client = stack.enter_context(local_client(plan.workers))
-        elif isinstance(client, str):
-            client = stack.enter_context(Client(client, set_as_default=False))
-        assert isinstance(client, Client)
-        if stored is not None:
-            grow(location, stored, layout)
-        clear_failures(location)
-        bar = stack.enter_context(
-            tqdm(total=plan.core_seconds, bar_format=PROGRESS_FORMAT, disable=not progress, smoothing=0.05)
-        )
-        by_position = {layout.axes["kernel"].index(label): kernel for label, kernel in kernels.items()}
-        dispatcher = Dispatcher(client, Store(location, writable=True), token, by_position, bar)
-        for stage in stages(layout, labels):
-            dispatcher.run(stage)
+        if location.read(ROOT_KEY) != work.root and (work := survey()) is None:
+            return location
+        try:
+            if read_attributes(location) is None:
+                create(location, work.layout)
+            if batch:
+                from sweep.execution.batch import batch_client
+
+                connected, upkeep = stack.enter_context(batch_client(batch, work.plan.task_bytes))
+            else:
+                connected, upkeep = stack.enter_context(connect(work.plan.workers, client)), None
+            crew = Crew(connected, location, token, work.kernels, upkeep)
+            crew.assemble(partial(time.sleep, POLL_SECONDS))
+        except InputError:
+            if work.stored is None:
+                with suppress(InputError):
+                    discard_if_empty(location)
+            raise
+        try:
+            _carry_out(work, crew, progress)
+        except InputError as error:
+            raise RunError(str(error)) from None
+    return location
+
+
+def _carry_out(work: Work, crew: Crew, progress: bool) -> None:
+    location, layout = crew.location, work.layout
+    if work.stored:
+        grow(location, work.stored, layout)
+    store = Store(location, writable=True)
+    with tqdm(
+        total=work.plan.core_seconds * len(work.labels) / layout.sizes["kernel"],
+        bar_format=PROGRESS_FORMAT,
+        disable=not progress,
+        smoothing=0.05,
+        miniters=0,
+        mininterval=TERMINAL_REDRAW_SECONDS if sys.stderr.isatty() else LOG_REDRAW_SECONDS,
+    ) as bar:
+        dispatcher = Dispatcher(crew, store, bar)
+        for stage in stages(layout, work.labels):
+            dispatcher.run(_needed(stage, store, bar) if work.stored else stage)
         bar.total = bar.n
-    if dispatcher.failures:
-        first = read_failures(location)[0]
+    write_failures(location, dispatcher.reasons)
+    if work.stored or dispatcher.has_lost_workers:
+        remove_leftovers(location)
+    if dispatcher.failed:
+        task, reason = next(iter(dispatcher.reasons.items()))
         raise RunError(
-            f"{dispatcher.failures} task(s) failed. The first was {first['task']}: {first['reason']}. "
+            f"{dispatcher.failed} task(s) failed. The first was {task}: {reason.rstrip('.')}. "
             f"`sweep status {location}` lists them, and running the sweep again retries them."
         )
-    return location
+
+
+def _needed(tasks: Iterable[Task], store: Store, bar: Any) -> Iterator[Task]:
+    for task in tasks:
+        if task.is_needed(store):
+            yield task
+        else:
+            bar.total = max(bar.n, bar.total - task.seconds)
 
 
 def _default_store(source: WorkflowSource) -> Path:
     return Path("results") / f"{'sweep' if isinstance(source, Mapping) else Path(source).stem}.zarr"
 
 
-def _computable_labels(workflow: Workflow, stored: Layout, layout: Layout) -> list[str]:
-    """The store's kernels, less any that the workflow has dropped and that the store cannot rebuild."""
-    kernels = layout.workflow.kernels
-    labels = [label for label, spec in kernels.items() if label in workflow.kernels or spec.restorable]
-    if (lost := kernels.keys() - labels) and layout.extends_kernels_of(stored):
-        raise InputError(
-            f"The store's kernel {min(lost)!r} needs new cells too, and its data or code is not in the store. "
-            "Put it back under [kernels], or choose another store."
-        )
-    return labels
+def _missing_folders(path: Path) -> list[Path]:
+    return list(takewhile(lambda folder: not Location(str(folder)).exists(), [path, *path.parents]))
+
+
+def _remove_empty(folders: list[Path]) -> None:
+    """Leave no trace of a run that was refused."""
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()

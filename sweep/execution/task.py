@@ -2,17 +2,18 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from math import inf
+from time import monotonic
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from sweep.arrays import Array
 from sweep.problems.problem import Kernel
 from sweep.store.arrays import Store
 from sweep.store.layout import Layout
-from sweep.store.location import Location
 from sweep.store.lock import require_lock
+
+LOCK_CHECK_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,25 +54,10 @@ class Task(ABC):
 
     def save(self, store: Store, token: str, results: dict[str, Array]) -> None:
         """Write in the layout's order, which ends with the variable that marks the rest as complete."""
-        require_lock(store.location, token)
+        checked = -inf
         for name in store.layout.variables:
             if name in results:
+                if monotonic() - checked > LOCK_CHECK_SECONDS:
+                    checked = monotonic()
+                    require_lock(store.location, token)
                 store.write(name, self.region, results[name])
-
-
-def execute(task: Task, location: Location, token: str, kernel: Kernel) -> None:
-    """Carry out a task on a worker."""
-    store = _open_for_run(location, token)
-    # Dask limits BLAS threads only under a nanny.
-    with _thread_pools().limit(limits=1):
-        task.save(store, token, task.compute(store, kernel))
-
-
-@lru_cache(maxsize=4)
-def _open_for_run(location: Location, token: str) -> Store:
-    return Store(location, writable=True)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()

@@ -1,17 +1,19 @@
 """Reading and writing regions of a store's arrays."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import zarr
 
 from sweep.arrays import Array
 from sweep.errors import InputError
-from sweep.store.layout import CHUNKED_AXES, FORMAT_VERSION, Layout
+from sweep.store.faults import explained
+from sweep.store.layout import FORMAT_VERSION, Layout
 from sweep.store.location import Location
-from sweep.store.variables import AXIS_NAMES, VARIABLES
+from sweep.store.variables import CELL, VARIABLES
 from sweep.workflow.schema import Workflow
 
 ROOT_KEY = "zarr.json"
@@ -21,19 +23,17 @@ Region = Mapping[str, slice | int]
 """Positions along stored axes. An axis that is not named is taken whole, and one given by an integer is dropped."""
 
 
-class DamagedChunkError(RuntimeError):
-    """A chunk that fails its checksum."""
-
-
 def read_attributes(location: Location) -> dict[str, Any] | None:
     """The attributes of the store at `location`, or None where there is no such store."""
+    root = location.read(ROOT_KEY)
     try:
-        attributes = json.loads(location.read(ROOT_KEY) or b"{}")["attributes"]
+        attributes = json.loads(root or b"{}")["attributes"]
         if attributes["format"] != FORMAT_NAME:
             return None
+        is_newer = attributes["format_version"] > FORMAT_VERSION
     except (ValueError, KeyError, TypeError):
         return None
-    if attributes["format_version"] > FORMAT_VERSION:
+    if is_newer:
         raise InputError(
             f"{location} has format {attributes['format_version']}, from a newer krr-sweep than this one, which reads "
             f"up to format {FORMAT_VERSION}. Upgrade krr-sweep."
@@ -43,7 +43,7 @@ def read_attributes(location: Location) -> dict[str, Any] | None:
 
 def require_store(location: Location) -> None:
     if read_attributes(location) is None:
-        fault = "is not a sweep store" if location.files.exists(location.url) else "does not exist"
+        fault = "is not a sweep store" if location.exists() else "does not exist"
         raise InputError(f"{location} {fault}. Give the path that `sweep run` wrote, such as results/paper.zarr.")
 
 
@@ -53,7 +53,8 @@ class Store:
     def __init__(self, location: Location, writable: bool = False) -> None:
         require_store(location)
         self.location = location
-        self.group = zarr.open_group(location.url, mode="r+" if writable else "r", use_consolidated=True, zarr_format=3)
+        with explained(location):
+            self.group = zarr.open_group(location.url, mode="r+" if writable else "r", zarr_format=3)
         self._arrays: dict[str, Any] = {}
 
     def array(self, name: str) -> Any:
@@ -63,28 +64,35 @@ class Store:
 
     @cached_property
     def layout(self) -> Layout:
-        workflow = Workflow.parse(json.loads(str(self.group.attrs["workflow"])))
-        listed = [axis for axis in AXIS_NAMES if axis not in ("trial", "mode")]
-        axes = {axis: tuple(self.array(axis)[:].tolist()) if axis in self.group else () for axis in listed}
-        chunks = {
-            dim: length
-            for name in ("status", "risk_mean", "eigenvalue")
-            for dim, length in zip(VARIABLES[name].dims, self.array(name).chunks, strict=True)
-            if dim in (*CHUNKED_AXES, "mode")
-        }
-        return Layout(workflow, axes, chunks)
+        workflow, stored = (json.loads(str(self.group.attrs[key])) for key in ("workflow", "layout"))
+        axes = {axis: tuple(values) for axis, values in stored["axes"].items()}
+        layout = Layout(Workflow.parse(workflow), axes, stored["chunks"])
+        # xarray copies attributes, so a saved cube claims a layout that its arrays do not have.
+        members = self.group.metadata.consolidated_metadata
+        names = members.metadata.keys() if members else set()
+        if names != layout.array_names or self.array("status").shape != layout.shape(CELL):
+            raise InputError(f"{self.location} is a copy of a sweep's cube. Give the store that `sweep run` wrote.")
+        return layout
 
     def read(self, name: str, region: Region) -> Array:
-        try:
+        with explained(self.location):
             return self.array(name)[_index(name, region)]
-        except (ValueError, RuntimeError) as error:
-            raise DamagedChunkError(
-                f"A chunk of {name} in {self.location} is damaged. Run `sweep status --verify`, then the sweep again."
-            ) from error
 
     def write(self, name: str, region: Region, values: Array | float) -> None:
         """The caller must be the only writer of every chunk that `region` touches."""
-        self.array(name)[_index(name, region)] = values
+        with explained(self.location):
+            self.array(name)[_index(name, region)] = values
+
+    def chunks(self, name: str, region: Region) -> Iterator[tuple[str, Region]]:
+        """The key and the region of each chunk of a variable that `region` touches."""
+        dims, steps = VARIABLES[name].dims, self.array(name).chunks
+        along = []
+        for index, length, step in zip(_index(name, region), self.array(name).shape, steps, strict=True):
+            span = range(length)[index if isinstance(index, slice) else slice(index, index + 1)]
+            along.append(range(span.start // step, -(-span.stop // step)))
+        for numbers in product(*along):
+            spans = (slice(number * step, (number + 1) * step) for number, step in zip(numbers, steps, strict=True))
+            yield "/".join([name, "c", *map(str, numbers)]), dict(zip(dims, spans, strict=True))
 
 
 def _index(name: str, region: Region) -> tuple[slice | int, ...]:

@@ -1,7 +1,7 @@
-"""Why the tasks of the latest run failed."""
+"""Why tasks failed."""
 
 import json
-from typing import Any
+from collections.abc import Mapping
 
 from sweep.store.location import Location
 
@@ -9,16 +9,16 @@ FAILURES_KEY = "failures.json"
 MAX_RECORDED = 100
 
 
-def read_failures(location: Location) -> list[dict[str, Any]]:
-    """Each failed task's `task` and `reason`."""
-    return json.loads(location.read(FAILURES_KEY) or b"[]")
+def read_failures(location: Location) -> dict[str, str]:
+    """The reason for each failed task, by its description."""
+    try:
+        return json.loads(location.read(FAILURES_KEY) or b"{}")
+    except json.JSONDecodeError:
+        return {}
 
 
-def record_failure(location: Location, task: str, reason: str) -> None:
-    failures = read_failures(location)
-    if len(failures) < MAX_RECORDED:
-        location.write(FAILURES_KEY, json.dumps([*failures, {"task": task, "reason": reason}]).encode())
-
-
-def clear_failures(location: Location) -> None:
-    location.remove(FAILURES_KEY)
+def write_failures(location: Location, failures: Mapping[str, str]) -> None:
+    if failures:
+        location.write(FAILURES_KEY, json.dumps(dict(list(failures.items())[:MAX_RECORDED])).encode())
+    else:
+        location.remove(FAILURES_KEY)

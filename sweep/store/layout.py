@@ -1,6 +1,6 @@
 """A store's axes and chunks, and how they grow."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any, Self
@@ -13,7 +13,6 @@ from sweep.workflow.grid import AXES
 from sweep.workflow.schema import Workflow
 
 FORMAT_VERSION = 1
-CHUNKED_AXES = ("M", "N", "ridge", "noise_var", "trial")
 FIXED_CHUNKS = {"kernel": 1, "bound": 1, "component": len(COMPONENTS), "group": 4}
 
 
@@ -26,7 +25,7 @@ class Layout:
     axes: Mapping[str, tuple[Any, ...]]
     """The values on each axis, in stored order, but for `trial` and `mode`, which only count."""
     chunks: Mapping[str, int]
-    """The chunk length along each of CHUNKED_AXES and `mode`."""
+    """The chunk length along each axis that is not in FIXED_CHUNKS."""
 
     @classmethod
     def fresh(cls, workflow: Workflow, chunks: Mapping[str, int]) -> Self:
@@ -41,6 +40,17 @@ class Layout:
     @property
     def variables(self) -> dict[str, Variable]:
         return {name: variable for name, variable in VARIABLES.items() if variable.needed(self.workflow)}
+
+    @property
+    def coordinates(self) -> dict[str, Sequence[Any]]:
+        """The values of each axis that some variable has."""
+        counted = {"trial": range(self.sizes["trial"]), "mode": range(1, self.sizes["mode"] + 1)}
+        values: dict[str, Sequence[Any]] = {**self.axes, **counted}
+        return {dim: values[dim] for variable in self.variables.values() for dim in variable.dims}
+
+    @property
+    def array_names(self) -> set[str]:
+        return {*self.variables, *self.coordinates}
 
     def shape(self, dims: Iterable[str]) -> tuple[int, ...]:
         sizes = self.sizes
@@ -78,6 +88,9 @@ class Layout:
             }
         )
         return type(self)(union, {**self.axes, **axes, "kernel": tuple(union.kernels)}, self.chunks)
+
+    def differs_from(self, earlier: Self) -> bool:
+        return self.axes != earlier.axes or self.outdates_summaries_of(earlier)
 
     def outdates_summaries_of(self, earlier: Self) -> bool:
         new, old = self.workflow, earlier.workflow

@@ -1,79 +1,133 @@
-"""One writer at a time: a lease in the store, renewed while its holder lives."""
+"""One writer at a time.
+
+A writer puts a claim of its own into the store, and then looks for others' claims. Of two that do so at once, at least
+one sees the other and withdraws. This needs no more of a file system or an object store than a true listing.
+"""
 
 import json
 import os
+import random
+import re
 import socket
 import threading
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import psutil
 
-from sweep.errors import InputError
+from sweep.errors import InputError, RunError
+from sweep.store.faults import StoreError
 from sweep.store.location import Location
 
-LOCK_KEY = "sweep.lock"
+CLAIM_NAME = re.compile(r"sweep-[0-9a-f]{32}\.lock")
 LEASE_SECONDS = 120
 RENEWAL_SECONDS = 20
+ATTEMPTS = 8
+LONGEST_PAUSE = 0.1
 
 
-class LostLockError(RuntimeError):
-    """The store now belongs to another writer, or this process sees another folder at its path."""
+class LostLockError(RunError):
+    """The store now belongs to another writer."""
 
 
 @contextmanager
 def writing(location: Location) -> Iterator[str]:
     """Hold the store's lock. Gives the token that tasks show before they write."""
-    if (holder := _holder(location)) and _is_alive(holder):
-        raise InputError(
-            f"{location} is being written by process {holder['pid']} on {holder['host']}. Wait for it or stop it; "
-            f"if it died on another host, its lock expires within {LEASE_SECONDS} s."
-        )
-    token = uuid.uuid4().hex
-    me = {"token": token, "host": socket.gethostname(), "pid": os.getpid(), "started": psutil.Process().create_time()}
+    token = f"sweep-{uuid.uuid4().hex}.lock"
     stopped = threading.Event()
-
-    def renew() -> None:
-        location.write(LOCK_KEY, json.dumps(me | {"renewed": time.time()}).encode())
-
-    def keep_renewing() -> None:
-        while not stopped.wait(RENEWAL_SECONDS) and holds(location, token):
-            renew()
-
-    renew()
-    renewer = threading.Thread(target=keep_renewing, daemon=True)
-    renewer.start()
+    renewer = threading.Thread(target=_keep_renewing, args=(location, token, stopped), daemon=True)
     try:
+        _acquire(location, token)
+        renewer.start()
         yield token
     finally:
         stopped.set()
-        renewer.join()
-        if holds(location, token):
-            location.remove(LOCK_KEY)
+        if renewer.is_alive():
+            renewer.join()
+        # A claim that cannot be removed expires, and the fault that ended the run is the one to report.
+        with suppress(StoreError):
+            location.remove(token)
+
+
+def require_unlocked(location: Location) -> None:
+    """Refuse a store that a live process is writing."""
+    _require_dead(location, _claims(location))
 
 
 def holds(location: Location, token: str) -> bool:
-    return _holder(location).get("token") == token
+    return location.read(token) is not None
 
 
 def require_lock(location: Location, token: str) -> None:
     """Stop a task that has outlived its run from writing over a later run's chunks."""
     if not holds(location, token):
-        raise LostLockError(f"This run no longer holds the lock of {location}.")
+        raise LostLockError(
+            f"This run has lost its lock on {location}: another run took over, or the store was moved. "
+            "Finished cells are kept; run it again once no other run is writing."
+        )
 
 
-def _holder(location: Location) -> dict[str, Any]:
-    return json.loads(location.read(LOCK_KEY) or b"{}")
+def _acquire(location: Location, token: str) -> None:
+    for attempts_left in reversed(range(ATTEMPTS)):
+        _claim(location, token)
+        others = {name: claim for name, claim in _claims(location).items() if name != token}
+        try:
+            _require_dead(location, others)
+            break
+        except InputError:
+            location.remove(token)
+            if not attempts_left:
+                raise
+        time.sleep(random.SystemRandom().uniform(0, LONGEST_PAUSE))
+    for name in others:
+        location.remove(name)
 
 
-def _is_alive(holder: dict[str, Any]) -> bool:
-    if holder["host"] != socket.gethostname():
-        return bool(time.time() - holder["renewed"] < LEASE_SECONDS)
+def _claim(location: Location, token: str) -> None:
+    me = {"host": socket.gethostname(), "pid": os.getpid(), "started": _start_of(psutil.Process())}
+    location.write(token, json.dumps(me | {"renewed": time.time()}).encode())
+
+
+def _keep_renewing(location: Location, token: str, stopped: threading.Event) -> None:
+    while not stopped.wait(RENEWAL_SECONDS):
+        # The lease outlasts several failed renewals.
+        with suppress(StoreError):
+            if not holds(location, token):
+                return
+            _claim(location, token)
+
+
+def _claims(location: Location) -> dict[str, dict[str, Any]]:
+    """Each claim by name. One that was just withdrawn, or torn by a power cut, is empty."""
+    claims: dict[str, dict[str, Any]] = {name: {} for name in location.names() if CLAIM_NAME.fullmatch(name)}
+    for name in claims:
+        with suppress(json.JSONDecodeError, UnicodeDecodeError):
+            claims[name] = json.loads(location.read(name) or b"{}")
+    return claims
+
+
+def _require_dead(location: Location, claims: dict[str, dict[str, Any]]) -> None:
+    for claim in claims.values():
+        if claim and _is_alive(claim):
+            raise InputError(
+                f"{location} is being written by process {claim['pid']} on {claim['host']}. Wait for it or stop it; "
+                f"if it died on another host, its lock expires within {LEASE_SECONDS} s."
+            )
+
+
+def _is_alive(claim: dict[str, Any]) -> bool:
+    if claim["host"] != socket.gethostname():
+        return bool(time.time() - claim["renewed"] < LEASE_SECONDS)
     try:
-        process = psutil.Process(holder["pid"])
-        return abs(process.create_time() - holder["started"]) < 2 and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
+        process = psutil.Process(claim["pid"])
+        return abs(_start_of(process) - claim["started"]) < 2 and process.status() != psutil.STATUS_ZOMBIE
+    except (psutil.NoSuchProcess, psutil.AccessDenied):
         return False
+
+
+def _start_of(process: psutil.Process) -> float:
+    """Seconds from boot, which tell a process from a later one with its number even if the clock is reset."""
+    return float(process.create_time() - psutil.boot_time())

@@ -1,5 +1,6 @@
 """Creating and growing a store. Readers follow the root's consolidated metadata, so writing it last is the commit."""
 
+import glob
 import json
 import platform
 import shutil
@@ -17,10 +18,12 @@ from zarr.storage import MemoryStore
 
 from sweep.cell_status import Status
 from sweep.errors import InputError
-from sweep.store.arrays import FORMAT_NAME, ROOT_KEY
+from sweep.store.arrays import FORMAT_NAME, ROOT_KEY, read_attributes
+from sweep.store.faults import StoreError, explained
 from sweep.store.layout import FORMAT_VERSION, Layout
-from sweep.store.location import Location
-from sweep.store.variables import AXIS_NAMES, SUMMARY_VARIABLES, TEXT_AXES
+from sweep.store.location import PARTIAL_SUFFIX, Location
+from sweep.store.lock import CLAIM_NAME
+from sweep.store.variables import AXIS_NAMES, SUMMARY_VARIABLES, TEXT_AXES, VARIABLES
 
 LIBRARIES = ("krr-sweep", "numpy", "scipy", "dask", "distributed", "xarray", "zarr")
 AXIS_CHUNK = 4096
@@ -29,30 +32,45 @@ UNFINISHED_KEY = "sweep.creating"
 
 
 def require_vacant(location: Location) -> None:
-    """Refuse a path that holds anything but the remains of an interrupted `create`."""
-    files = location.files
-    if location.read(UNFINISHED_KEY) is not None or not files.exists(location.url):
+    """Refuse a path that holds anything but a store, claims on its lock, or the remains of an interrupted `create`."""
+    names = location.names()
+    if UNFINISHED_KEY in names or read_attributes(location) is not None:
         return
-    if files.isfile(location.url) or files.ls(location.url):
+    if any(not CLAIM_NAME.match(name) for name in names):
         raise InputError(f"{location} holds something that is not a sweep store. Choose another path with --store.")
 
 
-def create(location: Location, layout: Layout) -> None:
-    """Write an empty store. It appears whole or not at all."""
-    if not location.is_local:
-        location.write(UNFINISHED_KEY, b"")
-        _publish(location, layout)
-        location.remove(UNFINISHED_KEY)
-        return
+def create_folder(location: Location, layout: Layout) -> bytes | None:
+    """Make an empty store appear whole at a new local path. Gives its root, or None if another run was quicker."""
     final = Path(location.url)
-    staging = final.with_name(f".{final.name}.{uuid.uuid4().hex[:8]}.partial")
+    staging = Location(str(final.with_name(f".{final.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")))
     try:
-        _publish(Location(str(staging)), layout)
-        staging.rename(final)
-    except OSError as error:
-        raise InputError(f"Cannot create {location}: {error.strerror}. Choose another path with --store.") from None
+        root = publish(staging, layout)
+        with explained(location):
+            Path(staging.url).rename(final)
+        return root
+    except StoreError as error:
+        if read_attributes(location) is None:
+            raise StoreError(str(error).replace(staging.url, location.url)) from None
+        return None
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
+        shutil.rmtree(staging.url, ignore_errors=True)
+
+
+def create(location: Location, layout: Layout) -> None:
+    """Write an empty store in place, under its lock: in an object store, or in a folder that is already there."""
+    location.write(UNFINISHED_KEY, b"")
+    publish(location, layout)
+    location.remove(UNFINISHED_KEY)
+
+
+def discard_if_empty(location: Location) -> None:
+    """Undo the creation of a store that has no results, under its lock."""
+    if any(Location(location.path(f"{marker}/c")).exists() for marker in ("status", "certified_tau")):
+        return
+    location.write(UNFINISHED_KEY, b"")
+    for name in (ROOT_KEY, *VARIABLES, *AXIS_NAMES, UNFINISHED_KEY):
+        location.remove(name)
 
 
 def grow(location: Location, stored: Layout, layout: Layout) -> None:
@@ -60,13 +78,29 @@ def grow(location: Location, stored: Layout, layout: Layout) -> None:
     if layout.outdates_summaries_of(stored):
         for name in reversed(SUMMARY_VARIABLES):
             location.remove(f"{name}/c")
-    _publish(location, layout)
+    if layout.differs_from(stored):
+        publish(location, layout)
 
 
-def _publish(location: Location, layout: Layout) -> None:
-    files = _skeleton(layout)
+def remove_leftovers(location: Location) -> None:
+    """Delete what killed writers left half-written, under the store's lock."""
+    location.remove(UNFINISHED_KEY)
+    if not location.is_local:
+        return
+    folder = Path(location.url)
+    for path in folder.rglob(f"*{PARTIAL_SUFFIX}"):
+        if not CLAIM_NAME.match(path.name):
+            path.unlink(missing_ok=True)
+    for staging in folder.parent.glob(f".{glob.escape(folder.name)}.{'[0-9a-f]' * 8}{PARTIAL_SUFFIX}"):
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def publish(location: Location, layout: Layout) -> bytes:
+    """Write a store's metadata and axes, and last its root, which is also returned."""
+    files = {key: buffer.to_bytes() for key, buffer in _skeleton(layout).items()}
     for key in sorted(files, key=lambda key: key == ROOT_KEY):
-        location.write(key, files[key].to_bytes())
+        location.write(key, files[key])
+    return files[ROOT_KEY]
 
 
 def _skeleton(layout: Layout) -> dict[str, Any]:
@@ -77,6 +111,7 @@ def _skeleton(layout: Layout) -> dict[str, Any]:
         "format": FORMAT_NAME,
         "format_version": FORMAT_VERSION,
         "workflow": json.dumps(layout.workflow.resolved()),
+        "layout": json.dumps({"axes": dict(layout.axes), "chunks": dict(layout.chunks)}),
         "versions": json.dumps({"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}),
     }
     group = zarr.create_group(memory, attributes=attributes)
@@ -93,9 +128,8 @@ def _skeleton(layout: Layout) -> dict[str, Any]:
             dimension_names=variable.dims,
             attributes={"long_name": variable.long_name} | (flags if name == "status" else {}),
         )
-    counted = {"trial": np.arange(layout.sizes["trial"]), "mode": np.arange(1, layout.sizes["mode"] + 1)}
-    for axis in {dim: None for variable in layout.variables.values() for dim in variable.dims}:
-        values = np.array(counted.get(axis, layout.axes.get(axis)), object if axis in TEXT_AXES else None)
+    for axis, listed in layout.coordinates.items():
+        values = np.array(listed, object if axis in TEXT_AXES else None)
         group.create_array(
             axis,
             shape=values.shape,
