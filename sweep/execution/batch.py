@@ -25,7 +25,7 @@ from sweep.execution.clusters import PRIVATE_SCHEDULER
 from sweep.store.faults import explained
 from sweep.workflow.cluster import Cluster
 
-JOB_TYPES = {"slurm": SLURMJob, "pbs": PBSJob}
+JOB_TYPES: dict[str, Any] = {"slurm": SLURMJob, "pbs": PBSJob}
 LIST_JOBS = {"slurm": ["squeue", "--noheader", "--all", "--format=%i", "--user"], "pbs": ["qselect", "-u"]}
 JOBS_FOLDER = Path("sweep-jobs")
 QUEUE_POLL_SECONDS = 15

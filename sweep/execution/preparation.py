@@ -38,6 +38,7 @@ def prepare(workflow: Workflow, location: Location, workers: int | None, is_loca
         labels = list(workflow.kernels)
     else:
         store = Store(location)
+        store.require_original()
         stored, layout = store.layout, store.layout.grown(workflow)
         labels = _unfinished_labels(workflow, store, layout)
         if not labels:

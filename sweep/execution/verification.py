@@ -31,6 +31,7 @@ def verify(store: StoreSource) -> list[str]:
     """
     location = Location.of(store)
     opened = Store(location)
+    opened.require_original()
     require_unlocked(location)
     metadata = list(_damaged_metadata(opened))
     found = [(keys, names, region) for keys, names, region in _survey(opened) if keys]
@@ -113,7 +114,7 @@ def _keys_of(store: Store, name: str, region: Region, gaps: Array) -> Iterator[s
 
 def _problem_gaps(values: Values) -> Values:
     marked = ~np.isnan(values["certified_tau"])
-    ranks = marked.any(axis=1)
+    ranks: Array = np.asarray(marked.any(axis=1))
     modes = ranks[:, None] & (np.arange(values["eigenvalue"].shape[1]) < values["rank"][:, None])
     limits = marked & np.any([~np.isnan(values[name]) for name in CERTIFIED_LIMITS], axis=0)
     promised = dict.fromkeys(("rank", "tail", "target_norm", "coherence", "kernel_sup"), ranks)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -64,15 +65,28 @@ class Store:
 
     @cached_property
     def layout(self) -> Layout:
+        if not self._is_copy:
+            return self._declared
+        # A saved cube has its store's attributes, and axes of its own.
+        with explained(self.location):
+            axes = {axis: tuple(self.array(axis)[:].tolist()) for axis in self._declared.axes if axis in self.group}
+        return replace(self._declared, axes={**self._declared.axes, **axes})
+
+    def require_original(self) -> None:
+        if self._is_copy:
+            raise InputError(f"{self.location} is an exported copy. Give a store that `sweep run` wrote.")
+
+    @cached_property
+    def _declared(self) -> Layout:
         workflow, stored = (json.loads(str(self.group.attrs[key])) for key in ("workflow", "layout"))
         axes = {axis: tuple(values) for axis, values in stored["axes"].items()}
-        layout = Layout(Workflow.parse(workflow), axes, stored["chunks"])
-        # xarray copies attributes, so a saved cube claims a layout that its arrays do not have.
-        members = self.group.metadata.consolidated_metadata
+        return Layout(Workflow.parse(workflow), axes, stored["chunks"])
+
+    @cached_property
+    def _is_copy(self) -> bool:
+        members, declared = self.group.metadata.consolidated_metadata, self._declared
         names = members.metadata.keys() if members else set()
-        if names != layout.array_names or self.array("status").shape != layout.shape(CELL):
-            raise InputError(f"{self.location} is a copy of a sweep's cube. Give the store that `sweep run` wrote.")
-        return layout
+        return names != declared.array_names or self.array("status").shape != declared.shape(CELL)
 
     def read(self, name: str, region: Region) -> Array:
         with explained(self.location):
