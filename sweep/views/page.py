@@ -18,6 +18,8 @@ from sweep.views.state import LABELS, PANES, Request, View, request
 from sweep.views.watching import MOST_VALUES, Snapshot, Watcher
 
 LOOK_MILLISECONDS = 500
+MAP_HEAD_START_MILLISECONDS = 100
+"""The browser paints only between messages, so the other charts would hold the map back."""
 CONTROL_STYLE = ".bk-input-group > label { color: #616e7c; font-size: 12px; padding-bottom: 2px }"
 
 
@@ -123,7 +125,10 @@ class Page:
         with pn.io.hold(self.document):
             self.canvases[pane].show(message_chart("Cannot draw this", str(error)) if error else made.result())
             self._outline()
-        self._request_charts()
+        if pane == "map" and self.document.roots and self._is_current("map"):
+            self.document.add_timeout_callback(self._request_charts, MAP_HEAD_START_MILLISECONDS)
+        else:
+            self._request_charts()
 
     def _outline(self) -> None:
         canvas = self.canvases["map"]
