@@ -9,7 +9,7 @@ import pytest
 
 import sweep
 from sweep.store.arrays import Store
-from sweep.store.failures import record_failure
+from sweep.store.failures import write_failures
 from sweep.store.location import Location
 from tests.support import workflow
 
@@ -47,7 +47,7 @@ def troubled(cube, tmp_path_factory):
     for size, code in enumerate((codes.FAILED, codes.PENDING, codes.UNRESOLVED, codes.UNDEFINED)):
         store.write("status", {"M": 2, "N": size}, code)
     store.write("summary_trials", {}, 0)
-    record_failure(location, "a task", HTML)
+    write_failures(location, {"a task": HTML})
     return sweep.open(location.url)
 
 
