@@ -7,6 +7,9 @@ READY := $(VENV)/.ready
 
 demo: $(READY)
 	$(BIN)/sweep run workflows/paper.toml
+	$(BIN)/sweep query results/paper.zarr --sel N=10,50,100,200 --bound cheng_main --bound certified
+	$(BIN)/sweep run workflows/paper_ridges.toml
+	$(BIN)/sweep report results/paper_ridges.zarr -o results/paper.html
 
 test: $(READY)
 	$(BIN)/pytest -n 2
@@ -15,6 +18,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.peers $(WORKLOADS)

@@ -1,7 +1,6 @@
 """Redraw the pictures in this folder, from the repository's root: `python -m docs.images.draw`."""
 
 import io
-import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -42,10 +41,8 @@ def side_by_side(charts: list[Chart]) -> Image.Image:
 
 
 def main() -> None:
-    experiment = tomllib.loads(Path("workflows/paper.toml").read_text(encoding="utf-8"))
-    experiment["grid"]["ridge"] = {"start": 1e-7, "stop": 1, "num": 15, "log": True}
     with TemporaryDirectory() as folder:
-        cube = sweep.run(experiment, f"{folder}/paper.zarr")
+        cube = sweep.run("workflows/paper_ridges.toml", f"{folder}/paper.zarr")
         keep(
             side_by_side([*(paper.paper_figure_2(cube, x) for x in ("N", "ridge")), paper.paper_figure_3(cube)]),
             "paper.png",

@@ -1,0 +1,43 @@
+# From the checkout: conda env create -f environment.yml
+name: krr-sweep
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - beautifulsoup4>=4.12
+  - bokeh>=3.7
+  - cachetools>=5.5
+  - cloudpickle>=3
+  - cryptography>=43
+  - dask-core>=2025.1
+  - dask-jobqueue>=0.9
+  - distributed>=2025.1
+  - fsspec>=2025.1
+  - h5netcdf>=1.6
+  - h5py>=3.12
+  - holoviews>=1.21
+  - hvplot>=0.12
+  - jinja2>=3.1
+  - matplotlib-base>=3.9
+  - numpy>=2.2
+  - optuna>=4.2
+  - pandas>=2.2
+  - panel>=1.9
+  - psutil>=6
+  - pyarrow>=18
+  - pydantic>=2.10
+  - python-calamine>=0.9
+  - s3fs>=2025.1
+  - scikit-learn>=1.6
+  - scipy>=1.16
+  - simpleeval>=1.0
+  - threadpoolctl>=3.5
+  - tornado>=6.4
+  - tqdm>=4.66
+  - typer>=0.15
+  - xarray>=2026.1
+  - zarr>=3.1.3
+  - pip
+  - pip:
+      - -e .
