@@ -1,6 +1,7 @@
 """The workers of a run: each is checked before it gets a task, and is sent the kernels once."""
 
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from sweep.execution.on_worker import Sealed, find_fault, release, unpack
 from sweep.store.location import Location
 
 INSTALL = "Install the same version of krr-sweep on the scheduler and every worker"
+POLL_SECONDS = 0.25
 SCATTER_WAIT_SECONDS = 2
 
 
@@ -36,15 +38,17 @@ class Crew:
         self.demand: Future | None = None
         self.is_own_scheduler = isinstance(getattr(client.cluster, "scheduler", None), Scheduler)
 
-    def assemble(self, pause: Callable[[], None]) -> None:
+    def assemble(self) -> None:
         """Wait for the first workers, and refuse the cluster if any of them is unfit."""
         if not self.is_own_scheduler:
             try:
                 self.client.run_on_scheduler(release)
             except ImportError as error:
                 raise InputError(f"The scheduler cannot import krr-sweep ({error}). {INSTALL}.") from None
-        while not self.refresh(strict=True) and not self.workers:
-            pause()
+        self.refresh(strict=True)
+        while not self.workers:
+            time.sleep(POLL_SECONDS)
+            self.refresh(strict=True)
 
     def refresh(self, strict: bool = False) -> list[Worker]:
         """Take on new workers, and give those that have gone. Unless `strict`, unfit ones are only left out."""
@@ -86,7 +90,8 @@ class Crew:
         """
         if worker.kernels is None or worker.kernels.status in ("cancelled", "lost"):
             worker.kernels = None
-            with suppress(OSError):
+            # A scheduler raises KeyError for a worker that it has just lost.
+            with suppress(OSError, KeyError):
                 if self.source is None or self.source.status != "finished":
                     self.source = self.client.scatter(
                         self.parcel,

@@ -16,7 +16,7 @@ from typing import Any
 from distributed import Future, KilledWorker
 
 from sweep.errors import RunError
-from sweep.execution.crew import Crew, Worker
+from sweep.execution.crew import POLL_SECONDS, Crew, Worker
 from sweep.execution.on_worker import Sealed, execute
 from sweep.execution.task import Task
 from sweep.store.arrays import Store
@@ -26,7 +26,6 @@ from sweep.store.lock import LostLockError
 
 TASKS_PER_THREAD = 2
 DEATHS_ALLOWED = 3
-POLL_SECONDS = 0.25
 REASON_LENGTH = 500
 
 

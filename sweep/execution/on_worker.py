@@ -12,6 +12,7 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
+import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded before the thread pools are listed)
 from threadpoolctl import ThreadpoolController
 
 from sweep.errors import InputError

@@ -29,7 +29,9 @@ class Work:
     plan: Plan
 
 
-def prepare(workflow: Workflow, location: Location, workers: int | None, is_local: bool) -> Work | None:
+def prepare(
+    workflow: Workflow, location: Location, workers: int | None, is_local: bool, token: str | None = None
+) -> Work | None:
     """None where the store already holds all that the workflow asks for."""
     root = location.read(ROOT_KEY)
     if read_attributes(location) is None:
@@ -43,7 +45,7 @@ def prepare(workflow: Workflow, location: Location, workers: int | None, is_loca
         labels = _unfinished_labels(workflow, store, layout)
         if not labels:
             return None
-    require_unlocked(location)
+    require_unlocked(location, token)
     plan = plan_layout(layout, workers)
     if is_local:
         plan.require_memory()

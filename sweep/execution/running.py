@@ -1,7 +1,6 @@
 """Running, resuming and growing a sweep."""
 
 import sys
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -16,7 +15,7 @@ from tqdm import tqdm
 from sweep.errors import InputError, RunError
 from sweep.execution.clusters import connect
 from sweep.execution.crew import Crew
-from sweep.execution.dispatch import POLL_SECONDS, Dispatcher
+from sweep.execution.dispatch import Dispatcher
 from sweep.execution.preparation import Work, prepare
 from sweep.execution.stages import stages
 from sweep.execution.task import Task
@@ -51,7 +50,7 @@ def run_sweep(
             stack.callback(_remove_empty, _missing_folders(Path(location.url)))
             work = replace(work, root=create_folder(location, work.layout))
         token = stack.enter_context(writing(location))
-        if location.read(ROOT_KEY) != work.root and (work := survey()) is None:
+        if location.read(ROOT_KEY) != work.root and (work := survey(token=token)) is None:
             return location
         try:
             if read_attributes(location) is None:
@@ -63,7 +62,7 @@ def run_sweep(
             else:
                 connected, upkeep = stack.enter_context(connect(work.plan.workers, client)), None
             crew = Crew(connected, location, token, work.kernels, upkeep)
-            crew.assemble(partial(time.sleep, POLL_SECONDS))
+            crew.assemble()
         except InputError:
             if work.stored is None:
                 with suppress(InputError):

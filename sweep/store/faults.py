@@ -16,7 +16,13 @@ REMOTE_FAULTS = {
     "ProfileNotFound": "the profile was not found. Check AWS_PROFILE",
     "ParamValidationError": "its bucket's name is not valid. Write s3://BUCKET/PREFIX",
     **dict.fromkeys(
-        ("EndpointConnectionError", "ConnectTimeoutError", "ReadTimeoutError", "ConnectionClosedError"),
+        (
+            "EndpointConnectionError",
+            "ConnectTimeoutError",
+            "ReadTimeoutError",
+            "ConnectionClosedError",
+            "HTTPClientError",
+        ),
         "the endpoint cannot be reached. Check AWS_ENDPOINT_URL and the network",
     ),
     **dict.fromkeys(

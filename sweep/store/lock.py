@@ -52,9 +52,9 @@ def writing(location: Location) -> Iterator[str]:
             location.remove(token)
 
 
-def require_unlocked(location: Location) -> None:
-    """Refuse a store that a live process is writing."""
-    _require_dead(location, _claims(location))
+def require_unlocked(location: Location, token: str | None = None) -> None:
+    """Refuse a store that a live process is writing, other than under `token`."""
+    _require_dead(location, _other_claims(location, token))
 
 
 def holds(location: Location, token: str) -> bool:
@@ -73,7 +73,7 @@ def require_lock(location: Location, token: str) -> None:
 def _acquire(location: Location, token: str) -> None:
     for attempts_left in reversed(range(ATTEMPTS)):
         _claim(location, token)
-        others = {name: claim for name, claim in _claims(location).items() if name != token}
+        others = _other_claims(location, token)
         try:
             _require_dead(location, others)
             break
@@ -100,9 +100,10 @@ def _keep_renewing(location: Location, token: str, stopped: threading.Event) -> 
             _claim(location, token)
 
 
-def _claims(location: Location) -> dict[str, dict[str, Any]]:
+def _other_claims(location: Location, token: str | None) -> dict[str, dict[str, Any]]:
     """Each claim by name. One that was just withdrawn, or torn by a power cut, is empty."""
     claims: dict[str, dict[str, Any]] = {name: {} for name in location.names() if CLAIM_NAME.fullmatch(name)}
+    claims.pop(token or "", None)
     for name in claims:
         with suppress(json.JSONDecodeError, UnicodeDecodeError):
             claims[name] = json.loads(location.read(name) or b"{}")
