@@ -17,6 +17,7 @@ from distributed.core import Status
 
 from sweep.errors import InputError
 from sweep.execution.forkserver import START_METHOD, warm_up
+from sweep.execution.planning import check_workers
 
 CONNECT_SECONDS = 8
 LOCAL_CONFIG = {
@@ -37,6 +38,7 @@ PRIVATE_SCHEDULER: dict[str, Any] = {
 @contextmanager
 def connect(workers: int | None = None, client: Client | str | None = None) -> Iterator[Client]:
     """The given client, left open; or one for the scheduler at that address; or else one for local processes."""
+    check_workers(workers)
     if client is None:
         with local_client(workers or CPU_COUNT) as local:
             yield local

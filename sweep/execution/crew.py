@@ -10,7 +10,7 @@ from distributed import Client, Future, Scheduler
 from tqdm import tqdm
 
 from sweep.errors import InputError, RunError
-from sweep.execution.on_worker import Sealed, find_fault, release, unpack
+from sweep.execution.on_worker import Parcel, find_fault, release, unpack
 from sweep.store.location import Location
 
 INSTALL = "Install the same version of krr-sweep on the scheduler and every worker"
@@ -28,7 +28,7 @@ class Worker:
 
 class Crew:
     def __init__(
-        self, client: Client, location: Location, token: str, parcel: Sealed, upkeep: Callable[[], None] | None = None
+        self, client: Client, location: Location, token: str, parcel: Parcel, upkeep: Callable[[], None] | None = None
     ) -> None:
         self.client, self.location, self.token, self.parcel, self.upkeep = client, location, token, parcel, upkeep
         self.workers: dict[str, Worker] = {}

@@ -96,15 +96,21 @@ class Dispatcher:
             while True:
                 self._settle(self.settled.get_nowait())
         if monotonic() - self.polled >= POLL_SECONDS:
-            for worker in self.crew.refresh():
-                self._recall(worker)
-            self.polled = monotonic()
+            self._poll()
+
+    def _poll(self) -> None:
+        for worker in self.crew.refresh():
+            self._recall(worker)
+        self.polled = monotonic()
 
     def _settle(self, future: Future) -> None:
+        status = future.status
+        if future in self.running and status not in ("finished", "error"):
+            # Dask cancels a task whose kernels are lost, as they are when it kills the worker that has them.
+            self._poll()
         if future not in self.running:
             return
         attempt, worker = self.running[future]
-        status = future.status
         error = future.exception() if status == "error" else None
         if isinstance(error, KilledWorker):
             self.crew.workers.pop(worker.address, None)
@@ -112,7 +118,6 @@ class Dispatcher:
             return
         self._withdraw(future)
         if status not in ("finished", "error"):
-            # The kernels were lost before its worker had fetched them.
             (self.suspects if attempt.alone else self.ready).append(attempt)
         elif isinstance(error, DiskFullError | DamagedChunkError | LostLockError):
             raise RunError(str(error)) from None

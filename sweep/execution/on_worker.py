@@ -5,6 +5,7 @@ import os
 import pickle
 import threading
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from importlib.metadata import version
@@ -13,6 +14,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded before the thread pools are listed)
+from distributed.protocol import dask_deserialize, dask_serialize
 from threadpoolctl import ThreadpoolController
 
 from sweep.errors import InputError
@@ -30,20 +32,40 @@ class Sealed:
         self.content = content
 
 
-def pack(kernels: Mapping[int, Kernel]) -> Sealed:
+class Parcel:
+    """A pickle, and then the arrays that it refers to."""
+
+    def __init__(self, frames: list[memoryview]) -> None:
+        self.frames = frames
+
+
+@dask_serialize.register(Parcel)
+def _send(parcel: Parcel) -> tuple[dict[str, Any], list[memoryview]]:
+    # Dask cuts up a frame that it may compress, and joining the pieces would double the worker's memory.
+    return {"compression": (False,) * len(parcel.frames)}, list(parcel.frames)
+
+
+@dask_deserialize.register(Parcel)
+def _receive(header: dict[str, Any], frames: list[Any]) -> Parcel:
+    return Parcel([memoryview(frame) for frame in frames])
+
+
+def pack(kernels: Mapping[int, Kernel]) -> Parcel:
     """One pickle of every kernel, so that labels on one table share its rows. Arrays are referred to, not copied."""
     buffers: list[pickle.PickleBuffer] = []
     try:
         header = cloudpickle.dumps(kernels, protocol=5, buffer_callback=buffers.append)
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(f"A kernel cannot be sent to workers: {error}. Keep such objects out of it.") from None
-    return Sealed((header, [np.frombuffer(buffer.raw(), np.uint8) for buffer in buffers]))
+    # Dask reads the first frame that is not `bytes` into the message's own buffer, where an array would be misaligned.
+    return Parcel([memoryview(bytearray(header)), *(buffer.raw() for buffer in buffers)])
 
 
-def unpack(parcel: Sealed) -> Sealed:
+def unpack(parcel: Parcel) -> Sealed:
     """Runs as a task, so that a user's module which the worker lacks gives an ordinary error."""
-    header, buffers = parcel.content
-    # Small arrays arrive end to end in one message, and BLAS needs them aligned.
+    header, *frames = parcel.frames
+    buffers = (np.frombuffer(frame, np.uint8) for frame in frames)
+    # BLAS needs aligned arrays, which Dask does not promise.
     aligned = [buffer.copy() if buffer.ctypes.data % 8 else buffer for buffer in buffers]
     return Sealed(pickle.loads(header, buffers=aligned))
 
@@ -81,24 +103,29 @@ def _open_for_run(location: Location, token: str) -> Store:
 
 
 class _Blas:
-    """Dask limits BLAS threads only under a nanny. The limit is the process's, so it stays until the last task ends."""
+    """Dask limits BLAS threads only under a nanny.
+
+    OpenBLAS has one limit for the process, which only the thread that set it may change. So a thread of our own holds
+    it for as long as any task runs. Other libraries have a limit for each thread, which each task sets for itself.
+    """
 
     def __init__(self) -> None:
-        self.pools, self.tasks = ThreadpoolController(), 0
+        self.pools, self.holder, self.tasks = ThreadpoolController(), ThreadPoolExecutor(1), 0
 
     @contextmanager
     def single_threaded(self) -> Iterator[None]:
         with _GUARD:
             if not self.tasks:
-                self.limit = self.pools.limit(limits=1)
+                self.limit = self.holder.submit(self.pools.limit, limits=1).result()
             self.tasks += 1
         try:
-            yield
+            with self.pools.limit(limits=1):
+                yield
         finally:
             with _GUARD:
                 self.tasks -= 1
                 if not self.tasks:
-                    self.limit.restore_original_limits()
+                    self.holder.submit(self.limit.restore_original_limits).result()
 
 
 _GUARD = threading.Lock()

@@ -49,10 +49,14 @@ class Plan:
             )
 
 
-def plan_layout(layout: Layout, workers: int | None = None) -> Plan:
-    """`workers` defaults to one for each core, or as many as there are tasks or as fit in memory."""
+def check_workers(workers: int | None) -> None:
     if workers is not None and not 1 <= workers <= 4 * CPU_COUNT + 64:
         raise InputError(f"workers = {workers} is not allowed. Use from 1 to this machine's {CPU_COUNT} cores.")
+
+
+def plan_layout(layout: Layout, workers: int | None = None) -> Plan:
+    """`workers` defaults to one for each core, or as many as there are tasks or as fit in memory."""
+    check_workers(workers)
     workflow, sizes, tiling = layout.workflow, layout.sizes, tiling_of(layout)
     if workers is None and workflow.cluster:
         workers = workflow.cluster.jobs * workflow.cluster.cores

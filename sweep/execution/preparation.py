@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sweep.errors import InputError
-from sweep.execution.on_worker import Sealed, pack
+from sweep.execution.on_worker import Parcel, pack
 from sweep.execution.planning import Plan, plan_layout
 from sweep.execution.stages import stages
 from sweep.execution.tiling import choose_chunks
@@ -25,7 +25,7 @@ class Work:
     layout: Layout
     labels: list[str]
     """The kernels that have something to compute."""
-    kernels: Sealed
+    kernels: Parcel
     plan: Plan
 
 

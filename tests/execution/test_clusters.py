@@ -94,6 +94,11 @@ def test_an_unreachable_scheduler_is_reported(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_no_workers_is_refused():
+    with pytest.raises(sweep.InputError, match="workers = 0"), clusters.connect(0):
+        pass
+
+
 def test_a_local_cluster_listens_on_loopback_alone(client):
     processes = map(psutil.Process, [os.getpid(), *client.run(os.getpid).values()])
     listening = [link for process in processes for link in process.net_connections() if link.status == "LISTEN"]
