@@ -61,9 +61,12 @@ class SeparateCluster(ExitStack):
         self.client = self.enter_context(Client(self.address, set_as_default=False))
 
     def add_worker(self, *options, **environment):
-        before = set(self.client.nthreads())
+        def arrivals():
+            return sum(event.get("action") == "add-worker" for _, event in self.client.get_events("all"))
+
+        before = arrivals()
         self._start(["worker", self.address, "--nthreads", "2", *options], environment)
-        return wait_until(lambda: set(self.client.nthreads()) - before).pop()
+        wait_until(lambda: arrivals() > before)
 
     def _start(self, arguments, environment):
         private = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

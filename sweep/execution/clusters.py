@@ -13,7 +13,9 @@ import distributed.utils
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, Nanny, Worker
 from distributed.comm import get_address_host_port
+from distributed.comm.tcp import TCP
 from distributed.core import Status
+from distributed.utils import silence_logging_cmgr
 
 from sweep.errors import InputError
 from sweep.execution.forkserver import START_METHOD, warm_up
@@ -43,7 +45,7 @@ def connect(workers: int | None = None, client: Client | str | None = None) -> I
         with local_client(workers or CPU_COUNT) as local:
             yield local
     elif isinstance(client, str):
-        with _reach(client) as remote:
+        with silence_logging_cmgr(logging.CRITICAL), _reach(client) as remote:
             yield remote
     elif isinstance(client, Client) and client.status == "running" and not client.asynchronous:
         yield client
@@ -68,9 +70,12 @@ def local_client(workers: int) -> Iterator[Client]:
     warm_up()
     # Dask would import pandas here, to preload a fork server that is already running.
     distributed.utils._forkserver_preload_set = True
+    _send_arrays_whole()
     with (
         dask.config.set(LOCAL_CONFIG),
         _main_script_hidden(),
+        # The cluster's own silence ends just before the last of its connections complains of closing.
+        silence_logging_cmgr(logging.CRITICAL),
         LocalCluster(
             n_workers=0, threads_per_worker=1, memory_limit=0, host="127.0.0.1", **PRIVATE_SCHEDULER
         ) as cluster,
@@ -83,6 +88,11 @@ def local_client(workers: int) -> Iterator[Client]:
             yield client
 
 
+def _send_arrays_whole() -> None:
+    """Dask reads its `comm.shard` setting on import. Joining shards would hold a table twice on each worker."""
+    TCP.max_shard_size = sys.maxsize
+
+
 async def _started(cluster: LocalCluster) -> None:
     await cluster
 
@@ -92,6 +102,7 @@ class _KillableWorker(Worker):
         if START_METHOD == "forkserver":
             # Blosc makes a process lock. Under any other method it has a name, which a kill would leak with a warning.
             multiprocessing.set_start_method("fork", force=True)
+        _send_arrays_whole()
         super().__init__(*arguments, **options)
 
 

@@ -41,8 +41,7 @@ class Parcel:
 
 @dask_serialize.register(Parcel)
 def _send(parcel: Parcel) -> tuple[dict[str, Any], list[memoryview]]:
-    # Dask cuts up a frame that it may compress, and joining the pieces would double the worker's memory.
-    return {"compression": (False,) * len(parcel.frames)}, list(parcel.frames)
+    return {}, list(parcel.frames)
 
 
 @dask_deserialize.register(Parcel)

@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+import threading
 from importlib.metadata import version
 
 import numpy as np
@@ -13,7 +14,7 @@ from benchmarks.kills import assert_same_results
 from sweep.execution import clusters
 from sweep.execution.on_worker import pack, unpack
 from sweep.store.location import Location
-from tests.faults import SeparateCluster, sabotage, workflow
+from tests.faults import SeparateCluster, sabotage, wait_until, workflow
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +57,24 @@ def test_a_fatal_task_fails_after_three_deaths_alone_and_its_neighbours_finish(c
         sweep.run(workflow("ab"), tmp_path / "cube", client=cluster.client)
     report = sweep.status(tmp_path / "cube")
     assert (report["failed"], report["done"], deaths.read_text()) == (16, 16, "xxxx")
+
+
+def test_a_run_waits_for_workers_and_outlives_them_all(cluster, run, tmp_path, monkeypatch):
+    def die_once():
+        if not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def supply_workers():
+        cluster.add_worker("--no-nanny")
+        wait_until((tmp_path / "died").exists)
+        cluster.add_worker("--no-nanny")
+
+    reference, supplier = run(workflow()), threading.Thread(target=supply_workers)
+    sabotage(monkeypatch, die_once)
+    supplier.start()
+    assert_same_results(sweep.run(workflow(), tmp_path / "cube", client=cluster.address), reference)
+    supplier.join()
 
 
 @pytest.mark.parametrize(
