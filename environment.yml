@@ -27,7 +27,6 @@ dependencies:
   - psutil>=6
   - pyarrow>=18
   - pydantic>=2.10
-  - python-calamine>=0.9
   - s3fs>=2025.1
   - scikit-learn>=1.6
   - scipy>=1.16
@@ -39,5 +38,5 @@ dependencies:
   - xarray>=2026.1
   - zarr>=3.1.3
   - pip
-  - pip:
+  - pip:  # also brings python-calamine, the reader of Excel files
       - -e .
