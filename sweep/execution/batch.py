@@ -4,6 +4,7 @@ import getpass
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -16,8 +17,6 @@ from typing import Any
 
 import dask
 from dask.utils import format_bytes, parse_bytes
-from dask_jobqueue.pbs import PBSJob
-from dask_jobqueue.slurm import SLURMJob
 from distributed import Client, LocalCluster, Security
 
 from sweep.errors import InputError, RunError
@@ -25,7 +24,18 @@ from sweep.execution.clusters import PRIVATE_SCHEDULER
 from sweep.store.faults import explained
 from sweep.workflow.cluster import Cluster
 
-JOB_TYPES: dict[str, Any] = {"slurm": SLURMJob, "pbs": PBSJob}
+
+def _import_job_types() -> dict[str, Any]:
+    """Importing dask-jobqueue makes Ctrl-C exit with status 0, so the handler is put back."""
+    handler = signal.getsignal(signal.SIGINT)
+    from dask_jobqueue.pbs import PBSJob
+    from dask_jobqueue.slurm import SLURMJob
+
+    signal.signal(signal.SIGINT, handler)
+    return {"slurm": SLURMJob, "pbs": PBSJob}
+
+
+JOB_TYPES = _import_job_types()
 LIST_JOBS = {"slurm": ["squeue", "--noheader", "--all", "--format=%i", "--user"], "pbs": ["qselect", "-u"]}
 JOBS_FOLDER = Path("sweep-jobs")
 QUEUE_POLL_SECONDS = 15

@@ -37,6 +37,11 @@ def queue(tmp_path, monkeypatch):
     return folder
 
 
+def test_dask_jobqueue_does_not_take_over_ctrl_c():
+    assert "dask_jobqueue" in sys.modules
+    assert not getattr(signal.getsignal(signal.SIGINT), "__module__", "").startswith("dask_jobqueue")
+
+
 def test_a_job_that_ends_is_replaced(queue, monkeypatch):
     def reach_time_limit():
         if len((queue / "submitted").read_text().split()) == 1:
