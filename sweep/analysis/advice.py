@@ -137,4 +137,6 @@ def _growth(ways: dict[str, str]) -> str:
 def _sentence(answer: Answer) -> str:
     size = f"about N = {answer['N']:,}, an extrapolation," if answer["extrapolated"] else f"N = {answer['N']:,}"
     growth = f" Grow {_growth(answer['grow'])}." if answer["grow"] else ""
+    if answer["N"] > answer["largest_N"]:
+        growth = f" No sweep can check that: this kernel has at most {answer['largest_N']:,} samples.{growth}"
     return f"{size} with {describe({axis: answer[axis] for axis in CHOICE})}.{growth}"

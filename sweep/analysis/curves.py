@@ -62,7 +62,8 @@ def _wanted(axis: str, rule: Any, over: str, values: Array) -> Array:
             rule = Expression(re.sub(rf"\b{over}\b", "x", rule)) if isinstance(rule, str) else rule
             wanted = np.broadcast_to(np.asarray(rule(values) if callable(rule) else rule, float), values.shape)
     except ValueError as error:
-        raise InputError(f"The tie of {axis} is not arithmetic in {over}, which stands as x here: {error}.") from None
+        cause = re.sub(r"\bx\b", over, str(error))
+        raise InputError(f"The tie of {axis} is not arithmetic in {over}: {cause}.") from None
     if len(bad := np.flatnonzero(~(np.isfinite(wanted) & (wanted >= 0)))):
         place = f"{axis} = {wanted[bad[0]]:g} at {over} = {values[bad[0]]:g}"
         raise InputError(f"The tie gives {place}. Change it to be finite and not negative.")

@@ -103,8 +103,8 @@ def _bounds(cube: xr.Dataset) -> Iterator[str]:
         yield f"Bounds that cover less than {level} of trials in some settings: {'; '.join(failing)}."
     winners = Counter(name for name in tightest(cube).holding.values.ravel() if name)
     if winners:
-        counts = ", ".join(f"{name} in {count:,}" for name, count in winners.most_common(3))
-        yield f"Of {winners.total():,} settings where some upper bound holds, the tightest is {counts}."
+        counts = ", ".join(f"{name} in {count:,}" for name, count in winners.most_common())
+        yield f"Of {winners.total():,} settings where some finite upper bound holds, the tightest is {counts}."
 
 
 def _peak(cube: xr.Dataset) -> Iterator[str]:

@@ -13,6 +13,7 @@ from sweep.analysis.recommendation import CHOICE, Edges
 from sweep.analysis.selection import with_axes
 from sweep.analysis.summaries import summary
 from sweep.analysis.tightness import tightness
+from sweep.store.cube import workflow_of
 
 Answer = dict[str, Any]
 """`N`, the `kernel`, `M` and `ridge` to use, the `risk` there, whether it is `extrapolated`, and the way to `grow`."""
@@ -94,7 +95,9 @@ class Target:
     def _answer(self, size: int, choice: dict[str, Any], risk: float) -> Answer:
         beyond = size > self.sizes[-1]
         grow = {"N": "up"} if beyond else {"N": "down"} if size == self.sizes[0] and size > 1 else {}
-        return {"N": size, **choice, "risk": risk, "extrapolated": beyond, "grow": grow | self.edges(**choice)}
+        largest = workflow_of(self.cube).kernels[choice["kernel"]].largest_sample
+        grow = (grow if size <= largest else {}) | self.edges(**choice)
+        return {"N": size, **choice, "risk": risk, "extrapolated": beyond, "largest_N": largest, "grow": grow}
 
     def _at(self, size: int) -> xr.Dataset:
         return self.cube.sel(N=size) if "N" in self.cube.dims else self.cube

@@ -59,9 +59,7 @@ def _compute(
 
     for k, kernel in enumerate(positions[0]):
         summarised = from_summaries is not None and "summary_trials" in cube
-        summarised = summarised and bool(
-            (setting_of(kernel, (slice(None),) * 4).read("summary_trials") == trials).all()
-        )
+        summarised = summarised and _is_summarised(setting_of(kernel, (slice(None),) * 4), trials)
         reduction, per_cell = (from_summaries, shape[4]) if summarised else (from_trials, shape[4] * trials)
         assert reduction is not None
         for block in blocks(shape[1:], (*shrink(shape[1:4], READ_VALUES / per_cell), shape[4])):
@@ -69,6 +67,13 @@ def _compute(
             for name, values in in_parts(setting, max(per_cell, int(setting.read("M").max())), reduction).items():
                 results.setdefault(name, np.empty(shape, values.dtype))[k][block] = values
     return results
+
+
+def _is_summarised(setting: Setting, trials: int) -> bool:
+    if (setting.read("summary_trials") != trials).any():
+        return False
+    # The summaries that have no noise axis are written with the first noise level's, which may not be selected.
+    return bool((np.isnan(setting.read("variance_per_noise_median")) == np.isnan(setting.read("risk_median"))).all())
 
 
 def _read(cube: xr.Dataset, picks: Mapping[str, tuple[int, ...]], request: str) -> Array:

@@ -125,9 +125,7 @@ def _error_ceiling(problem: Problem, ranks: Array, coherence: Array, sizes: Arra
     tails = problem.tails[ranks][:, None]
     if problem.quadrature is not None and tails.any():
         means, peaks = _weighted_residuals(problem, ranks, *problem.quadrature)
-        # A tail near round-off has no shape that quadrature could see.
-        visible = tails > 1e-20 * problem.norm_squared
-        scale = np.where(visible, tails, np.nan)
+        scale = problem.visible_tails[ranks][:, None]
         second_moment = np.fmin(coherence, means[:, None] / scale)
         peak = np.sqrt(peaks[:, None] / scale) if problem.finite else peak
     level = np.log(2) - log_failure

@@ -83,4 +83,4 @@ def mohri(s: Setting) -> Limits:
     """The Rademacher bound (14) at τ = 2/N, with C = 8R²H. It assumes bounded labels, so it is unproven here."""
     gap = 8 * s.kernel_sup * s.rkhs_norm / np.sqrt(s.N) * (1 + np.sqrt(np.log(s.N / 2) / 2) / 2)
     excess = s.read("train_bias") + s.noise_var * (s.read("train_variance_per_noise") - 1)
-    return Limits(risk_upper=excess + np.where(s.N >= 2, gap, np.nan))
+    return Limits(risk_upper=excess + gap, needs_fit=True).only_where(s.N >= 2)

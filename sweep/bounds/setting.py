@@ -111,6 +111,8 @@ class Limits:
     risk_upper: Array | float | None = None
     risk_lower: Array | float | None = None
     proven: Array | bool = False
+    needs_fit: Array | bool = False
+    """Where a bound on the risk is made from the training error, and so is unknown for an unresolved trial."""
 
     def side(self, component: str, side: str) -> Array:
         value = getattr(self, f"{component}_{side}")
@@ -122,9 +124,11 @@ class Limits:
 
     def only_where(self, defined: Array) -> "Limits":
         """These limits, undefined and unproven outside `defined`."""
-        parts = {name: part for name, part in vars(self).items() if name != "proven" and part is not None}
+        parts = {
+            name: part for name, part in vars(self).items() if name.endswith(("upper", "lower")) and part is not None
+        }
         masked = {name: np.where(defined, part, np.nan) for name, part in parts.items()}
-        return Limits(**masked, proven=self.proven & defined)
+        return Limits(**masked, proven=self.proven & defined, needs_fit=self.needs_fit & defined)
 
 
 BoundFunction = Callable[[Setting], Limits | Array]

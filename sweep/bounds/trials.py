@@ -102,13 +102,14 @@ class Trials:
             highest = np.where(np.isnan(upper), np.finfo(float).max, upper + RELATIVE * np.abs(upper) + floor)
             lowest = np.fmax(lower - RELATIVE * np.abs(lower) - floor, -np.inf)
             inside = (actual <= highest) & (actual >= lowest)
-            if defined.shape[-1] == 1:
+            unknown = self.unresolved & limits.needs_fit if component == "risk" else np.False_
+            if defined.shape[-1] == 1 and not unknown.any():
                 judged = self.count * defined
             else:
                 inside &= defined
-                counted = self.arrived & defined
-                judged = (counted | self.unresolved).sum(axis=-1, keepdims=True) * counted.any(axis=-1, keepdims=True)
-                upper, lower = (self._median(side) for side in (upper, lower))
+                judged = (self.arrived & defined | unknown).sum(axis=-1, keepdims=True)
+                hidden = np.atleast_1d(unknown).any(axis=-1, keepdims=True)
+                upper, lower = (np.where(hidden, np.nan, self._median(side)) for side in (upper, lower))
             coverage = inside.sum(axis=-1, keepdims=True) / np.where((judged == 0) | self.spoiled, np.nan, judged)
         proven = np.array(limits.proven, bool, ndmin=5)
         if proven.shape[-1] > 1:

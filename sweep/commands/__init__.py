@@ -1,6 +1,7 @@
 """The `sweep` command. Commands only parse, call and print, and each imports its libraries when it is called."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,6 +18,21 @@ app = typer.Typer(
 )
 for command in (*sweeping.COMMANDS, *querying.COMMANDS, *viewing.COMMANDS, *tuning.COMMANDS):
     app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("krr-sweep"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """`sweep tune`."""
 
 import json
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -53,7 +54,11 @@ def tune(
         **{"folds": folds, "holdout": holdout, "seed": seed, "inputs": inputs, "ignore": ignore, "missing": missing},
         **{"categories": categories, "decimal": decimal, "separator": separator, "encoding": encoding, "sheet": sheet},
     }
-    data, options = prepare(table, target, {k: v for k, v in given.items() if v is not None}, local=scheduler is None)
+    try:
+        data, options = prepare(table, target, {k: v for k, v in given.items() if v is not None}, scheduler is None)
+    except InputError as error:
+        # The reader words its remedies as keys, such as missing = "drop". Here they are options.
+        raise InputError(re.sub(rf'\b({"|".join(given)}) = \[?("[^"]*")\]?', r"--\1 \2", str(error))) from None
     from sweep.tuning.predictions import Predictions
     from sweep.tuning.running import run_search
 

@@ -6,7 +6,7 @@ import pickle
 import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import Any
@@ -92,7 +92,7 @@ async def find_fault(url: str, token: str, wanted: str) -> str | None:
 def execute(call: Sealed, kernels: Sealed | None) -> None:
     task, location, token = call.content
     store = _open_for_run(location, token)
-    with _blas().single_threaded():
+    with single_threaded():
         task.save(store, token, task.compute(store, kernels.content[task.kernel] if kernels else {}))
 
 
@@ -131,6 +131,7 @@ _GUARD = threading.Lock()
 _controller = cache(_Blas)
 
 
-def _blas() -> _Blas:
+def single_threaded() -> AbstractContextManager[None]:
+    """Keep BLAS to one thread while a task runs."""
     with _GUARD:
-        return _controller()
+        return _controller().single_threaded()

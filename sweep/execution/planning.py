@@ -38,14 +38,15 @@ class Plan:
     def seconds(self) -> float:
         return 2 + self.core_seconds / self.workers
 
-    def require_memory(self) -> None:
-        """Refuse a sweep that this machine's workers could not hold."""
+    def require_memory(self, rank: int) -> None:
+        """Refuse a sweep that this machine's workers could not hold. `rank` is its largest M."""
         available = psutil.virtual_memory().total
         if self.task_bytes * self.workers > available:
-            remedy = "Lower the largest of grid.M" + (", or use fewer workers" if self.task_bytes <= available else "")
+            fitting = int(rank * (available / self.workers / self.task_bytes) ** 0.5)
+            remedy = f"Keep it below about {fitting}" + ", or use fewer workers" * (self.task_bytes <= available)
             raise InputError(
-                f"grid.M needs {self.task_bytes / 2**30:.1f} GB for each of {self.workers} worker(s), and this machine "
-                f"has {available / 2**30:.1f} GB. {remedy}."
+                f"grid.M = {rank} needs {self.task_bytes / 2**30:.1f} GB for each of {self.workers} worker(s), and "
+                f"this machine has {available / 2**30:.1f} GB. {remedy}."
             )
 
 
@@ -89,7 +90,7 @@ def plan(workflow: WorkflowSource, workers: int | None = None) -> Plan:
     checked = load_workflow(workflow)
     estimate = plan_layout(Layout.fresh(checked, choose_chunks(checked)), workers)
     if checked.cluster is None or workers:
-        estimate.require_memory()
+        estimate.require_memory(checked.grid.M[-1])
     for label, spec in checked.kernels.items():
         # Parsing has checked a table, and building its kernel would take a pass over every row.
         if spec.type != "table":

@@ -48,7 +48,7 @@ def prepare(
     require_unlocked(location, token)
     plan = plan_layout(layout, workers)
     if is_local:
-        plan.require_memory()
+        plan.require_memory(layout.workflow.grid.M[-1])
     union = layout.workflow
     kernels = {
         layout.axes["kernel"].index(label): build_kernel(label, union.kernels[label], union.grid.M, union.seed)

@@ -4,6 +4,7 @@ Zarr keeps no file for a chunk that is all NaN, so a chunk is missing where a st
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from sweep.arrays import Array, blocks
 from sweep.cell_status import Status
 from sweep.execution.summary_task import SummaryTask, summary_tasks
+from sweep.problems.problem import VISIBLE_TAIL
 from sweep.store.arrays import ROOT_KEY, Region, Store
 from sweep.store.faults import DamagedChunkError, explained
 from sweep.store.location import Location, StoreSource
@@ -67,12 +69,10 @@ def _survey(store: Store) -> Iterator[tuple[list[str], Iterable[str], Region]]:
     layout = store.layout
     for kernel in range(layout.sizes["kernel"]):
         spoiled = set()
-        for axes, names, gaps in (
-            (("M",), PROBLEM_VARIABLES, _problem_gaps),
-            (("M", "N", "trial"), TRIAL_VARIABLES, partial(_trial_gaps, store, kernel)),
-        ):
+        for axes, names in ((("M",), PROBLEM_VARIABLES), (("M", "N", "trial"), TRIAL_VARIABLES)):
             for block in blocks(layout.shape(axes), layout.chunk_shape(axes)):
                 region: Region = {"kernel": kernel, **dict(zip(axes, block, strict=True))}
+                gaps = partial(_trial_gaps, store, kernel, region) if "trial" in axes else _problem_gaps
                 keys = _bad_chunks(store, names, region, gaps)
                 spoiled |= {tuple(span.start for span in block[:2])} if keys else set()
                 yield keys, names, region
@@ -122,7 +122,7 @@ def _problem_gaps(values: Values) -> Values:
     return {name: where & np.isnan(values[name]) for name, where in promised.items()}
 
 
-def _trial_gaps(store: Store, kernel: int, values: Values) -> Values:
+def _trial_gaps(store: Store, kernel: int, region: Region, values: Values) -> Values:
     spec = store.layout.workflow.kernels[store.layout.axes["kernel"][kernel]]
     done = values["status"] == Status.DONE
     promised = dict.fromkeys(("bias", "variance_per_noise", "train_bias", "train_variance_per_noise"), done)
@@ -136,6 +136,10 @@ def _trial_gaps(store: Store, kernel: int, values: Values) -> Values:
         # Cells from before fluctuation was switched on have none of these, and the next run adds them anyway.
         measured = done & ~(np.isnan(values["delta"]) & np.isnan(values["gram_min"]))[:, :, None]
         promised |= {name: measured if VARIABLES[name].dims == CELL else measured.any(axis=2) for name in FLUCTUATION}
+        # ‖E‖ is rightly NaN where the tail is near round-off.
+        with suppress(DamagedChunkError):
+            tail, norm = store.read("tail", region), store.read("target_norm", region)
+            promised["error_norm"] &= ((tail == 0) | (tail > VISIBLE_TAIL * norm))[:, None, None]
     return {name: where & np.isnan(values[name]) for name, where in promised.items()}
 
 

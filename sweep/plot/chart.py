@@ -49,7 +49,7 @@ class Dots:
     y: Array
     color: str
     marker: str = "circle"
-    """`circle`, `triangle` or `x`."""
+    """`circle`, `triangle`, `inverted_triangle` or `x`."""
     size: float = 5
     """In CSS pixels."""
     label: str = ""

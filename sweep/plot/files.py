@@ -23,7 +23,7 @@ from sweep.plot.chart import DASHES, INK, MUTED, RULE, Chart, Key
 FORMATS = {"pdf": "application/pdf", "svg": "image/svg+xml", "png": "image/png", "csv": "text/csv"}
 SIZE = (4.8, 3.7)
 POINTS_PER_PIXEL = 0.62
-MARKERS = {"circle": "o", "triangle": "^", "x": "x"}
+MARKERS = {"circle": "o", "triangle": "^", "inverted_triangle": "v", "x": "x"}
 STYLE: Any = {
     "font.size": 8,
     "text.parse_math": False,

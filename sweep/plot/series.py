@@ -42,7 +42,7 @@ def curve_chart(
     log_y: bool = True,
     zero: float = 0.0,
 ) -> Chart:
-    """The series on shared axes. A value of +∞, or one far above the rest, is a triangle at the top edge.
+    """The series on shared axes. A value of +∞, or one far from the rest, is a triangle at the edge.
 
     A value up to `zero` is round-off, and is drawn at 0.
     """
@@ -52,10 +52,11 @@ def curve_chart(
     y_axis = curve_axis(y_label, _values_in_frame(series), log_y)
     low, high = y_axis.limits
     ceiling = high / (high / low) ** 0.02 if y_axis.log else high - (high - low) * 0.02
+    floor = low * high / ceiling if y_axis.log else low + high - ceiling
     keys, lines, bands, dots = [], [], [], []
     for one in series:
         x, y = x_axis.place(one.x), y_axis.place(one.y)
-        above = y > high
+        above, below = y > high, y < low
         y[np.isinf(y)] = np.nan
         if np.isnan(y).all() and not above.any():
             continue
@@ -75,15 +76,18 @@ def curve_chart(
         marked = np.isfinite(broken_y) if dotted else _alone(broken_y)
         dots.append(Dots(broken_x[marked], broken_y[marked], one.color, size=5 if len(x) < 200 else 3, label=label))
         dots.append(Dots(x[above], np.full(above.sum(), ceiling), one.color, "triangle", 7))
+        dots.append(Dots(x[below], np.full(below.sum(), floor), one.color, "inverted_triangle", 7))
         keys.append(Key(label, fill, color=one.color, dash=one.dash, marker="circle" if dotted else None))
     dots = [group for group in reversed(dots) if len(group.x)]
     keys = keys[:MOST_KEYS]
     if any(group.marker == "triangle" for group in dots):
         keys.append(Key("infinite or off the scale", marker="triangle"))
+    if any(group.marker == "inverted_triangle" for group in dots):
+        keys.append(Key("below the scale", marker="inverted_triangle"))
     if not keys:
         keys = [Key("no result to show")]
     heights = np.concatenate([one.y for one in series])
-    shapes = pd.DataFrame({"x": x_axis.place(table.x), "y": np.minimum(y_axis.place(heights), ceiling)})
+    shapes = pd.DataFrame({"x": x_axis.place(table.x), "y": np.clip(y_axis.place(heights), low, ceiling)})
     table = table.rename(columns={"x": x_label, "y": y_label})
     return Chart(title, subtitle, x_axis, y_axis, table, shapes, keys, lines, bands, dots)
 

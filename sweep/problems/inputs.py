@@ -21,6 +21,9 @@ def generator(seed: int, purpose: str, *indices: int) -> np.random.Generator:
 class Inputs(ABC):
     """The distribution ρ."""
 
+    discrete = False
+    """Whether there are finitely many inputs, so that a sample can be exactly singular."""
+
     @property
     def limit(self) -> float:
         """The largest N that can be drawn. Cells beyond it are undefined."""
@@ -98,6 +101,8 @@ class Sphere(Vectors):
 
 class Hypercube(Vectors):
     """Independent signs."""
+
+    discrete = True
 
     def stream(self, seed: int, trial: int) -> Stream:
         bits = generator(seed, "hypercube", trial).bit_generator

@@ -9,6 +9,7 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.problems.basis import Basis
 
+VISIBLE_TAIL = 1e-20
 HOLDOUT = None
 """The key of the held-out rows among a problem's probes. Every other key is a group's name."""
 
@@ -49,6 +50,11 @@ class Problem:
     def tails(self) -> Array:
         """t² at each rank from 0 on. The first is ‖f‖²."""
         return self.remainder + np.append(np.cumsum(self.coefficients[::-1] ** 2)[::-1], 0.0)
+
+    @cached_property
+    def visible_tails(self) -> Array:
+        """`tails`, with NaN where one is so near round-off that ψ_{>M} has no shape that can be computed."""
+        return np.where(self.tails > VISIBLE_TAIL * self.norm_squared, self.tails, np.nan)
 
     @property
     def norm_squared(self) -> float:

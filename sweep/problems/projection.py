@@ -26,7 +26,7 @@ def find_breaks(function: Function, inputs: Uniform) -> Array:
     length = inputs.high - inputs.low
     edges = [np.linspace(inputs.low, inputs.high, FIRST_PANELS + 1)]
     lefts, width = edges[0][:-1], length / FIRST_PANELS
-    sizes: list[float] = []
+    scale = coarse_peak = 0.0
     while len(lefts) and width > EPS * length:
         x = np.minimum(lefts[:, None] + width * (_POINTS + 1) / 2, inputs.high)
         values = function(x)
@@ -35,22 +35,25 @@ def find_breaks(function: Function, inputs: Uniform) -> Array:
                 f"it is {values[~allowed][0]:g} at x = {x[~allowed][0]:.6g}. Give a function that is finite (within "
                 f"±{MAX_VALUE:g}) on all of [{inputs.low:g}, {inputs.high:.6g}]"
             )
-        sizes.append(np.abs(values).max())
+        # A pole on a panel's edge or centre would set the scale, and so hide itself.
+        inner = np.abs(values[:, 1::2]).max()
+        scale = scale or inner
+        coarse_peak = max(coarse_peak, inner * (width > 1e-7 * length))
+        if width < 1e-12 * length and np.abs(values).max() > 5 * coarse_peak:
+            raise ValueError(
+                f"it grows without bound near x = {x.flat[np.abs(values).argmax()]:.6g}. Give a finite one"
+            )
         # Rounding x makes a steep function noisy, and no splitting removes that.
         slope = np.median(np.abs(np.diff(values) / np.diff(_POINTS)), axis=1) * 2 / width
-        noise = 16 * EPS * (sizes[0] + slope * length)
+        noise = 16 * EPS * (scale + slope * length)
         roughness = np.abs(values @ _HIGH_DEGREES.T).max(axis=1)
-        lefts = lefts[(roughness > noise) & (roughness * width > 1e-3 * EPS * sizes[0] * length)]
+        lefts = lefts[(roughness > noise) & (roughness * width > 1e-3 * EPS * scale * length)]
         width /= 2
         edges.append(lefts + width)
         lefts = np.concatenate([lefts, lefts + width])
         if sum(map(len, edges)) > MAX_PANELS:
             raise ValueError(
                 f"it oscillates or jumps too often to integrate near x = {np.median(lefts):.6g}. Give a smoother one"
-            )
-        if sizes[-1] > 1e4 * max(sizes[: max(1, len(sizes) - 20)]) and len(sizes) > 30:
-            raise ValueError(
-                f"it grows without bound near x = {x.flat[np.abs(values).argmax()]:.6g}. Give a finite one"
             )
     return np.concatenate(edges)
 
@@ -64,7 +67,8 @@ def project(function: Function, basis: Basis, count: int, nodes: Array, weights:
     coefficients = np.where(np.abs(coefficients) > 1e-14 * norm, coefficients, 0.0)
     tail = float(weights @ (values - basis.series(coefficients, nodes)) ** 2)
     # A target inside the span falls to round-off at once. A smooth one outside it fades, and keeps its tail.
-    clear = np.abs(coefficients) > 1e-9 * norm
-    if tail + np.sum(coefficients[~clear] ** 2) <= (1e-12 * norm) ** 2:
-        return np.where(clear, coefficients, 0.0), 0.0
+    for least in (1e-11 * norm, 1e-9 * norm):
+        clear = np.abs(coefficients) > least
+        if tail + np.sum(coefficients[~clear] ** 2) <= (least / 2000) ** 2:
+            return np.where(clear, coefficients, 0.0), 0.0
     return coefficients, max(tail, (EPS * norm) ** 2 / 1e4)

@@ -13,6 +13,7 @@ class Rows(Inputs):
     """Uniform on `population`, drawn without replacement. An input is a row's position in the table."""
 
     population: Array
+    discrete = True
 
     @property
     def limit(self) -> float:

@@ -15,7 +15,8 @@ def draw_statistics(problem: Problem, moments: Moments, features: Array | None) 
     else:
         greatest = extreme_eigenvalues(features.mT @ features / moments.N)[1]
         least = np.zeros_like(greatest)
-    error_norm = np.linalg.norm(moments.tail_terms(problem)[0], axis=-1) / np.sqrt(problem.tails[moments.rank] or 1)
+    tail = problem.visible_tails[moments.rank] if problem.tails[moments.rank] else 1
+    error_norm = np.linalg.norm(moments.tail_terms(problem)[0], axis=-1) / np.sqrt(tail)
     return np.array([least, greatest, np.maximum(1 - least, greatest - 1), error_norm])
 
 

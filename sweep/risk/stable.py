@@ -25,22 +25,39 @@ class Decomposition:
     left: Array
     singular: Array
     right: Array
-    lost: Array
-    """For each direction left out, the squared norm of its row of right·Λ^½."""
     noise: float
     """The round-off of the unscaled design."""
 
 
 def decompose(design: Array, roots: Array, least_ridge: float) -> Decomposition:
     """The SVD of `design`·diag(`roots`), however steeply `roots` falls, accurate for ridges from `least_ridge` on."""
-    scaled = design * roots
-    left, singular, right = svd(scaled, full_matrices=False, check_finite=False)
-    if EPS * singular[0] > 1e-10 * np.sqrt(singular[-1] ** 2 + least_ridge) or roots[-1] < 1e-4 * roots[0]:
-        left, singular, right = jacobi_svd(scaled)
     noise = 2 * EPS * float(np.linalg.norm(design))
-    weights = np.sum((right * roots) ** 2, axis=1)
-    kept = singular > noise * np.sqrt(weights)
-    return Decomposition(left[:, kept], singular[kept], right[kept], weights[~kept], noise)
+    if roots[-1] < 1e-4 * roots[0]:
+        frame, steps = _echelon(design, 4 * noise)
+        left, singular, right = jacobi_svd(steps * roots)
+        left = frame.T @ left
+    else:
+        left, singular, right = svd(design * roots, full_matrices=False, check_finite=False)
+        if EPS * singular[0] > 1e-10 * np.sqrt(singular[-1] ** 2 + least_ridge):
+            left, singular, right = jacobi_svd(design * roots)
+    kept = singular > noise * np.linalg.norm(right * roots, axis=1)
+    return Decomposition(left[:, kept], singular[kept], right[kept], noise)
+
+
+def _echelon(design: Array, noise: float) -> tuple[Array, Array]:
+    """Orthonormal rows Q and a staircase R with `design` = QᵀR. A column within `noise` of the earlier adds no row.
+
+    A strong mode that depends on others in the sample must do so exactly: its round-off would outweigh a weak mode.
+    """
+    frame, steps, used = np.zeros((len(design),) * 2), np.zeros(design.shape), 0
+    for column, loads in zip(design.T, steps.T, strict=True):
+        for _ in range(2):
+            overlaps = frame[:used] @ column
+            loads[:used] += overlaps
+            column = column - overlaps @ frame[:used]
+        if used < len(design) and (length := np.linalg.norm(column)) > noise:
+            frame[used], loads[used], used = column / length, length, used + 1
+    return frame[: max(used, 1)], steps[: max(used, 1)]
 
 
 def solve_stable(
@@ -86,9 +103,10 @@ def solve_stable(
         values += [bias, gains**2 @ np.vecdot(mapped, directions) / size]
 
     resolved = values[VARIANCE] <= MAX_VARIANCE
-    if len(parts.lost) and not _repeats_explain(problem, draw, rank, size, len(squares)):
-        # A direction lost in round-off may be truly absent, or present and ruinous.
-        resolved &= parts.noise * np.linalg.norm(parts.lost) < ridges * np.sqrt(size * MAX_VARIANCE)
+    if len(squares) < len(design) and not _repeats_explain(problem, draw, rank, size, len(squares)):
+        # A direction lost in round-off may be truly absent, as is usual with discrete inputs, or present and ruinous.
+        doubt = 0 if problem.basis.inputs.discrete else parts.noise * eigenvalues[0]
+        resolved &= doubt < ridges * np.sqrt(size * MAX_VARIANCE)
     if precision is np.float64 and (values[VARIANCE][resolved] > EXTENDED_VARIANCE).any():
         return solve_stable(problem, draw, rank, size, ridges, np.longdouble)
     return np.where(resolved, np.maximum(values, 0), np.nan)

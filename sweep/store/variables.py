@@ -69,7 +69,7 @@ TRIAL_VARIABLES = {
     "filtered_shift_norm": Variable(CELL, "‖P̄w‖², where P̄ = Λ/(Λ + λ)", needed=_fluctuation),
     "gram_min": Variable(DRAW, "least eigenvalue of G", needed=_fluctuation),
     "gram_max": Variable(DRAW, "greatest eigenvalue of G", needed=_fluctuation),
-    "error_norm": Variable(DRAW, "‖E‖", needed=_fluctuation),
+    "error_norm": Variable(DRAW, "‖E‖, or NaN where the tail is too near round-off to show it", needed=_fluctuation),
     "delta": Variable(DRAW, "δ = ‖G − I‖", needed=_fluctuation),
     "status": Variable(CELL, "status of the cell", "int8"),
 }

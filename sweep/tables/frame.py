@@ -15,6 +15,7 @@ from sweep.tables.options import Name
 
 Cells = Any
 """One column: a NumPy vector of numbers, or an Arrow array of trimmed text without nulls."""
+TRAINING_TABLE = "the training table"
 NAMES_SHOWN = 40
 
 
@@ -65,7 +66,8 @@ class Frame:
             choices = [*self.matrices, *(column for column in self.columns if column not in parts)]
             if len(choices) > NAMES_SHOWN:
                 choices = [*choices[: NAMES_SHOWN - 5], "…", *choices[-4:]]
-            raise InputError(f"{self.source} has no column {name!r}, which {key} names. {suggest(name, choices)}.")
+            remedy = "Add that column" if key == TRAINING_TABLE else suggest(name, choices)
+            raise InputError(f"{self.source} has no column {name!r}, which {key} names. {remedy}.")
         return self.matrices.get(matches[0], matches)
 
     @cached_property

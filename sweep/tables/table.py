@@ -11,7 +11,7 @@ import numpy as np
 from sweep.arrays import Array, spans
 from sweep.errors import InputError
 from sweep.tables.encoding import Column, Encoder
-from sweep.tables.frame import Frame
+from sweep.tables.frame import TRAINING_TABLE, Frame
 from sweep.tables.options import Name, Reading
 from sweep.tables.sources import Source, open_frame
 
@@ -86,7 +86,7 @@ def read_new_rows(source: Source, schema: Schema) -> Array:
     missing = "fill" if schema.reading.missing == "fill" else "refuse"
     reading = replace(schema.reading, missing=missing, sheet=None)  # type: ignore[arg-type]
     frame = open_frame(source, [column.name for column in schema.columns], reading)
-    columns = [replace(column, name=frame.find_one("the training table", column.name)) for column in schema.columns]
+    columns = [replace(column, name=frame.find_one(TRAINING_TABLE, column.name)) for column in schema.columns]
     encoder = Encoder(frame, [column.name for column in columns], reading, may_drop=False)
     for column in columns:
         encoder.add(column.name, column.levels is not None, known=True)

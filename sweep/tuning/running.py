@@ -8,8 +8,9 @@ import numpy as np
 from distributed import Client, KilledWorker
 from tqdm import tqdm
 
-from sweep.errors import RunError
+from sweep.errors import InputError, RunError
 from sweep.execution.clusters import connect
+from sweep.store.arrays import ROOT_KEY
 from sweep.store.location import Location, StoreSource
 from sweep.tables import Table
 from sweep.tuning.folds import Split, fit_every_row, squared_test_errors
@@ -33,8 +34,11 @@ def run_search(
     client: Client | str | None,
     progress: bool,
 ) -> Search:
+    location = None if store is None else Location.of(store)
+    if location and location.read(ROOT_KEY) is not None:
+        raise InputError(f"{location} is a Zarr store. Give the search's scores a folder of their own with --store.")
     split = Split.draw(table.inputs, table.labels, options.folds, options.holdout, options.seed)
-    journal = Journal(None if store is None else Location.of(store), table.digest, split)
+    journal = Journal(location, table.digest, split)
     with (
         connect(workers, client) as client,
         _explaining_lost_work(),

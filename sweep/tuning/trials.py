@@ -4,14 +4,14 @@ import hashlib
 import json
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from distributed import Client, Future, as_completed
-from threadpoolctl import ThreadpoolController
 
 from sweep.arrays import Array, spans
+from sweep.execution.on_worker import Sealed, single_threaded
 from sweep.store.location import Location
 from sweep.tuning.folds import RIDGES, Split, fold_errors, rank_ladder
 from sweep.tuning.model import Recipe
@@ -87,14 +87,14 @@ class Scorer:
         self.folds = range(split.folds.max() + 1)
         # Scattering gives up soon on a cluster whose workers are still queued.
         client.wait_for_workers(1)
-        (self.split,) = client.scatter([_Whole(split)], broadcast=True, hash=False)
+        (self.split,) = client.scatter([Sealed(split)], broadcast=True, hash=False)
         self.trials: list[Trial] = []
         self.resumed = 0
         self._known: dict[Recipe, Trial] = {}
 
     def submit(self, task: Any, *arguments: Any) -> Future:
         """Run `task(split, *arguments)` on a worker."""
-        return self.client.submit(_call, task, self.split, _Whole(arguments), pure=False)
+        return self.client.submit(_call, task, self.split, Sealed(arguments), pure=False)
 
     def gather(self, futures: list[Future]) -> list[Any]:
         # Ctrl-C inside the client's own wait would leave a traceback for every task.
@@ -122,16 +122,6 @@ class Scorer:
         return trials
 
 
-_thread_pools = cache(ThreadpoolController)
-
-
-class _Whole:
-    """Dask would take a dataclass or a tuple apart in search of futures."""
-
-    def __init__(self, content: Any) -> None:
-        self.content = content
-
-
-def _call(task: Any, split: _Whole, arguments: _Whole) -> Any:
-    with _thread_pools().limit(limits=1):
+def _call(task: Any, split: Sealed, arguments: Sealed) -> Any:
+    with single_threaded():
         return task(split.content, *arguments.content)

@@ -13,7 +13,7 @@ from panel.io.server import get_server
 from tornado.ioloop import IOLoop
 from tornado.web import HTTPError, RequestHandler
 
-from sweep.errors import InputError
+from sweep.errors import InputError, suggest
 from sweep.plot.files import FORMATS, render
 from sweep.store.location import Location, StoreSource
 from sweep.views.page import Page
@@ -120,7 +120,9 @@ class Download(RequestHandler):
         if refused:
             self.set_status(400)
             self.set_header("Content-Type", "text/plain; charset=utf-8")
-            self.write(f"This store does not have the address's {', '.join(refused)}. Download from the dashboard.\n")
+            for field in refused:
+                remedy = suggest(wanted[field], menu.choices(field, view))
+                self.write(f"This store has no {field} {wanted[field]!r}. {remedy}.\n")
             return
         chart = request(pane, view, None if extension == "csv" else PICTURE_VALUES)
         self.write(await asyncio.to_thread(lambda: render(chart.chart(menu.cube), extension)))

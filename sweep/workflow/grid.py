@@ -42,7 +42,7 @@ class Range(Section):
             raise ValueError(f"log = true cannot go with start = {self.start:g}. Start above 0, or write a list")
         if self.length > MAX_AXIS_LENGTH:
             raise ValueError(
-                f"the range from {self.start:g} to {self.stop:g} has {self.length:,.0f} values, and an axis holds "
+                f"the range from {self.start:g} to {self.stop:g} has {self.length:,.12g} values, and an axis holds "
                 f"at most {MAX_AXIS_LENGTH:,}. Use a larger step or a smaller num"
             )
         return self

@@ -8,6 +8,7 @@ from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
 from sweep.arrays import Array
 from sweep.workflow.expression import Expression
+from sweep.workflow.grid import RANGES
 from sweep.workflow.section import Count, Number, Positive, Section
 
 MAX_TARGET_MODES = 16_384
@@ -32,6 +33,11 @@ class KernelSpec(Section):
     def restorable(self) -> bool:
         """Whether the copy in a store's attributes is enough to compute more cells, without running stored code."""
         return True
+
+    @property
+    def largest_sample(self) -> int:
+        """The greatest N that a sweep can draw."""
+        return RANGES["N"][1]
 
     @property
     def has_holdout(self) -> bool:

@@ -16,7 +16,7 @@ from sweep.workflow.cluster import Cluster
 from sweep.workflow.grid import Grid
 from sweep.workflow.kernel_spec import KernelSpec
 from sweep.workflow.kernels import parse_kernels
-from sweep.workflow.section import Count, Number, Section
+from sweep.workflow.section import Count, Number, Section, Whole
 
 MAX_TRIALS = 10**6
 MAX_CELLS = 10**11
@@ -28,7 +28,7 @@ WorkflowSource = str | os.PathLike[str] | Mapping[str, Any]
 class Workflow(Section):
     """A checked workflow, with every range and list of parameters written out."""
 
-    seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 0
+    seed: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
     trials: Annotated[Count, Field(le=MAX_TRIALS)] = 10
     tau: Annotated[Number, Field(ge=1e-100, lt=1)] = 0.05
     fluctuation: Annotated[bool, Field(strict=True)] = True

@@ -1,15 +1,18 @@
 """The base of every table in a workflow, and the wording of its errors."""
 
+import re
 import reprlib
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from sweep.errors import InputError, suggest
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Positive = Annotated[Number, Field(gt=0)]
-Count = Annotated[int, Field(strict=True, ge=1)]
+Whole = Annotated[int, Field(strict=True), BeforeValidator(lambda n: int(n) if isinstance(n, np.integer) else n)]
+Count = Annotated[Whole, Field(ge=1)]
 
 
 class Section(BaseModel):
@@ -41,7 +44,14 @@ class Section(BaseModel):
         if fault["type"] == "missing":
             raise InputError(f"{key} is missing. Add it to the workflow.")
         remedy = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        remedy = (
+            re.sub(r"\d*\.\d{8,}|\d{13,}", lambda number: f"{float(number[0]):g}", remedy)
+            if "than" in fault["type"]
+            else remedy
+        )
         if fault["type"] in ("model_type", "dict_type"):
             remedy = "it should be a table of keys and values"
+        elif isinstance(fault["input"], list) and not fault["input"]:
+            remedy = "the list is empty. Give at least one value"
         value = "" if isinstance(fault["input"], dict) else f" = {reprlib.repr(fault['input'])}"
-        raise InputError(f"{key or 'workflow'}{value}: {remedy.rstrip('.')}.")
+        raise InputError(f"{key}{value}: {remedy.rstrip('.')}.".removeprefix(": "))

@@ -111,6 +111,11 @@ class TableKernel(KernelSpec, KernelFunction):
         """The kernel alone, which can go to a worker without the table."""
         return KernelFunction.model_construct(**{key: getattr(self, key) for key in KernelFunction.model_fields})
 
+    @property
+    def largest_sample(self) -> int:
+        rows = len(self.row_numbers())
+        return rows - self.holdout_rows(rows)
+
     def holdout_rows(self, rows: int) -> int:
         return max(round(self.holdout * rows), int(self.holdout > 0))
 

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import sweep
@@ -92,3 +93,11 @@ def test_a_bad_target_is_refused(cube, risk):
 def test_the_command_prints_the_same_as_json(cube, command):
     result = command("advise", cube.encoding["source"], "--target-risk", 0.02, "--json")
     assert json.loads(result.stdout) == sweep.advise(cube, 0.02).to_dict()
+
+
+def test_an_answer_beyond_a_tables_rows_says_so(run):
+    x = np.random.default_rng(0).normal(size=50)
+    kernel = {"type": "table", "data": pd.DataFrame({"x": x, "y": x}), "target": "y", "kernel": "linear"}
+    advice = sweep.advise(run(workflow(kernel, M=1, N=[10, 20], ridge=0, noise_var=1)), 1e-3)
+    assert "this kernel has at most 40 samples" in str(advice)
+    assert "N up" not in str(advice)

@@ -55,8 +55,8 @@ def test_a_zarr_export_of_a_grown_store_is_a_store_that_also_holds_the_risk(run,
         xr.testing.assert_equal(xr.open_zarr(path).risk, cube.risk)
     xr.testing.assert_identical(sweep.open(path), cube)
     assert sweep.status(path)["done"] == sweep.status(tmp_path / "grown.zarr")["done"]
-    larger = workflow(N=[5, 10, 20, 40])
-    xr.testing.assert_allclose(run(larger, path).risk, run(larger).risk)
+    with pytest.raises(sweep.InputError, match="exported copy"):
+        run(workflow(N=10), path)
 
 
 def test_an_unfinished_store_exports_its_status(unstarted, tmp_path):

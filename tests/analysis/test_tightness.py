@@ -137,3 +137,15 @@ def test_a_malformed_bound_is_explained(cube, own, words):
 def test_the_per_draw_bound_asks_for_fluctuation(run):
     with pytest.raises(sweep.InputError, match="fluctuation = true"):
         sweep.tightness(run(workflow(fluctuation=False)), "per_draw")
+
+
+def test_a_bound_from_the_training_error_counts_unresolved_trials_as_misses(planted):
+    maps = sweep.tightness(planted(*[Status.UNRESOLVED] * 7), "mohri")
+    assert (maps.judged, maps.coverage) == (7, 0)
+    assert np.isnan(maps.upper)
+
+
+def test_summaries_that_are_half_written_are_not_used(cube):
+    late = cube.sel(noise_var=1)
+    torn = late.assign({name: late[name] * np.nan for name in ("bias_median", "variance_per_noise_median")})
+    xr.testing.assert_allclose(sweep.tightness(torn, component="bias"), sweep.tightness(late, component="bias"))

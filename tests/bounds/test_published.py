@@ -132,3 +132,11 @@ def test_predictions_at_zero_ridge(cube):
 def test_an_m_above_the_kernels_rank_uses_that_rank(cube):
     maps = sweep.tightness(cube, "cheng")
     assert maps.sel(M=9, drop=True).equals(maps.sel(M=4, drop=True))
+
+
+def test_the_equivalent_keeps_its_digits_at_the_threshold(run):
+    kernel = {"type": "legendre", "spectrum": {"power": 2}, "target": "x"}
+    cube = run(workflow(kernel, M=7, N=7, ridge=1e-40, noise_var=1, trials=1))
+    # As λ → 0 at M = N, κ² = Nλ/Σ(1/λ_k), and N − ΣL² = 2κ·Σ(1/λ_k).
+    expected = 7 / (2 * sqrt(7e-40 * sum(k**2 for k in range(1, 8))))
+    assert sweep.tightness(cube, "equivalent", "variance").upper.item() == pytest.approx(expected)

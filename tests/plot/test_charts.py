@@ -168,3 +168,8 @@ def test_saving_a_chart_needs_no_browser_library(lone, tmp_path):
     )
     subprocess.run([sys.executable, "-c", script, path_of(lone), tmp_path / "a.pdf"], check=True)
     assert (tmp_path / "a.pdf").stat().st_size > 1000
+
+
+def test_a_bound_far_below_the_curve_is_marked(cube):
+    chart = curves.learning_curves(cube, [lambda s: 1e-12 / s.N], ridge=1e-2, **AT)
+    assert sum(len(dots.x) for dots in chart.dots if dots.marker == "inverted_triangle") == cube.sizes["N"]

@@ -55,6 +55,7 @@ def test_kinks_and_jumps_are_projected_to_round_off(kind, target):
         ("exp(-1e6*(x - 0.123)**2)", np.sqrt(np.pi / 2e6) / 2),
         ("sin(500*pi*x)", 0.5),
         ("1e-20*sign(x - 1/3)", 1e-40),
+        ("log(abs(x - 0.3))", sum(h * (np.log(h) ** 2 - 2 * np.log(h) + 2) for h in (0.7, 1.3)) / 2),
         ("3", 9),
         ("0", 0),
     ],
@@ -73,6 +74,10 @@ def test_a_target_inside_the_span_has_no_tail(kind, target, needed, rank):
     assert (tails[:needed] > 0).all()
 
 
+def test_a_polynomial_with_fading_coefficients_has_no_tail():
+    assert problem_of({"type": "legendre", "target": "x**34"}, 50).tails[35] == 0
+
+
 def test_a_smooth_target_outside_the_span_keeps_a_tail():
     assert 0 < problem_of({"type": "legendre", "target": "exp(x)"}, 40).remainder < 1e-26
 
@@ -85,7 +90,20 @@ def test_a_long_series_is_tabulated_to_round_off(kernel):
     np.testing.assert_allclose(problem.target(x), expected.astype(float), rtol=0, atol=1e-13)
 
 
-@pytest.mark.parametrize("target", ["1/x", "log(x)", "1/(x - 0.3)", "tan(2*x)", "sin(1/(x - 0.3))", "9**9**9**9"])
+@pytest.mark.parametrize(
+    "target",
+    [
+        "1/x",
+        "log(x)",
+        "1/(x - 0.3)",
+        "tan(2*x)",
+        "tan(pi*x)",
+        "abs(x - 0.3)**-0.5",
+        "abs(x - 0.3)**-0.25",
+        "sin(1/(x - 0.3))",
+        "9**9**9**9",
+    ],
+)
 def test_a_target_that_is_not_finite_is_refused(target):
     with pytest.raises(InputError, match=r"kernels\.k\.target = .*Give"):
         problem_of({"type": "legendre", "target": target}, 5)

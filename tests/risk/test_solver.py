@@ -1,5 +1,6 @@
 """The solver against high-precision arithmetic, and against scikit-learn."""
 
+import mpmath as mp
 import numpy as np
 import pytest
 from sklearn.kernel_ridge import KernelRidge
@@ -110,3 +111,18 @@ def test_fluctuations_follow_their_definitions(rank, size):
     shift = 0.01 * problem.coefficients / problem.eigenvalues - leak
     filtered = shift * problem.eigenvalues / (problem.eigenvalues + 0.01)
     np.testing.assert_allclose(solution.shifts.ravel(), [shift @ shift, filtered @ filtered], rtol=1e-9)
+
+
+@pytest.mark.parametrize(("spectrum", "size"), [({"geometric": 0.01}, 18), ({"values": [1] * 6 + [1e-14] * 10}, 6)])
+def test_exact_dependence_among_strong_modes_does_not_swamp_weak_ones(spectrum, size):
+    problem = problem_of({"type": "hypercube", "dim": 5, "spectrum": spectrum, "target": {"power": 1, "modes": 32}}, 16)
+    draws, ridges = seeded_draws(problem, 0, range(4)), np.array([1e-40, 1e-14])
+    found = solve(problem, np.array([16]), np.array([size]), ridges, draws).cells[:2, 0, 0]
+    with mp.workdps(150):
+        for r, trial in np.ndindex(2, 4):
+            x = draws[trial]()(size)
+            design = mp.matrix(problem.basis.features(x, 16).T)
+            labels = mp.matrix(problem.basis.features(x, 32).T) * mp.matrix(1 / np.arange(1, 33))
+            fitter = mp.inverse(design.T * design + size * mp.diag(ridges[r] / problem.eigenvalues)) * design.T
+            bias = problem.remainder + mp.norm(mp.matrix(problem.coefficients) - fitter * labels) ** 2
+            np.testing.assert_allclose(found[:, r, trial], [float(bias), float(mp.mnorm(fitter, "f") ** 2)], rtol=1e-6)

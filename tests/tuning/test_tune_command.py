@@ -13,6 +13,7 @@ import pytest
 import sweep
 from sweep.tables import read_table
 from sweep.tuning.predictions import Predictions
+from tests.support import workflow
 
 
 @pytest.fixture
@@ -78,3 +79,8 @@ def test_a_bad_destination_is_refused_before_the_search(frame, folder, out, mess
     frame.drop(columns="y").to_csv(folder / "new.csv", index=False)
     with pytest.raises(sweep.InputError, match=message):
         Predictions(folder / "new.csv", read_table(frame, "y").schema, folder / out, [folder / "table.csv"])
+
+
+def test_scores_are_not_written_into_a_cube(frame, run):
+    with pytest.raises(sweep.InputError, match="is a Zarr store"):
+        sweep.tune(frame, "y", store=run(workflow()).encoding["source"])
