@@ -1,7 +1,8 @@
 """a, b and η such that aI ⪯ G ⪯ bI and ‖E‖ ≤ η with probability 1 − τ: steps 1 and 2 of `docs/certified.md`."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -92,10 +93,12 @@ class _Transform:
             log_trace = np.logaddexp.reduce(size * self.log_eigenvalues(sign, step))
             return float((log_trace - log_failure) / (self._theta(step) * size))
 
+        highest = int(self.steps_per_octave * np.log2(MAX_TILT if sign > 0 else 4 * self.leverage[-1]))
+        # The trace only falls as −θ does, so the furthest θ tells whether any gives a floor above 0.
+        if sign < 0 and bound(highest) >= 0:
+            return 0.0
         guess = np.sqrt(2 * self.leverage[-1] * (np.log(self.rank) - log_failure) / size)
-        highest = np.log2(MAX_TILT if sign > 0 else 4 * self.leverage[-1])
-        to_step = partial(np.multiply, self.steps_per_octave)
-        return _descend(bound, int(to_step(min(np.log2(guess), highest, 2))), int(to_step(highest)))
+        return _descend(bound, min(int(self.steps_per_octave * np.log2(min(guess, 4))), highest), highest)
 
 
 def _descend(function: Callable[[int], float], step: int, highest: int) -> float:
@@ -113,8 +116,11 @@ def _weighted_residuals(problem: Problem, ranks: Array, nodes: Array, weights: A
         return np.transpose([problem.census(rank)[1:] for rank in ranks])
     labels, means, peaks = problem.target(nodes), np.zeros(len(ranks)), np.zeros(len(ranks))
     for block, features in problem.basis.blocks(nodes, ranks.max()):
-        fits = np.cumsum(features * problem.coefficients[: len(features), None], axis=0)[ranks - 1]
-        squares = np.cumsum(features**2, axis=0)[ranks - 1] * (labels[block] - fits) ** 2
+        sums = np.stack([features**2, features * problem.coefficients[: len(features), None]], axis=1)
+        # Several times quicker than NumPy's cumulative sum down the rows.
+        for previous, row in pairwise(sums):
+            row += previous
+        squares = sums[ranks - 1, 0] * (labels[block] - sums[ranks - 1, 1]) ** 2
         means, peaks = means + squares @ weights[block], np.maximum(peaks, squares.max(axis=1))
     return np.array([means, peaks])
 

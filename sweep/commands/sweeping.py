@@ -16,6 +16,7 @@ import sweep
 from sweep.cell_status import Status
 from sweep.commands.options import JsonOption, SchedulerOption, StoreArgument, WorkersOption, WorkflowArgument
 from sweep.errors import InputError, RunError
+from sweep.imports import quick_imports
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -61,7 +62,8 @@ def run(
     with _stopping_cleanly():
         if scheduler is None:
             warm_up()
-        from sweep.execution.running import run_sweep
+        with quick_imports():
+            from sweep.execution.running import run_sweep
 
         print(f"Complete: {run_sweep(workflow, store, workers, scheduler)}")
 

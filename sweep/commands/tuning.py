@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from sweep.commands.options import JsonOption, SchedulerOption, WorkersOption
 from sweep.errors import InputError
+from sweep.imports import quick_imports
 from sweep.tuning.search import DEFAULT_STORE, prepare
 
 if TYPE_CHECKING:
@@ -59,8 +60,9 @@ def tune(
     except InputError as error:
         # The reader words its remedies as keys, such as missing = "drop". Here they are options.
         raise InputError(re.sub(rf'\b({"|".join(given)}) = \[?("[^"]*")\]?', r"--\1 \2", str(error))) from None
-    from sweep.tuning.predictions import Predictions
-    from sweep.tuning.running import run_search
+    with quick_imports():
+        from sweep.tuning.predictions import Predictions
+        from sweep.tuning.running import run_search
 
     predictions = predict and out and Predictions(predict, data.schema, out, [table])
     if plot:

@@ -26,6 +26,11 @@ LOCAL_CONFIG = {
     "distributed.worker.multiprocessing-method": START_METHOD,
     "distributed.scheduler.allowed-failures": 2,
     "distributed.worker.profile.enabled": False,
+    # Monitoring that nothing here reads would take a tenth of a core from the workers.
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.scheduler.work-stealing": False,
+    "distributed.scheduler.active-memory-manager.start": False,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.nanny.pre-spawn-environ": {},

@@ -5,7 +5,7 @@ import os
 import signal
 
 START_METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
-PRELOADED = ["distributed.nanny", "sweep.execution.stages", "sweep.execution.on_worker"]
+PRELOADED = ["sweep.execution.preload"]
 WORKER_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",

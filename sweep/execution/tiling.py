@@ -17,7 +17,9 @@ SUMMARY_VALUES = 2**21
 """A summary task holds every trial of one chunk's (M, N, ridge), so this limits the chunk."""
 CHUNK_VALUES = 2**15
 SHORTEST_TASK, LONGEST_TASK = 0.2, 20.0
-TASKS_WANTED = 48
+TASKS_WANTED, FEWEST_TASKS = 48, 16
+BATCHED_TRIALS = 8
+"""Solving this many trials together saves a fifth of the time, which is worth having fewer tasks."""
 ROOM_TO_GROW = 8
 """A chunk is this long on a short axis, so that a sweep which starts small does not grow into countless files."""
 SAMPLED_VALUES = 48
@@ -71,12 +73,14 @@ def choose_tiling(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int]
     ]:
         best = min(options, key=longest)
         tasks = batches * ceil(len(ranks) / shape[0]) * ceil(len(sizes) / shape[1])
-        too_long = longest(shape) > (aim if tasks < TASKS_WANTED / 4 else 4 * LONGEST_TASK)
+        too_long = longest(shape) > (aim if tasks < FEWEST_TASKS else 4 * LONGEST_TASK)
         too_large = prod(shape) * ridges * least_trials > TASK_CELLS
         if not (too_large or (too_long and longest(best) < 0.85 * longest(shape))):
             break
         shape = best
-    trials = min(aim * least_trials / longest(shape), TASK_CELLS / (prod(shape) * ridges))
+    one_trial = longest(shape) / least_trials
+    batch = min(BATCHED_TRIALS, copies * workflow.trials / FEWEST_TASKS, LONGEST_TASK / one_trial)
+    trials = min(max(aim / one_trial, batch), TASK_CELLS / (prod(shape) * ridges))
     return Tiling(*shape, unit.trial * max(1, int(trials / unit.trial)))
 
 

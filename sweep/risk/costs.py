@@ -11,11 +11,11 @@ ELEMENT = 2e-9
 
 
 def _direct_sums(rank: int, count: Array | int) -> Array | float:
-    return count * (PRODUCT * rank**2 + ELEMENT * (rank + 8))
+    return count * (1.1 * PRODUCT * rank**2 + 2 * ELEMENT * (rank + 4))
 
 
 def _binned_sums(rank: int, count: Array | int, bandwidth: int) -> Array | float:
-    return 2e-4 + 8 * PRODUCT * rank**2 * bandwidth + ELEMENT * (count * 12 + bandwidth * 150)
+    return 3e-4 + 3.5 * PRODUCT * rank**2 * bandwidth + ELEMENT * (count * 12 + bandwidth * 700)
 
 
 def prefers_moments(rank: int, count: int, bandwidth: int) -> bool:

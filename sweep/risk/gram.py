@@ -34,7 +34,8 @@ class Moments:
     """The round-off in G, as a share of its norm."""
 
     def select(self, trials: Array, rank: int) -> Self:
-        at = slice(None) if len(trials) == len(self.gram) else trials
+        # A slice spares a copy.
+        at = slice(trials[0], trials[-1] + 1) if trials[-1] - trials[0] + 1 == len(trials) else trials
         return type(self)(self.N, self.gram[at, :rank, :rank], self.cross[at, :rank], self.energy[at], self.noise)
 
     @property
@@ -102,19 +103,24 @@ class Sample:
         weights = np.fft.irfft(AngleBins.cheapest(bandwidth, count).moments(blocks()), 2 * bandwidth + 1)
         if basis.arc == np.pi:
             weights[:, 1 : bandwidth + 1] += weights[:, :bandwidth:-1]
-        nodes = self._node_features
+        nodes, node_gram = self._nodes
         plain, labelled = weights[:, : nodes.shape[1]]
         sums = np.empty((self.rank + 1, self.rank + 1))
-        sums[:-1, :-1] = (nodes * plain) @ nodes.T
+        # Lifting the weights to be positive allows the symmetric product, at half the cost.
+        lift = max(-plain.min(), 0.0)
+        weighted = nodes * np.sqrt(plain + lift)
+        sums[:-1, :-1] = weighted @ weighted.T - lift * node_gram
         sums[-1] = sums[:, -1] = np.append(nodes @ labelled, np.sum(energies))
         return sums
 
     @cached_property
-    def _node_features(self) -> Array:
+    def _nodes(self) -> tuple[Array, Array]:
+        """The features at the fixed nodes, and their sums with equal weights."""
         basis = self.problem.basis
         assert isinstance(basis, HarmonicBasis)
         angles = np.linspace(0, 2 * np.pi, 4 * basis.bandwidth(self.rank) + 1, endpoint=False)
-        return basis.features(basis.input_at(angles[angles < basis.arc]), self.rank)
+        nodes = basis.features(basis.input_at(angles[angles < basis.arc]), self.rank)
+        return nodes, nodes @ nodes.T
 
 
 def row_width(problem: Problem, rank: int) -> int:

@@ -11,7 +11,7 @@ from sweep.problems.problem import Problem
 from sweep.risk.accuracy import keep_accurate, probe_errors
 from sweep.risk.gram import Moments
 from sweep.risk.lapack import lower_grams, tridiagonal_rows
-from sweep.risk.resolvent import Resolvent
+from sweep.risk.resolvent import Resolvent, weigh
 
 SAFETY = 2.0
 
@@ -22,13 +22,14 @@ def solve_primal(problem: Problem, moments: Moments, ridges: Array) -> Array:
     diagonal, beside, rows = tridiagonal_rows(moments.gram * np.outer(roots, roots))
     hilbert = (rows @ (problem.coefficients[: moments.rank] / roots))[:, None]
     rows *= roots
-    path = _Path(problem, moments.N, Resolvent(diagonal, beside, ridges), rows, ridges)
     leak, tail_energy = moments.tail_terms(problem)
     leak_loads = np.matvec(rows, leak)[:, None]
     # v = Bw itself, not γ less the fit: a bias near zero then keeps its digits.
-    loads = path.resolvent.solve(ridges[:, None] * hilbert - leak_loads)
+    shifts = np.multiply(ridges, hilbert.transpose(2, 0, 1), order="C") - leak_loads.transpose(2, 0, 1)
+    path = _Path(problem, moments.N, Resolvent(diagonal, beside, ridges, shifts), rows, ridges)
+    loads = path.resolvent.solution
     miss, fit_loads = loads @ rows, hilbert - loads
-    train_bias = np.vecdot(ridges[:, None] * fit_loads + leak_loads, loads) + tail_energy[:, None]
+    train_bias = ridges * np.vecdot(fit_loads, loads) + np.vecdot(leak_loads, loads) + tail_energy[:, None]
 
     load_norm = _norm(loads)
     forcing = path.noise * load_norm + SAFETY * EPS * ridges * _norm(hilbert)
@@ -53,8 +54,9 @@ def solve_dual(problem: Problem, features: Array, labels: Array, ridges: Array) 
     diagonal, beside, rows = tridiagonal_rows(scaled @ scaled.mT)
     directions = rows @ scaled
     directions *= roots
-    path = _Path(problem, size, Resolvent(diagonal, beside, ridges), directions, ridges)
-    loads = path.resolvent.solve(np.matvec(rows, labels / np.sqrt(size))[:, None])
+    label_loads = np.matvec(rows, labels / np.sqrt(size)).T[..., None]
+    path = _Path(problem, size, Resolvent(diagonal, beside, ridges, label_loads), directions, ridges)
+    loads = path.resolvent.solution
     load_norm = _norm(loads)
     train_bias = (ridges * load_norm) ** 2
     # Each direction is a sum that cancels, so it is off by a share of the largest, whatever its own size.
@@ -83,8 +85,7 @@ class _Path:
         self.trace, self.square_trace = resolvent.traces(overlaps)
         self.noise = SAFETY * EPS * resolvent.norm
         self.resolvent_norm = np.sqrt(resolvent.square_diagonal.sum(axis=0))
-        terms = np.vecmat(overlaps.diagonal(0, 1, 2), resolvent.square_diagonal.swapaxes(0, 1))
-        self.rounding = SAFETY * EPS * 8 * terms
+        self.rounding = SAFETY * EPS * (4 + len(resolvent.diagonal) / 8) * weigh(overlaps, resolvent.term_sizes)
         """The error of summing Tr[WR²], whose terms cancel."""
 
     def _noise_gain(self, trace: Array, square_trace: Array) -> Array:

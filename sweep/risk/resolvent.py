@@ -1,12 +1,14 @@
 """R = (T + λ)⁻¹ for a stack of tridiagonal matrices at many ridges, without eigenvectors and without forming R.
 
-With the pivots d of T + λ and m_k = −T_{k,k+1}/d_k, R_ij = R_jj · m_i ⋯ m_{j−1} for i ≤ j. So Tr[WR] takes one
-triangular matrix product for all ridges together. Each ridge carries a tiny imaginary part, which yields R² = −dR/dλ
-to full precision (the complex step). Inner arrays run over (row, matrix, ridge).
+Let d be the pivots of T + λ, m_k = −T_{k,k+1}/d_k, and c_j = Σ_{k<j} d′_k/d_k, where ′ is d/dλ. For i ≤ j,
+
+    R_ij = m_i ⋯ m_{j−1} · R_jj          (R²)_ij = −R′_ij = m_i ⋯ m_{j−1} · ((R²)_jj + R_jj·(c_j − c_i))
+
+So Tr[WR] and Tr[WR²] take one triangular matrix product for all ridges together. Everything comes from the one set of
+pivots, which makes R the exact inverse of a matrix next to T + λ. Inner arrays run over (row, matrix, ridge).
 """
 
 import numpy as np
-from scipy.linalg import lapack
 
 from sweep.arrays import EPS, Array, spans
 
@@ -17,60 +19,75 @@ BLOCK = 16
 class Resolvent:
     """Results run over (matrix, ridge), and are meaningless where `valid` is false."""
 
-    def __init__(self, diagonal: Array, beside: Array, ridges: Array) -> None:
-        size = diagonal.shape[1]
+    def __init__(self, diagonal: Array, beside: Array, ridges: Array, vectors: Array) -> None:
         self.norm = diagonal.max(axis=1, keepdims=True) + np.abs(beside).max(axis=1, keepdims=True, initial=0)
         """About ‖T‖."""
-        self._step = 2.0**-30 * (ridges + EPS * self.norm)
         # Raising a negligible coupling, to far below the round-off of T + λ, keeps a block's products above zero.
-        beside = beside.T[..., None]
-        beside = np.copysign(np.maximum(np.abs(beside), EPS * (ridges / 10 + self.norm / 1000)), beside)
-        pivots = diagonal.T[..., None] + (ridges + 1j * self._step)
+        couplings = np.maximum(np.abs(beside).T[..., None], EPS * (ridges / 10 + self.norm / 1000))
+        pivots = np.add(diagonal.T[..., None], ridges, order="C")
         scratch = np.empty_like(pivots[0])
-        for pivot, following, square in zip(pivots, pivots[1:], np.square(beside, dtype=complex), strict=False):
-            following -= np.divide(square, pivot, out=scratch)
-        self._pivots, self._diagonal = pivots.real, np.reciprocal(pivots)
-        self._multipliers = np.ones((size + -size % BLOCK, *scratch.shape), complex)
-        multipliers = np.multiply(self._diagonal[:-1], -beside, out=self._multipliers[: size - 1])
-        # R_jj = 1/d_j + m_j²·R_{j+1,j+1}. From the same pivots, R is the exact inverse of a matrix next to T + λ.
-        rising = self._diagonal[::-1]
-        for below, entry, square in zip(rising, rising[1:], multipliers[::-1] ** 2, strict=False):
-            entry += np.multiply(square, below, out=scratch)
+        for pivot, following, square in zip(pivots, pivots[1:], np.square(couplings, order="C"), strict=False):
+            following -= np.divide(square, pivot, scratch)
+        inverses, size = 1 / pivots, len(pivots)
+        multipliers = np.ones((size + -size % BLOCK, *scratch.shape))
+        m = np.multiply(couplings, inverses[:-1], out=multipliers[: size - 1])
+        m *= np.where(beside < 0, 1.0, -1.0).T[..., None]
+        squares = m * m
 
-        by_block = self._multipliers.reshape(-1, BLOCK, *scratch.shape)
+        slopes, rising, forward = _recur((squares, squares[::-1], m), (1.0, inverses[::-1], vectors))
+        self.diagonal = rising[::-1]
+        diagonal_squares, rates = self.diagonal**2, slopes * inverses
+        beyond, back, rate_sums = _recur(
+            (squares[::-1], m[::-1], 1.0), (diagonal_squares[::-1], (forward * inverses)[::-1], rates)
+        )
+        self.solution = np.ascontiguousarray(back[::-1].transpose(1, 2, 0))
+        """R times `vectors`, over (matrix, ridge, row)."""
+        self.square_diagonal = beyond[::-1] + diagonal_squares * (slopes - 1)
+        self._rates = rate_sums - rates
+        self.term_sizes = self.square_diagonal + self.diagonal * self._rates
+        """Row by row, the size of the terms that make up R²."""
+
+        by_block = multipliers.reshape(-1, BLOCK, *scratch.shape)
         products = np.ones_like(by_block)
         for row in range(1, min(BLOCK, size)):
             np.multiply(products[:, row - 1], by_block[:, row - 1], out=products[:, row])
         self._across = products[:, -1] * by_block[:, -1]
-        products = products.reshape(self._multipliers.shape)[:size]
-        self._left, self._right = np.reciprocal(products), products * self._diagonal
-        self.square_diagonal = self._diagonal.imag / -self._step
-        """The diagonal of R², over (row, matrix, ridge)."""
-        self.valid = (self._pivots.min(axis=0) > 0) & (np.abs(self._left.real).max(axis=0) < 1e270)
-        self.valid &= np.isfinite(self.square_diagonal.sum(axis=0))
+        self._products = products.reshape(multipliers.shape)[:size]
+        self.valid = (pivots.min(axis=0) > 0) & (np.abs(self._products).min(axis=0) > 1e-280)
 
     def traces(self, lower: Array) -> tuple[Array, Array]:
         """Tr[WR] and Tr[WR²] for each symmetric W of a stack, given by its lower triangle."""
-        left, sums = self._left.copy(), np.empty_like(self._left)
-        left_real, sums_real = (array.view(float).swapaxes(0, 1) for array in (left, sums))
-        for block, across in zip(spans(len(left), BLOCK), self._across, strict=True):
-            np.matmul(lower[:, block, : block.stop], left_real[:, : block.stop], out=sums_real[:, block])
-            if block.stop < len(left):
-                left[: block.stop] *= across
-        sums *= self._right
-        on_diagonal = np.vecmat(lower.diagonal(0, 1, 2), self._diagonal.view(float).swapaxes(0, 1)).view(complex)
-        trace = 2 * sums.sum(axis=0) - on_diagonal
-        return trace.real, trace.imag / -self._step
+        size, count, ridges = self.diagonal.shape
+        left, sums = np.empty((2, size, count, 2, ridges))
+        np.divide(1, self._products, out=left[:, :, 0])
+        np.multiply(left[:, :, 0], self._rates, out=left[:, :, 1])
+        columns, results = (array.reshape(size, count, -1).swapaxes(0, 1) for array in (left, sums))
+        for block, across in zip(spans(size, BLOCK), self._across, strict=True):
+            np.matmul(lower[:, block, : block.stop], columns[:, : block.stop], out=results[:, block])
+            if block.stop < size:
+                left[: block.stop] *= np.stack([across, across], axis=1)
+        plain, rated = sums[:, :, 0] * self._products, sums[:, :, 1] * self._products
+        trace = 2 * _row_sums(plain, self.diagonal) - weigh(lower, self.diagonal)
+        square_trace = 2 * (_row_sums(plain, self.term_sizes) - _row_sums(rated, self.diagonal))
+        return trace, square_trace - weigh(lower, self.square_diagonal)
 
-    def solve(self, vectors: Array) -> Array:
-        """R times `vectors`, over (matrix, ridge, row). LAPACK takes them all as one block-diagonal system."""
-        shape = (*self.valid.shape, len(self._pivots))
-        pivots, couplings, sides = np.ones(shape), np.zeros(shape), np.zeros(shape)
-        valid = self.valid[..., None] & np.isfinite(vectors).all(axis=-1, keepdims=True)
-        np.copyto(pivots, self._pivots.transpose(1, 2, 0), where=valid)
-        np.negative(self._multipliers[: shape[2] - 1].real.transpose(1, 2, 0), out=couplings[..., :-1], where=valid)
-        np.copyto(sides, vectors, where=valid)
-        self.valid = valid[..., 0]
-        if sides.size == 1:
-            return sides / pivots
-        return lapack.dpttrs(pivots.ravel(), couplings.ravel()[:-1], sides.ravel(), overwrite_b=1)[0].reshape(shape)
+
+def weigh(matrices: Array, by_row: Array) -> Array:
+    """Σ_j matrices_jj · by_row_j."""
+    return np.vecmat(matrices.diagonal(0, 1, 2).copy(), by_row.swapaxes(0, 1))
+
+
+def _row_sums(first: Array, second: Array) -> Array:
+    return np.einsum("jmr,jmr->mr", first, second)
+
+
+def _recur(factors: tuple[Array | float, ...], terms: tuple[Array | float, ...]) -> Array:
+    """x_j = terms_j + factors_{j−1}·x_{j−1}. Several recurrences share one loop, and so its overhead."""
+    size, *shape = np.broadcast_shapes(*map(np.shape, terms))
+    values, steps = np.empty((2, size, len(terms), *shape))
+    for index, (factor, term) in enumerate(zip(factors, terms, strict=True)):
+        values[:, index], steps[:-1, index] = term, factor
+    for step, value, following in zip(steps, values, values[1:], strict=False):
+        step *= value
+        following += step
+    return values.swapaxes(0, 1)

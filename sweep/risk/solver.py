@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sweep.arrays import Array, spans
+from sweep.arrays import Array, blocks, spans
 from sweep.problems.problem import Problem
 from sweep.risk.accuracy import BIAS, PROBES
 from sweep.risk.cholesky import solve_nested
@@ -15,8 +15,10 @@ from sweep.risk.gram import Draw, Moments, Sample, row_width
 from sweep.risk.path import solve_dual, solve_primal
 from sweep.risk.stable import solve_stable
 
-BATCH_VALUES = 2**19
+BATCH_VALUES = 600_000
 """Trials are solved together, to share Python's overhead, while their matrices hold at most this many values."""
+CACHED_VALUES = 2**16
+"""The ridge path takes this many (row, trial, ridge) at once, so that its dozens of arrays stay in cache."""
 STABLE_SLOWDOWN = 6
 
 
@@ -51,7 +53,7 @@ def solve(
     statistics = np.full((4 * fluctuation, len(distinct), len(sizes), len(draws)), np.nan)
 
     top = int(distinct[-1])
-    values_per_trial = max(row_width(problem, top) * max(top, 64), 4 * top * len(ridges))
+    values_per_trial = row_width(problem, top) * max(top, 64)
     for batch in spans(len(draws), max(1, BATCH_VALUES // values_per_trial)):
         used_ranks = distinct[needed[..., batch].any(axis=(1, 2, 3))]
         order = [n for n in np.argsort(sizes) if needed[:, n, :, batch].any()]
@@ -120,16 +122,18 @@ class _Plane:
     def by_path(self, todo: Array) -> None:
         problem, size = self.sample.problem, self.moments.N
         for m in np.flatnonzero(todo.any(axis=(1, 2))):
-            rank, trials, at = self.ranks[m], np.flatnonzero(todo[m].any(axis=0)), np.flatnonzero(todo[m].any(axis=1))
-            for r in (at[span] for span in spans(len(at), max(rank // 4, BATCH_VALUES // (4 * rank)))):
+            rank, side = self.ranks[m], min(self.ranks[m], size)
+            ridges, trials = np.flatnonzero(todo[m].any(axis=1)), np.flatnonzero(todo[m].any(axis=0))
+            ridge_step = min(len(ridges), max(side // 4, CACHED_VALUES // side))
+            trial_step = max(1, CACHED_VALUES // (side * max(ridge_step, side // 8)))
+            for r_span, t_span in blocks((len(ridges), len(trials)), (ridge_step, trial_step)):
+                r, t = ridges[r_span, None], trials[t_span]
                 if rank <= size:
-                    values = solve_primal(problem, self.moments.select(trials, rank), self.ridges[r])
+                    values = solve_primal(problem, self.moments.select(t, rank), self.ridges[r[:, 0]])
                 else:
-                    features, labels = self.first_rows[trials, :rank, :size], self.first_rows[trials, -1, :size]
-                    values = solve_dual(problem, features, labels, self.ridges[r])
-                self.cells[:, m, r[:, None], trials] = np.where(
-                    todo[m, r[:, None], trials], values.mT, self.cells[:, m, r[:, None], trials]
-                )
+                    features, labels = self.first_rows[t, :rank, :size], self.first_rows[t, -1, :size]
+                    values = solve_dual(problem, features, labels, self.ridges[r[:, 0]])
+                self.cells[:, m, r, t] = np.where(todo[m, r, t], values.mT, self.cells[:, m, r, t])
 
     def measure(self, statistics: Array, shifts: Array) -> None:
         problem, size = self.sample.problem, self.moments.N

@@ -32,22 +32,25 @@ class Decomposition:
 def decompose(design: Array, roots: Array, least_ridge: float) -> Decomposition:
     """The SVD of `design`·diag(`roots`), however steeply `roots` falls, accurate for ridges from `least_ridge` on."""
     noise = 2 * EPS * float(np.linalg.norm(design))
-    if roots[-1] < 1e-4 * roots[0]:
-        frame, steps = _echelon(design, 4 * noise)
-        left, singular, right = jacobi_svd(steps * roots)
+    steep = roots[-1] < 1e-4 * roots[0]
+    if steep and (staircase := _echelon(design, 4 * noise)):
+        frame, steps = staircase
+        # On a graded staircase, QR iteration keeps the vectors' tiny entries accurate, and Jacobi does not.
+        left, singular, right = svd(steps * roots, full_matrices=False, lapack_driver="gesvd")
         left = frame.T @ left
     else:
         left, singular, right = svd(design * roots, full_matrices=False, check_finite=False)
-        if EPS * singular[0] > 1e-10 * np.sqrt(singular[-1] ** 2 + least_ridge):
+        if steep or EPS * singular[0] > 1e-10 * np.sqrt(singular[-1] ** 2 + least_ridge):
             left, singular, right = jacobi_svd(design * roots)
     kept = singular > noise * np.linalg.norm(right * roots, axis=1)
     return Decomposition(left[:, kept], singular[kept], right[kept], noise)
 
 
-def _echelon(design: Array, noise: float) -> tuple[Array, Array]:
+def _echelon(design: Array, noise: float) -> tuple[Array, Array] | None:
     """Orthonormal rows Q and a staircase R with `design` = QᵀR. A column within `noise` of the earlier adds no row.
 
     A strong mode that depends on others in the sample must do so exactly: its round-off would outweigh a weak mode.
+    Gives None where no leading column is so dependent.
     """
     frame, steps, used = np.zeros((len(design),) * 2), np.zeros(design.shape), 0
     for column, loads in zip(design.T, steps.T, strict=True):
@@ -57,7 +60,7 @@ def _echelon(design: Array, noise: float) -> tuple[Array, Array]:
             column = column - overlaps @ frame[:used]
         if used < len(design) and (length := np.linalg.norm(column)) > noise:
             frame[used], loads[used], used = column / length, length, used + 1
-    return frame[: max(used, 1)], steps[: max(used, 1)]
+    return None if not used or steps.diagonal().all() else (frame[:used], steps[:used])
 
 
 def solve_stable(

@@ -103,10 +103,10 @@ def test_resolvent_matches_a_dense_inverse(size, seed):
     diagonal = random.uniform(2, 3, size)
     weights, vector = np.cov(random.normal(size=(size, 60))).reshape(size, size), random.normal(size=size)
     ridges = np.array([0, 0.1, 1e6])
-    resolvent = Resolvent(diagonal[None], beside[None], ridges)
+    resolvent = Resolvent(diagonal[None], beside[None], ridges, vector[:, None, None])
     dense = np.diag(diagonal) + np.diag(beside, 1) + np.diag(beside, -1)
     inverses = np.linalg.inv(dense + ridges[:, None, None] * np.eye(size))
     expected = [np.sum(weights * power, axis=(1, 2)) for power in (inverses, inverses @ inverses)]
     np.testing.assert_allclose(np.squeeze(resolvent.traces(np.tril(weights)[None])), expected, rtol=1e-11)
-    np.testing.assert_allclose(resolvent.solve(vector)[0], inverses @ vector, rtol=1e-9)
+    np.testing.assert_allclose(resolvent.solution[0], inverses @ vector, rtol=1e-9)
     assert resolvent.valid.all()

@@ -7,6 +7,7 @@ from sklearn.kernel_ridge import KernelRidge
 
 from sweep.risk.gram import seeded_draws
 from sweep.risk.solver import solve
+from sweep.risk.stable import solve_stable
 from tests.oracle import assert_meets_contract, exact
 from tests.support import fixed_draw, problem_of
 
@@ -35,6 +36,14 @@ def test_meets_the_contract_around_the_interpolation_threshold(kernel, size):
     found = solve_one(problem, 18, inputs, RIDGES)
     assert_meets_contract(found, truth, norm_squared)
     assert (truth[1][np.isnan(found[0])] > 1e10).all()
+
+
+def test_a_target_on_a_weak_mode_keeps_its_tiny_bias():
+    kernel = {"type": "legendre", "spectrum": {"geometric": 0.05}, "target": {"coefficients": [1] + [0] * 8 + [1]}}
+    problem, ridges = problem_of(kernel, 30), np.array([1e-18, 1e-19, 1e-20])
+    for draw in seeded_draws(problem, 0, range(30)):
+        truth, norm_squared = exact(kernel, 30, draw()(16), ridges)
+        assert_meets_contract(solve_stable(problem, draw, 30, 16, ridges), truth, norm_squared)
 
 
 def test_a_cell_beyond_float64_is_unresolved_not_wrong():
