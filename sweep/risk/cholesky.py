@@ -12,7 +12,7 @@ from sweep.problems.problem import Problem
 from sweep.risk.accuracy import keep_accurate
 from sweep.risk.gram import Moments
 
-SAFETY = 16.0
+SAFETY = 8.0
 
 
 def solve_nested(problem: Problem, moments: Moments, ridge: float) -> Array:

@@ -63,10 +63,11 @@ class Sample:
         """The moments at each of the rising `sizes`."""
         streams = [draw() for draw in self.draws]
         sums = np.zeros((len(streams), self.rank + 1, self.rank + 1))
-        seen, noise = 0, EPS
+        basis, seen, noise = self.problem.basis, 0, EPS
         for size in sizes:
-            basis = self.problem.basis
-            if isinstance(basis, HarmonicBasis) and prefers_moments(self.rank, size - seen, basis.bandwidth(self.rank)):
+            if isinstance(basis, HarmonicBasis) and prefers_moments(
+                self.rank, size - seen, basis.bandwidth(self.rank), size < self._coherence / 4
+            ):
                 for total, stream in zip(sums, streams, strict=True):
                     total += self._binned_sums(basis, stream, size - seen)
                 # Every entry now carries the round-off of the largest terms of the sum.
@@ -112,6 +113,10 @@ class Sample:
         sums[:-1, :-1] = weighted @ weighted.T - lift * node_gram
         sums[-1] = sums[:, -1] = np.append(nodes @ labelled, np.sum(energies))
         return sums
+
+    @cached_property
+    def _coherence(self) -> float:
+        return float(self.problem.basis.suprema(np.ones(self.rank), np.array([self.rank]))[0])
 
     @cached_property
     def _nodes(self) -> tuple[Array, Array]:
