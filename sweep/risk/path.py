@@ -8,7 +8,7 @@ import numpy as np
 
 from sweep.arrays import EPS, Array
 from sweep.problems.problem import Problem
-from sweep.risk.accuracy import keep_accurate, probe_errors
+from sweep.risk.accuracy import RELATIVE, keep_accurate, probe_errors
 from sweep.risk.gram import Moments
 from sweep.risk.lapack import lower_grams, tridiagonal_rows
 from sweep.risk.resolvent import Resolvent, weigh
@@ -61,6 +61,10 @@ def solve_dual(problem: Problem, features: Array, labels: Array, ridges: Array) 
     train_bias = (ridges * load_norm) ** 2
     # Each direction is a sum that cancels, so it is off by a share of the largest, whatever its own size.
     direction_noise = SAFETY * EPS * roots[0] * np.sqrt(path.resolvent.norm)
+    if size > 1 and not problem.probes:
+        for trial, ridge in np.argwhere(path.resolvent.valid & ~(path.rounding < RELATIVE / 2 * path.square_trace)):
+            path.square_trace[trial, ridge] = path.resolvent.square_norm(trial, ridge, directions[trial])
+            path.rounding[trial, ridge] = 0
     spread = np.sqrt(path.square_trace)
     return path.cells(
         problem.coefficients[:rank] - loads @ directions,

@@ -9,6 +9,7 @@ pivots, which makes R the exact inverse of a matrix next to T + λ. Inner arrays
 """
 
 import numpy as np
+from scipy.linalg import lapack
 
 from sweep.arrays import EPS, Array, spans
 
@@ -32,7 +33,7 @@ class Resolvent:
         multipliers = np.ones((size + -size % BLOCK, *scratch.shape))
         m = np.multiply(couplings, inverses[:-1], out=multipliers[: size - 1])
         m *= np.where(beside < 0, 1.0, -1.0).T[..., None]
-        squares = m * m
+        squares, self._pivots, self._multipliers = m * m, pivots, m
 
         slopes, rising, forward = _recur((squares, squares[::-1], m), (1.0, inverses[::-1], vectors))
         self.diagonal = rising[::-1]
@@ -70,6 +71,11 @@ class Resolvent:
         trace = 2 * _row_sums(plain, self.diagonal) - weigh(lower, self.diagonal)
         square_trace = 2 * (_row_sums(plain, self.term_sizes) - _row_sums(rated, self.diagonal))
         return trace, square_trace - weigh(lower, self.square_diagonal)
+
+    def square_norm(self, matrix: int, ridge: int, rows: Array) -> float:
+        """‖R·rows‖², which is Tr[WR²] for W = rows·rowsᵀ: slower than `traces`, but a sum of squares."""
+        solved = lapack.dpttrs(self._pivots[:, matrix, ridge], -self._multipliers[:, matrix, ridge], rows)[0]
+        return float(np.einsum("ij,ij", solved, solved))
 
 
 def weigh(matrices: Array, by_row: Array) -> Array:
