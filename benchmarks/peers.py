@@ -15,7 +15,7 @@ from benchmarks.measure import Measurement, measure
 from benchmarks.workloads import HEADLINE, WORKLOADS
 
 WORKERS = 2
-PEER_SECONDS = 12
+PEER_SECONDS = 10
 """A peer that would take longer runs fewer trials, and its computing time is scaled up to the full count."""
 
 
@@ -56,12 +56,14 @@ def main() -> None:
     parser.add_argument("workloads", nargs="*", default=HEADLINE)
     parser.add_argument("--quick", action="store_true", help="a tiny grid, to check that the benchmark runs")
     parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--once", action="store_true", help="one run of the sweep, not the median of three")
     options = parser.parse_args()
-    repeats, budget = (1, 0) if options.quick else (3, PEER_SECONDS)
+    repeats, budget = 1 if options.quick or options.once else 3, 0 if options.quick else PEER_SECONDS
     for name in ["tiny"] if options.quick else options.workloads:
         workflow = WORKLOADS[name] if name in WORKLOADS else tomllib.loads(Path(name).read_text())
         with tempfile.TemporaryDirectory() as scratch:
-            plain, full = (time_sweep(workflow | {"fluctuation": on}, Path(scratch), repeats) for on in (False, True))
+            plain = time_sweep(workflow | {"fluctuation": False}, Path(scratch), repeats)
+            full = time_sweep(workflow | {"fluctuation": True}, Path(scratch), 1)
             print(f"{name}\n  sweep run         {plain.seconds:8.2f} s   largest process {plain.peak_megabytes:.0f} MB")
             print(f"  with fluctuation  {full.seconds:8.2f} s   {full.seconds / plain.seconds:.2f}× as long")
             # One kernel's trial of `tall` or `ranks` alone would keep the per-cell peer busy for minutes.

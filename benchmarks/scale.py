@@ -75,7 +75,7 @@ def main() -> None:
         workflow = Path(name, "workflow.toml")
         workflow.write_text(WORKFLOW.format(trials=1000, top=200, values=100))
         print(f"plan for {sweep.plan(workflow).cells:,} cells: {measure(*SWEEP, 'plan', workflow).seconds:.2f} s")
-        size = {"trials": 2, "top": 8, "values": 2} if options.quick else {"trials": 400, "top": 200, "values": 16}
+        size = {"trials": 2, "top": 8, "values": 2} if options.quick else {"trials": 160, "top": 200, "values": 16}
         workflow.write_text(WORKFLOW.format(**size))
         one, two = (
             measure(*SWEEP, "run", workflow, "--store", Path(name, f"{workers}.zarr"), "--workers", workers).seconds

@@ -101,7 +101,10 @@ def embeddings(folder: Path, rows: int, columns: int, ranks: list[int], sizes: l
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="tiny inputs, to check that it runs")
-    mode = "quick" if parser.parse_args().quick else "full"
+    parser.add_argument("--embeddings", action="store_true", help="only the large table")
+    options = parser.parse_args()
+    mode = "quick" if options.quick else "full"
     with tempfile.TemporaryDirectory() as scratch:
-        learning_curves(Path(scratch), CURVES[mode], **CURVE_GRIDS[mode])
+        if not options.embeddings:
+            learning_curves(Path(scratch), CURVES[mode], **CURVE_GRIDS[mode])
         embeddings(Path(scratch), *EMBEDDINGS[mode])

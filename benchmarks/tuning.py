@@ -4,8 +4,8 @@ python -m benchmarks.tuning [times|errors|methods] [--table NAME] [--quick]
 """
 
 import argparse
-import json
 import sys
+import time
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,6 +29,7 @@ TABLES = {
     "wages": ("AER", "CPS1988", "wage", [], 10_000),
 }
 GAMMAS, RANKS, ALPHAS = np.logspace(-3.5, 0, 8), [64, 128, 256, 512], np.logspace(-6, 1.5, 16)
+TIMED_ALPHAS = 2
 FOLDS = KFold(5, shuffle=True, random_state=0)
 
 
@@ -54,11 +55,16 @@ def peer_grid(quick: bool) -> tuple:
 
 
 def run_peer(path: str, quick: bool) -> float:
-    """What users write today, on every core."""
+    """What users write today, on every core, at a share of its alphas. Gives the seconds that the rest would add."""
     grid = dict(zip(("nystroem__gamma", "nystroem__n_components", "ridge__alpha"), peer_grid(quick), strict=True))
+    alphas, data = grid["ridge__alpha"], arrays(pd.read_csv(path))
     pipeline = make_pipeline(StandardScaler(), Nystroem(random_state=0), Ridge())
-    search = GridSearchCV(pipeline, grid, cv=FOLDS, scoring="neg_mean_squared_error", n_jobs=-1)
-    return -search.fit(*arrays(pd.read_csv(path))).best_score_
+    options = {"cv": FOLDS, "scoring": "neg_mean_squared_error", "n_jobs": -1, "refit": False}
+    # A first tiny search starts the processes, so that only fitting is scaled. Every alpha costs the same.
+    GridSearchCV(pipeline, {"nystroem__n_components": [2, 3]}, **options).fit(*data)
+    start = time.perf_counter()
+    GridSearchCV(pipeline, grid | {"ridge__alpha": alphas[-TIMED_ALPHAS:]}, **options).fit(*data)
+    return (time.perf_counter() - start) * (len(alphas) / TIMED_ALPHAS - 1)
 
 
 def peer_error(X: np.ndarray, y: np.ndarray, folds: object, quick: bool) -> float:
@@ -79,15 +85,14 @@ def peer_error(X: np.ndarray, y: np.ndarray, folds: object, quick: bool) -> floa
 def times(name: str, folder: Path, quick: bool) -> list[dict]:
     """Both as whole processes, from the same CSV file."""
     (frame := load(name)).to_csv(path := folder / f"{name}.csv", index=False)
-    ours = measure(sys.executable, "-m", "sweep", "tune", path, "--target", "y", "--store", folder / name, "--json")
+    ours = measure(sys.executable, "-m", "sweep", "tune", path, "--target", "y", "--store", folder / name).seconds
     peer = measure(sys.executable, "-m", "benchmarks.tuning", "--peer", path, *["--quick"] * quick)
-    error, other = json.loads(ours.output)["cv_error"], float(peer.output)
-    seconds = {"seconds": ours.seconds, "peer seconds": peer.seconds, "speed-up": peer.seconds / ours.seconds}
-    return [{"rows": len(frame), **seconds, "cv_error": error, "peer": other, "ratio": error / other}]
+    theirs = peer.seconds + float(peer.output)
+    return [{"rows": len(frame), "sweep s": ours, "GridSearchCV s": theirs, "ratio": theirs / ours}]
 
 
 def errors(name: str, folder: Path, quick: bool) -> list[dict]:
-    """The peer on all the rows, as in `times`, and on the very folds that the search used."""
+    """The peer on all the rows, and on the very folds that the search used."""
     winner = sweep.tune(frame := load(name), "y", store=None, progress=False)
     folds, (X, y) = winner.search_.folds, arrays(frame)
     own = peer_error(X, y, FOLDS, quick)
@@ -123,7 +128,7 @@ def main() -> None:
     parser.add_argument("mode", nargs="?", choices=modes, default="times")
     parser.add_argument("--table", choices=TABLES)
     parser.add_argument("--quick", action="store_true", help="A smoke test on a small generated table.")
-    parser.add_argument("--peer", metavar="CSV", help="Only run GridSearchCV on this file, and print its error.")
+    parser.add_argument("--peer", metavar="CSV", help="Only time GridSearchCV on this file.")
     given = parser.parse_args()
     if given.peer:
         print(run_peer(given.peer, given.quick))

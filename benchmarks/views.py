@@ -66,7 +66,7 @@ def _measure(store: str, repeats: int) -> Iterator[tuple[str, list[float]]]:
             ridges = ridges[:: max(len(ridges) // repeats, 1)][:repeats]
             yield "change the ridge", [change("ridge", number(r, 12), subtitle=setting("ridge", r)) for r in ridges]
             yield "change the kernel", [change("kernel", k, subtitle=k) for k in cube.kernel.values[1 : repeats + 1]]
-            bounds = ["cheng", "per_draw", "bach", "cheng_sums", "mohri"][:repeats]
+            bounds = ["cheng", "bach", "cheng_sums", "mohri"][:repeats]
             yield "change the bound", [change("bound", bound, f" {bound} ") for bound in bounds]
             cells, clicks = visit.pane("map")["table"], []
             for _, cell in cells.sample(repeats, random_state=0).iterrows():

@@ -27,5 +27,8 @@ WORKLOADS = {
     "tall-ranks": workload(48, every(100), geometric(1e3, 2e5, 5), geometric(1e-6, 1, 6)),
     "small-cells": workload(1000, [3, 7, 15], every(200, 10), geometric(1e-6, 1, 13)),
     "one-trial": workload(1, geometric(16, 1024, 24), geometric(64, 16384, 24), geometric(1e-7, 1, 32)),
+    # The far end of an axis.
+    "long": workload(1, 64, 10**8, 1e-3),
+    "wide": workload(1, 4096, 8192, [1e-6, 1e-3]),
     "tiny": workload(2, [3, 7], [5, 40], [1e-3, 1]),
 }
