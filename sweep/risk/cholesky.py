@@ -55,9 +55,11 @@ def solve_nested(problem: Problem, moments: Moments, ridge: float) -> Array:
     miss_norm = np.sqrt(np.abs(bias))
     fit_norm = miss_norm + np.sqrt(problem.norm_squared)
     miss_error = noise * (1 + inverse_norm) * np.where(inside, miss_norm, fit_norm)
+    # The variance is Tr B less a sum that nears it at a large ridge, however small G is.
+    cancelled = 8 * np.maximum(noise, SAFETY * EPS) * trace
     errors = [
         miss_error * (2 * miss_norm + miss_error) + bias_rounding,
-        np.where(valid & (noise * inverse_norm < 1e-3), noise * (inverse_norm**2 + 4 * trace) / size, np.inf),
+        np.where(valid & (noise * inverse_norm < 1e-3), (noise * inverse_norm**2 + cancelled) / size, np.inf),
         noise * fit_norm**2,
         noise * (2 * trace + _diagonal(shrinkage).cumsum(axis=-1)) / size,
     ]

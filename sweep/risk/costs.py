@@ -15,7 +15,7 @@ def _direct_sums(rank: int, count: Array | int) -> Array | float:
 
 
 def _binned_sums(rank: int, count: Array | int, bandwidth: int) -> Array | float:
-    return 3e-4 + 3.5 * PRODUCT * rank**2 * bandwidth + ELEMENT * (count * 12 + bandwidth * 700)
+    return 3e-4 + ELEMENT * (3 * rank**2 + count * 12 + bandwidth * 700)
 
 
 def prefers_moments(rank: int, count: int, bandwidth: int, near_singular: bool) -> bool:
@@ -23,7 +23,7 @@ def prefers_moments(rank: int, count: int, bandwidth: int, near_singular: bool) 
 
     Where G may be `near_singular`, their larger round-off sends cells to slower routes, so they must win clearly.
     """
-    return bool(_binned_sums(rank, count, bandwidth) * (5 if near_singular else 1) < _direct_sums(rank, count))
+    return bool(_binned_sums(rank, count, bandwidth) * (10 if near_singular else 1) < _direct_sums(rank, count))
 
 
 def gram_seconds(rank: int, sizes: Array, harmonic: bool) -> float:

@@ -14,6 +14,7 @@ from sweep.problems.harmonic import HarmonicBasis
 from sweep.problems.inputs import Stream
 from sweep.problems.problem import Problem
 from sweep.risk.costs import prefers_moments
+from sweep.risk.moment_sums import MomentSums, moment_sums
 
 Draw = Callable[[], Stream]
 """Starts one trial's stream of inputs from the beginning."""
@@ -90,7 +91,7 @@ class Sample:
         return rows.reshape(self.rank + 1, len(streams), count).swapaxes(0, 1)
 
     def _binned_sums(self, basis: HarmonicBasis, stream: Stream, count: int) -> Array:
-        """The sums over `count` inputs, from weights on fixed nodes that have the same trigonometric moments."""
+        """The sums over `count` inputs, from their trigonometric moments."""
         energies = []
 
         def blocks() -> Iterator[tuple[Array, Array]]:
@@ -100,18 +101,10 @@ class Sample:
                 energies.append(labels @ labels)
                 yield basis.angle(x), labels
 
-        bandwidth = 2 * basis.bandwidth(self.rank)
-        weights = np.fft.irfft(AngleBins.cheapest(bandwidth, count).moments(blocks()), 2 * bandwidth + 1)
-        if basis.arc == np.pi:
-            weights[:, 1 : bandwidth + 1] += weights[:, :bandwidth:-1]
-        nodes, node_gram = self._nodes
-        plain, labelled = weights[:, : nodes.shape[1]]
+        moments = AngleBins.cheapest(2 * basis.bandwidth(self.rank), count).moments(blocks())
         sums = np.empty((self.rank + 1, self.rank + 1))
-        # Lifting the weights to be positive allows the symmetric product, at half the cost.
-        lift = max(-plain.min(), 0.0)
-        weighted = nodes * np.sqrt(plain + lift)
-        sums[:-1, :-1] = weighted @ weighted.T - lift * node_gram
-        sums[-1] = sums[:, -1] = np.append(nodes @ labelled, np.sum(energies))
+        sums[:-1, :-1], cross = self._moment_sums(moments)
+        sums[-1] = sums[:, -1] = np.append(cross, np.sum(energies))
         return sums
 
     @cached_property
@@ -119,13 +112,9 @@ class Sample:
         return float(self.problem.basis.suprema(np.ones(self.rank), np.array([self.rank]))[0])
 
     @cached_property
-    def _nodes(self) -> tuple[Array, Array]:
-        """The features at the fixed nodes, and their sums with equal weights."""
-        basis = self.problem.basis
-        assert isinstance(basis, HarmonicBasis)
-        angles = np.linspace(0, 2 * np.pi, 4 * basis.bandwidth(self.rank) + 1, endpoint=False)
-        nodes = basis.features(basis.input_at(angles[angles < basis.arc]), self.rank)
-        return nodes, nodes @ nodes.T
+    def _moment_sums(self) -> MomentSums:
+        assert isinstance(self.problem.basis, HarmonicBasis)
+        return moment_sums(self.problem.basis, self.rank)
 
 
 def row_width(problem: Problem, rank: int) -> int:

@@ -78,7 +78,7 @@ def test_a_polynomial_is_exactly_inside_the_hermite_polynomials():
     assert problem.tails[4] == 0
 
 
-@pytest.mark.parametrize("inputs", [Normal(5), Sphere(3), Hypercube(70), NormalLine()], ids=str)
+@pytest.mark.parametrize("inputs", [Normal(5), Sphere(3), Hypercube(70), NormalLine()], ids=lambda i: type(i).__name__)
 @given(cut=st.integers(0, 20))
 def test_a_stream_does_not_depend_on_how_it_is_cut(inputs, cut):
     stream = inputs.stream(1, 2)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sweep.risk.cholesky import solve_nested
@@ -56,6 +56,7 @@ def fast_routes(problem, rank, size, draws):
 
 
 @settings(max_examples=200)
+@example({"type": "tntk", "spectrum": {"power": 0}, "target": "cos(x)"}, (1, 1), 0, 1)
 @given(kernels, shapes, st.integers(0, 20), st.integers(0, 1000))
 def test_fast_routes_match_the_stable_one(kernel, shape, spare_modes, trial):
     rank, size = shape

@@ -1,0 +1,48 @@
+"""Σ ψψᵀ and Σ y·ψ over many inputs, from their trigonometric moments Σ e^{−ijθ} and Σ y·e^{−ijθ}."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.problems.harmonic import FourierBasis, HarmonicBasis
+
+MomentSums = Callable[[Array], tuple[Array, Array]]
+"""Takes both kinds of moment, for j up to twice the basis's bandwidth."""
+
+
+def moment_sums(basis: HarmonicBasis, rank: int) -> MomentSums:
+    return _by_lookup(basis, rank) if isinstance(basis, FourierBasis) else _by_nodes(basis, rank)
+
+
+def _by_lookup(basis: FourierBasis, rank: int) -> MomentSums:
+    """Each mode is a multiple of cos(jθ − qπ/2), so a product of two is half the sum of two such waves."""
+    frequency, is_sine = basis.modes(rank)
+    turns, height = is_sine.astype(int), np.where(frequency == 0, 1, np.sqrt(2))
+    gaps = np.subtract.outer(frequency, frequency)
+    apart = 4 * np.abs(gaps) + np.where(gaps < 0, -1, 1) * np.subtract.outer(turns, turns) % 4
+    together = np.add.outer(4 * frequency + turns, 4 * frequency + turns)
+    halves = np.outer(height, height) / 2
+
+    def sums(moments: Array) -> tuple[Array, Array]:
+        plain, labelled = (moments[..., None] * [1, 1j, -1, -1j]).real.reshape(2, -1)
+        return (plain[apart] + plain[together]) * halves, labelled[4 * frequency + turns] * height
+
+    return sums
+
+
+def _by_nodes(basis: HarmonicBasis, rank: int) -> MomentSums:
+    """For a basis that is even in the angle: weights on fixed nodes that have the same moments as the inputs."""
+    highest = 2 * basis.bandwidth(rank)
+    nodes = basis.features(basis.input_at(2 * np.pi * np.arange(highest + 1) / (2 * highest + 1)), rank)
+    unweighted = nodes @ nodes.T
+
+    def sums(moments: Array) -> tuple[Array, Array]:
+        weights = np.fft.irfft(moments.real, 2 * highest + 1)[:, : highest + 1]
+        weights[:, 1:] *= 2
+        # Lifting the weights to be positive allows the symmetric product, at half the cost.
+        lift = max(-weights[0].min(), 0.0)
+        weighted = nodes * np.sqrt(weights[0] + lift)
+        return weighted @ weighted.T - lift * unweighted, nodes @ weights[1]
+
+    return sums
