@@ -82,7 +82,7 @@ def test_theorem_4_2(cube):
 def test_the_ridgeless_bound_needs_a_zero_ridge(cube):
     r = sqrt(log(SIZE) / SIZE)
     assert at(cube, "cheng_ridgeless", "bias", ridge=0).upper.item() == pytest.approx(TAIL * (1 + r**2 + 6 * r**3))
-    assert at(cube, "cheng_ridgeless")[["upper", "lower", "coverage"]].isnull().to_array().all()
+    assert at(cube, "cheng_ridgeless")[["upper", "lower", "coverage"]].isnull().to_dataarray().all()
 
 
 def test_bach_is_proven_only_inside_the_span_and_for_large_n(cube):
