@@ -17,6 +17,11 @@ def spans(length: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
+def as_slice(positions: Array) -> Array | slice:
+    """Rising positions as an index, which spares a copy where they are consecutive."""
+    return slice(positions[0], positions[-1] + 1) if positions[-1] - positions[0] + 1 == len(positions) else positions
+
+
 def blocks(shape: Sequence[int], steps: Sequence[int]) -> Iterator[tuple[slice, ...]]:
     """The blocks of at most `steps` that tile `shape`."""
     return product(*(spans(length, step) for length, step in zip(shape, steps, strict=True)))

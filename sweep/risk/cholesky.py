@@ -11,6 +11,7 @@ from sweep.arrays import EPS, Array
 from sweep.problems.problem import Problem
 from sweep.risk.accuracy import keep_accurate
 from sweep.risk.gram import Moments
+from sweep.risk.lapack import inverse_factors
 
 SAFETY = 8.0
 
@@ -20,7 +21,7 @@ def solve_nested(problem: Problem, moments: Moments, ridge: float) -> Array:
     rank, size = moments.rank, moments.N
     gamma, ranks = problem.coefficients[:rank], np.arange(1, rank + 1)
     penalty = ridge / problem.eigenvalues[:rank]
-    rows, valid = _inverse_factors(moments.gram, penalty)
+    rows, valid = inverse_factors(moments.gram + np.diag(penalty))
     overlaps, shrinkage = _lower_products(rows, np.ones(rank)), _lower_products(rows, np.sqrt(penalty))
     loads = np.matvec(rows, moments.cross)
 
@@ -64,17 +65,6 @@ def solve_nested(problem: Problem, moments: Moments, ridge: float) -> Array:
         noise * (2 * trace + _diagonal(shrinkage).cumsum(axis=-1)) / size,
     ]
     return keep_accurate(np.array(values), errors, problem.norm_squared)
-
-
-def _inverse_factors(grams: Array, penalty: Array) -> tuple[Array, Array]:
-    """K for each trial, and whether its factorisation held."""
-    rows = grams + np.diag(penalty)
-    valid = np.ones((len(rows), 1), bool)
-    for index, matrix in enumerate(rows):
-        # LAPACK sees the transpose, and works in place.
-        valid[index] = lapack.dpotrf(matrix.T, overwrite_a=1)[1] == 0
-        lapack.dtrtri(matrix.T, overwrite_c=1)
-    return rows, valid
 
 
 def _lower_products(rows: Array, scales: Array) -> Array:

@@ -8,6 +8,8 @@ PRODUCT = 2e-11
 """One floating-point operation inside a matrix product."""
 ELEMENT = 2e-9
 """One value passing through a few NumPy operations."""
+WINDOW_RANKS, WINDOW_COST = 40, 13
+"""The extreme eigenvalues at this many consecutive ranks together cost as much as those of so many single ranks."""
 
 
 def _direct_sums(rank: int, count: Array | int) -> Array | float:
@@ -51,6 +53,20 @@ def nested_count(ranks: Array, size: int, ridges: int) -> tuple[int, float]:
     return int(totals.argmin()), float(totals.min())
 
 
+def eigenvalue_windows(ranks: Array) -> list[tuple[int, int]]:
+    """Pairs of positions in the rising `ranks`, between which they are dense enough to share one eigenproblem."""
+    windows, high = [], len(ranks) - 1
+    while high > WINDOW_COST and ranks[high] >= 2 * WINDOW_RANKS:
+        low = int(np.searchsorted(ranks, ranks[high] - WINDOW_RANKS))
+        if high - low > WINDOW_COST:
+            windows.append((low, high))
+        high = low if high - low > WINDOW_COST else high - 1
+    return windows
+
+
 def fluctuation_seconds(ranks: Array, size: int) -> float:
     side = np.minimum(ranks, size).astype(float)
-    return float(np.sum(1e-5 + 8e-9 * side**2 + 2 * PRODUCT * side**3))
+    seconds = 1e-5 + 8e-9 * side**2 + 2 * PRODUCT * side**3
+    for low, high in eigenvalue_windows(ranks[ranks <= size]):
+        seconds[low + 1 : high] *= WINDOW_COST / (high - low)
+    return float(seconds.sum())

@@ -1,30 +1,37 @@
-"""How far each draw is from its expectation: what the per-draw bound is made of."""
+"""How far each draw is from its expectation: what the per-draw bound is made of. Results run over (…, sample, M)."""
 
 import numpy as np
 
 from sweep.arrays import Array
 from sweep.problems.problem import Problem
-from sweep.risk.gram import Moments
+from sweep.risk.extremes import leading_extremes
 from sweep.risk.lapack import extreme_eigenvalues
 
 
-def draw_statistics(problem: Problem, moments: Moments, features: Array | None) -> Array:
-    """G's least and greatest eigenvalue, δ and ‖E‖, over (statistic, trial). `features` is Ψ where M > N."""
-    if features is None:
-        least, greatest = np.maximum(extreme_eigenvalues(moments.gram), 0)
-    else:
-        greatest = extreme_eigenvalues(features.mT @ features / moments.N)[1]
-        least = np.zeros_like(greatest)
-    tail = problem.visible_tails[moments.rank] if problem.tails[moments.rank] else 1
-    error_norm = np.linalg.norm(moments.tail_terms(problem)[0], axis=-1) / np.sqrt(tail)
-    return np.array([least, greatest, np.maximum(1 - least, greatest - 1), error_norm])
+def gram_extremes(grams: Array, features: Array, size: int, ranks: Array) -> Array:
+    """G's least and greatest eigenvalue, and δ. `features` is Ψ, which is needed only where M > N."""
+    extremes = np.zeros((2, len(grams), len(ranks)))
+    full = int(np.searchsorted(ranks, size, "right"))
+    extremes[..., :full] = np.maximum(leading_extremes(grams, ranks[:full]), 0)
+    kernel, seen = 0, 0
+    for m, rank in enumerate(ranks[full:], full):
+        added, seen = features[:, seen:rank, :size], rank
+        kernel = kernel + added.mT @ added / size
+        extremes[1, :, m] = extreme_eigenvalues(kernel)[1]
+    return np.array([*extremes, np.maximum(1 - extremes[0], extremes[1] - 1)])
 
 
-def shift_norms(problem: Problem, moments: Moments, ridges: Array) -> Array:
-    """‖w‖² and ‖P̄w‖², with w = λΛ⁻¹γ − tE and P̄ = Λ/(Λ + λ), over (norm, trial, ridge)."""
-    eigenvalues = problem.eigenvalues[: moments.rank]
-    shift = (
-        np.outer(ridges, problem.coefficients[: moments.rank] / eigenvalues) - moments.tail_terms(problem)[0][:, None]
-    )
-    filtered = shift * (eigenvalues / (eigenvalues + ridges[:, None]))
-    return np.array([np.vecdot(shift, shift), np.vecdot(filtered, filtered)])
+def error_norms(problem: Problem, leaks: Array, ranks: Array) -> Array:
+    """‖E‖, from tE over (sample, M, mode)."""
+    return np.sqrt(np.vecdot(leaks, leaks) / np.where(problem.tails[ranks], problem.visible_tails[ranks], 1))
+
+
+def shift_norms(problem: Problem, leaks: Array, ranks: Array, ridges: Array) -> Array:
+    """‖w‖² and ‖P̄w‖², with w = λΛ⁻¹γ − tE and P̄ = Λ/(Λ + λ), over (norm, ridge, sample, M)."""
+    eigenvalues, gamma = problem.eigenvalues[: ranks[-1]], problem.coefficients[: ranks[-1]]
+    pulls, norms = np.outer(ridges, gamma / eigenvalues), []
+    for scales in (np.ones_like(pulls), eigenvalues / (eigenvalues + ridges[:, None])):
+        # Where these terms cancel, their round-off is a share of t², to which the bound adds them.
+        pulled = np.cumsum((scales * pulls) ** 2, axis=-1)[:, ranks - 1].T
+        norms.append(pulled - 2 * leaks @ np.nan_to_num(scales**2 * pulls).T + leaks**2 @ (scales**2).T)
+    return np.moveaxis(np.maximum(norms, 0), -1, 1)

@@ -1,19 +1,20 @@
 """One pass over each trial's inputs gives the Gram matrix at every N."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
-from sweep.arrays import EPS, Array
+from sweep.arrays import EPS, Array, as_slice, spans
 from sweep.problems.angle_bins import CACHED_POINTS, AngleBins
 from sweep.problems.basis import BLOCK_VALUES
 from sweep.problems.harmonic import HarmonicBasis
 from sweep.problems.inputs import Stream
 from sweep.problems.problem import Problem
 from sweep.risk.costs import prefers_moments
+from sweep.risk.lapack import add_lower_gram
 from sweep.risk.moment_sums import MomentSums, moment_sums
 
 Draw = Callable[[], Stream]
@@ -22,34 +23,33 @@ Draw = Callable[[], Stream]
 
 @dataclass(frozen=True)
 class Moments:
-    """Sample means over the first N inputs of several trials, which run along the first axis."""
+    """Sample means over the first N inputs of a trial. Several such samples run along the first axis."""
 
-    N: int
+    N: Array
+    """A column, as is `noise`."""
     gram: Array
     """G = ΨΨᵀ/N."""
     cross: Array
     """Ψf(X)/N."""
     energy: Array
     """‖f(X)‖²/N."""
-    noise: float
+    noise: Array
     """The round-off in G, as a share of its norm."""
 
-    def select(self, trials: Array, rank: int) -> Self:
-        # A slice spares a copy.
-        at = slice(trials[0], trials[-1] + 1) if trials[-1] - trials[0] + 1 == len(trials) else trials
-        return type(self)(self.N, self.gram[at, :rank, :rank], self.cross[at, :rank], self.energy[at], self.noise)
+    def select(self, samples: Array, rank: int) -> Self:
+        at = as_slice(samples)
+        return type(self)(
+            self.N[at], self.gram[at, :rank, :rank], self.cross[at, :rank], self.energy[at], self.noise[at]
+        )
 
     @property
     def rank(self) -> int:
         return self.gram.shape[-1]
 
-    def tail_terms(self, problem: Problem) -> tuple[Array, Array]:
-        """tE and t²‖ψ_{>M}(X)‖²/N, at M = `rank`."""
-        if problem.tails[self.rank] == 0:
-            return np.zeros_like(self.cross), np.zeros_like(self.energy)
-        gamma = problem.coefficients[: self.rank]
-        leak = self.cross - self.gram @ gamma
-        return leak, self.energy - (self.cross + leak) @ gamma
+    def leaks(self, problem: Problem, ranks: Array) -> Array:
+        """tE over (sample, M, mode), with zeros past each M."""
+        inside = (np.arange(self.rank) < ranks[:, None]) & (problem.tails[ranks, None] > 0)
+        return inside * (self.cross[:, None] - (inside * problem.coefficients[: self.rank]) @ self.gram)
 
 
 @dataclass(frozen=True)
@@ -60,35 +60,51 @@ class Sample:
     rank: int
     draws: Sequence[Draw]
 
-    def moments(self, sizes: Sequence[int]) -> Iterator[Moments]:
-        """The moments at each of the rising `sizes`."""
+    def moments(self, groups: Iterable[Array]) -> Iterator[Moments]:
+        """For each group of the rising sizes, the moments of every (N, trial) in turn. Each overwrites the last."""
         streams = [draw() for draw in self.draws]
         sums = np.zeros((len(streams), self.rank + 1, self.rank + 1))
-        basis, seen, noise = self.problem.basis, 0, EPS
-        for size in sizes:
-            if isinstance(basis, HarmonicBasis) and prefers_moments(
-                self.rank, size - seen, basis.bandwidth(self.rank), size < self._coherence / 4
-            ):
-                for total, stream in zip(sums, streams, strict=True):
-                    total += self._binned_sums(basis, stream, size - seen)
-                # Every entry now carries the round-off of the largest terms of the sum.
-                noise = EPS * (1 + self.rank / 8)
-            else:
-                step = max(256, BLOCK_VALUES // (row_width(self.problem, self.rank) * len(streams)))
-                for start in range(seen, size, step):
-                    rows = self._rows(streams, min(step, size - start))
-                    sums += rows @ rows.mT
-            seen, means = size, sums / size
-            yield Moments(size, means[:, :-1, :-1], means[:, -1, :-1], means[:, -1, -1], noise)
+        stack, seen, noise = np.empty((0, *sums.shape)), 0, EPS
+        for sizes in groups:
+            stack = stack[: len(sizes)] if len(stack) >= len(sizes) else np.empty((len(sizes), *sums.shape))
+            noises = []
+            for size, means in zip(sizes.tolist(), stack, strict=True):
+                noise = max(noise, self._add(sums, streams, seen, size))
+                np.divide(sums, size, out=means)
+                seen = size
+                noises.append(noise)
+            flat = stack.reshape(-1, *sums.shape[1:])
+            counts, errors = (np.repeat(column, len(streams))[:, None] for column in (sizes, noises))
+            yield Moments(counts, flat[:, :-1, :-1], flat[:, -1, :-1], flat[:, -1, -1], errors)
 
     def first_rows(self, count: int) -> Array:
         """Ψ with f(X) as a last row, for the first `count` inputs: shape (trials, rank + 1, count)."""
-        return self._rows([draw() for draw in self.draws], count)
+        if not count:
+            return np.empty((len(self.draws), self.rank + 1, 0))
+        return np.array(list(self._rows([draw() for draw in self.draws], count)))
 
-    def _rows(self, streams: Sequence[Stream], count: int) -> Array:
+    def _add(self, sums: Array, streams: Sequence[Stream], seen: int, size: int) -> float:
+        """Add the inputs from `seen` to `size` to the sums, and return the round-off of doing so."""
+        basis = self.problem.basis
+        if isinstance(basis, HarmonicBasis) and prefers_moments(
+            self.rank, size - seen, basis.bandwidth(self.rank), size < self._coherence / 4
+        ):
+            for total, stream in zip(sums, streams, strict=True):
+                total += self._binned_sums(basis, stream, size - seen)
+            # Every entry now carries the round-off of the largest terms of the sum.
+            return EPS * (1 + self.rank / 8)
+        step = max(256, BLOCK_VALUES // (row_width(self.problem, self.rank) * len(streams)))
+        for start in range(seen, size, step):
+            for total, rows in zip(sums, self._rows(streams, min(step, size - start)), strict=True):
+                add_lower_gram(total, rows)
+        np.copyto(sums, sums.mT, where=~np.tri(self.rank + 1, dtype=bool))
+        return EPS
+
+    def _rows(self, streams: Sequence[Stream], count: int) -> Iterator[Array]:
         x = np.concatenate([stream(count) for stream in streams])
-        rows = np.vstack([self.problem.basis.features(x, self.rank), self.problem.target(x)])
-        return rows.reshape(self.rank + 1, len(streams), count).swapaxes(0, 1)
+        features, labels = self.problem.basis.features(x, self.rank), self.problem.target(x)
+        for span in spans(len(x), count):
+            yield np.concatenate([features[:, span], labels[None, span]])
 
     def _binned_sums(self, basis: HarmonicBasis, stream: Stream, count: int) -> Array:
         """The sums over `count` inputs, from their trigonometric moments."""

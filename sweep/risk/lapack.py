@@ -1,4 +1,7 @@
-"""Symmetric eigenproblems, called so as to suit matrices of a few hundred rows."""
+"""LAPACK and BLAS on stacks of symmetric matrices, called so as to suit a few hundred rows.
+
+They are given transposes, which are in Fortran's order, and so work in place.
+"""
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -9,30 +12,48 @@ BATCHED_ROWS = 40
 """Below this size one batched NumPy call beats a loop over LAPACK."""
 
 
-def _tridiagonalize(matrix: Array) -> tuple[Array, Array, Array, Array]:
+def _tridiagonalize(matrix: Array, overwrite: bool = False) -> tuple[Array, Array, Array]:
+    """T's diagonal, T's off-diagonal and the reflectors' scales."""
     # Narrow panels stay in cache: a third quicker than LAPACK's own choice at 256 rows.
     panel = 8 if len(matrix) < 512 else 32
-    return lapack.dsytrd(matrix.T, lower=1, lwork=panel * len(matrix))[:4]
+    return lapack.dsytrd(matrix.T, lower=1, lwork=panel * len(matrix), overwrite_a=overwrite)[1:4]
 
 
-def tridiagonal_rows(matrices: Array) -> tuple[Array, Array, Array]:
-    """T's diagonal, T's off-diagonal and Qᵀ for each of a stack of symmetric matrices QTQᵀ."""
+def tridiagonal_rows(matrices: Array, factors: Array | float = 1.0) -> tuple[Array, Array, Array]:
+    """T's diagonal, T's off-diagonal and Qᵀ for each QTQᵀ of the stack `matrices * factors`."""
     count, size, _ = matrices.shape
-    diagonal, beside, rows = matrices[:, 0].copy(), np.empty((count, size - 1)), np.empty(matrices.shape)
-    rows[:, 0] = rows[:, :, 0] = np.arange(size) == 0
-    for index, matrix in enumerate(matrices if size > 1 else ()):
-        reflectors, diagonal[index], beside[index], scales = _tridiagonalize(matrix)
-        rows[index, 1:, 1:] = lapack.dorgqr(reflectors[1:, :-1], scales, 32 * size)[0].T
-    return diagonal, beside, rows
+    diagonal, beside, scales = np.empty((count, size)), np.empty((count, size - 1)), np.zeros(size)
+    # Q is built from the reflectors moved along by one. A spare first row does that without a copy.
+    padded = np.empty((count, size + 1, size))
+    padded[:, 0] = 0
+    for index, (matrix, space) in enumerate(zip(matrices, padded, strict=True)):
+        np.multiply(matrix, factors, out=space[1:])
+        diagonal[index], beside[index], scales[1:] = _tridiagonalize(space[1:], overwrite=True)
+        lapack.dorgqr(space[:-1].T, scales, 32 * size, overwrite_a=1)
+    return diagonal, beside, padded[:, :-1]
+
+
+def add_lower_gram(total: Array, rows: Array) -> None:
+    """Add rows·rowsᵀ to the lower triangle of `total`, which must be contiguous."""
+    blas.dsyrk(1.0, rows.T, 1.0, total.T, trans=1, overwrite_c=1)
 
 
 def lower_grams(matrices: Array) -> Array:
     """The lower triangle of AAᵀ for each A of a stack."""
-    grams = np.zeros((*matrices.shape[:2], matrices.shape[1]))
+    grams = np.empty((*matrices.shape[:2], matrices.shape[1]))
     for matrix, gram in zip(matrices, grams, strict=True):
-        # BLAS sees the transposes, and works in place.
-        blas.dsyrk(1.0, matrix.T, c=gram.T, trans=1, overwrite_c=1)
+        gram.fill(0)
+        add_lower_gram(gram, matrix)
     return grams
+
+
+def inverse_factors(matrices: Array) -> tuple[Array, Array]:
+    """Overwrite each LLᵀ of a contiguous stack with L⁻¹. Also gives a column that says which factorisations held."""
+    valid = np.ones((len(matrices), 1), bool)
+    for index, matrix in enumerate(matrices):
+        valid[index] = lapack.dpotrf(matrix.T, overwrite_a=1)[1] == 0
+        lapack.dtrtri(matrix.T, overwrite_c=1)
+    return matrices, valid
 
 
 def extreme_eigenvalues(matrices: Array) -> Array:
@@ -42,6 +63,6 @@ def extreme_eigenvalues(matrices: Array) -> Array:
         return np.linalg.eigvalsh(matrices)[:, [0, -1]].T
     extremes = np.empty((2, len(matrices)))
     for index, matrix in enumerate(matrices):
-        _, diagonal, beside, _ = _tridiagonalize(matrix)
+        diagonal, beside, _ = _tridiagonalize(matrix)
         extremes[:, index] = [lapack.dstebz(diagonal, beside, 2, 0, 0, k, k, 0, "E")[1][0] for k in (1, size)]
     return extremes

@@ -18,11 +18,13 @@ SAFETY = 2.0
 
 def solve_primal(problem: Problem, moments: Moments, ridges: Array) -> Array:
     """The cells at M = `moments.rank` ≤ N."""
-    roots = np.sqrt(problem.eigenvalues[: moments.rank])
-    diagonal, beside, rows = tridiagonal_rows(moments.gram * np.outer(roots, roots))
-    hilbert = (rows @ (problem.coefficients[: moments.rank] / roots))[:, None]
+    roots, gamma = np.sqrt(problem.eigenvalues[: moments.rank]), problem.coefficients[: moments.rank]
+    has_tail = bool(problem.tails[moments.rank])
+    diagonal, beside, rows = tridiagonal_rows(moments.gram, np.outer(roots, roots))
+    hilbert = (rows @ (gamma / roots))[:, None]
     rows *= roots
-    leak, tail_energy = moments.tail_terms(problem)
+    leak = moments.leaks(problem, np.array([moments.rank]))[:, 0]
+    tail_energy = (moments.energy - (moments.cross + leak) @ gamma) * has_tail
     leak_loads = np.matvec(rows, leak)[:, None]
     # v = Bw itself, not γ less the fit: a bias near zero then keeps its digits.
     shifts = np.multiply(ridges, hilbert.transpose(2, 0, 1), order="C") - leak_loads.transpose(2, 0, 1)
@@ -36,7 +38,7 @@ def solve_primal(problem: Problem, moments: Moments, ridges: Array) -> Array:
     # Round-off in G itself is not a share of the largest eigenvalue: it meets only B = Λ^½RΛ^½.
     gram_noise = SAFETY * moments.noise * moments.gram.diagonal(0, 1, 2).max(axis=1, keepdims=True)
     inverse_norm = np.minimum(path.trace, roots[0] * np.sqrt(path.square_trace))
-    carried = _norm(miss) + np.sqrt(problem.norm_squared) * bool(problem.tails[moments.rank])
+    carried = _norm(miss) + np.sqrt(problem.norm_squared) * has_tail
     return path.cells(
         miss,
         train_bias,
@@ -82,7 +84,9 @@ def _norm(vectors: Array) -> Array:
 class _Path:
     """What both forms share. A fit is loads·directions, with loads from R, and W holds the directions' overlaps."""
 
-    def __init__(self, problem: Problem, size: int, resolvent: Resolvent, directions: Array, ridges: Array) -> None:
+    def __init__(
+        self, problem: Problem, size: Array | int, resolvent: Resolvent, directions: Array, ridges: Array
+    ) -> None:
         self.problem, self.size, self.resolvent = problem, size, resolvent
         self.directions, self.ridges = directions, ridges
         overlaps = lower_grams(directions)

@@ -24,50 +24,58 @@ class Resolvent:
         self.norm = diagonal.max(axis=1, keepdims=True) + np.abs(beside).max(axis=1, keepdims=True, initial=0)
         """About ‖T‖."""
         # Raising a negligible coupling, to far below the round-off of T + λ, keeps a block's products above zero.
-        couplings = np.maximum(np.abs(beside).T[..., None], EPS * (ridges / 10 + self.norm / 1000))
-        pivots = np.add(diagonal.T[..., None], ridges, order="C")
-        scratch = np.empty_like(pivots[0])
-        for pivot, following, square in zip(pivots, pivots[1:], np.square(couplings, order="C"), strict=False):
-            following -= np.divide(square, pivot, scratch)
+        couplings, least = beside.T[..., None], EPS * (ridges / 10 + self.norm / 1000)
+        if (np.abs(couplings) < least.max()).any():
+            couplings = np.copysign(np.maximum(np.abs(couplings), least), couplings)
+        pivots = _pivots(diagonal, couplings, ridges)
         inverses, size = 1 / pivots, len(pivots)
-        multipliers = np.ones((size + -size % BLOCK, *scratch.shape))
-        m = np.multiply(couplings, inverses[:-1], out=multipliers[: size - 1])
-        m *= np.where(beside < 0, 1.0, -1.0).T[..., None]
-        squares, self._pivots, self._multipliers = m * m, pivots, m
 
-        slopes, rising, forward = _recur((squares, squares[::-1], m), (1.0, inverses[::-1], vectors))
-        self.diagonal = rising[::-1]
-        diagonal_squares, rates = self.diagonal**2, slopes * inverses
-        beyond, back, rate_sums = _recur(
-            (squares[::-1], m[::-1], 1.0), (diagonal_squares[::-1], (forward * inverses)[::-1], rates)
-        )
-        self.solution = np.ascontiguousarray(back[::-1].transpose(1, 2, 0))
+        # Six recurrences share two loops, and so their overhead. One goes down the rows, and the other back up.
+        steps = np.empty((size - 1, 4, *pivots.shape[1:]))
+        m = np.multiply(-couplings, inverses[:-1], out=steps[:, 2])
+        np.square(m, out=steps[:, 1])
+        steps[:, 0], steps[:, 3] = steps[::-1, 1], 1
+        down, up = np.empty((2, size, 3, *pivots.shape[1:]))
+        down[:, 0], down[:, 1], down[:, 2] = inverses[::-1], 1, vectors
+        _recur(steps[:, :3], down)
+        self.diagonal, slopes, forward = down[::-1, 0], down[:, 1], down[:, 2]
+        np.square(self.diagonal, out=up[:, 0])
+        np.multiply(forward, inverses, out=up[:, 1])
+        np.multiply(slopes[:-1], inverses[:-1], out=up[-2::-1, 2])
+        up[-1, 2] = 0
+        slopes -= 1
+        slopes *= up[:, 0]
+        _recur(steps[::-1, 1:], up[::-1])
+
+        self.solution = np.ascontiguousarray(up[:, 1].transpose(1, 2, 0))
         """R times `vectors`, over (matrix, ridge, row)."""
-        self.square_diagonal = beyond[::-1] + diagonal_squares * (slopes - 1)
-        self._rates = rate_sums - rates
-        self.term_sizes = self.square_diagonal + self.diagonal * self._rates
+        self.square_diagonal = np.add(slopes, up[:, 0], out=slopes)
+        self._rates = up[::-1, 2]
+        self.term_sizes = np.multiply(self.diagonal, self._rates, out=forward)
         """Row by row, the size of the terms that make up R²."""
+        self.term_sizes += self.square_diagonal
+        self._pivots, self._multipliers = pivots, m
 
-        by_block = multipliers.reshape(-1, BLOCK, *scratch.shape)
-        products = np.ones_like(by_block)
+        self._products = inverses
+        self._products[::BLOCK] = 1
         for row in range(1, min(BLOCK, size)):
-            np.multiply(products[:, row - 1], by_block[:, row - 1], out=products[:, row])
-        self._across = products[:, -1] * by_block[:, -1]
-        self._products = products.reshape(multipliers.shape)[:size]
+            np.multiply(self._products[row - 1 : -1 : BLOCK], m[row - 1 :: BLOCK], out=self._products[row::BLOCK])
         self.valid = (pivots.min(axis=0) > 0) & (np.abs(self._products).min(axis=0) > 1e-280)
 
     def traces(self, lower: Array) -> tuple[Array, Array]:
         """Tr[WR] and Tr[WR²] for each symmetric W of a stack, given by its lower triangle."""
         size, count, ridges = self.diagonal.shape
-        left, sums = np.empty((2, size, count, 2, ridges))
-        np.divide(1, self._products, out=left[:, :, 0])
-        np.multiply(left[:, :, 0], self._rates, out=left[:, :, 1])
-        columns, results = (array.reshape(size, count, -1).swapaxes(0, 1) for array in (left, sums))
-        for block, across in zip(spans(size, BLOCK), self._across, strict=True):
-            np.matmul(lower[:, block, : block.stop], columns[:, : block.stop], out=results[:, block])
-            if block.stop < size:
-                left[: block.stop] *= np.stack([across, across], axis=1)
-        plain, rated = sums[:, :, 0] * self._products, sums[:, :, 1] * self._products
+        left, sums = np.empty((2, size, 2, count, ridges))
+        np.divide(1, self._products, out=left[:, 0])
+        np.multiply(left[:, 0], self._rates, out=left[:, 1])
+        across = self._products[BLOCK - 1 : -1 : BLOCK] * self._multipliers[BLOCK - 1 :: BLOCK]
+        columns, results = left.transpose(2, 1, 0, 3), sums.transpose(2, 1, 0, 3)
+        for index, block in enumerate(spans(size, BLOCK)):
+            if index:
+                left[: block.start] *= across[index - 1]
+            np.matmul(lower[:, None, block, : block.stop], columns[:, :, : block.stop], out=results[:, :, block])
+        sums *= self._products[:, None]
+        plain, rated = sums[:, 0], sums[:, 1]
         trace = 2 * _row_sums(plain, self.diagonal) - weigh(lower, self.diagonal)
         square_trace = 2 * (_row_sums(plain, self.term_sizes) - _row_sums(rated, self.diagonal))
         return trace, square_trace - weigh(lower, self.square_diagonal)
@@ -87,13 +95,17 @@ def _row_sums(first: Array, second: Array) -> Array:
     return np.einsum("jmr,jmr->mr", first, second)
 
 
-def _recur(factors: tuple[Array | float, ...], terms: tuple[Array | float, ...]) -> Array:
-    """x_j = terms_j + factors_{j−1}·x_{j−1}. Several recurrences share one loop, and so its overhead."""
-    size, *shape = np.broadcast_shapes(*map(np.shape, terms))
-    values, steps = np.empty((2, size, len(terms), *shape))
-    for index, (factor, term) in enumerate(zip(factors, terms, strict=True)):
-        values[:, index], steps[:-1, index] = term, factor
-    for step, value, following in zip(steps, values, values[1:], strict=False):
-        step *= value
-        following += step
-    return values.swapaxes(0, 1)
+def _pivots(diagonal: Array, couplings: Array, ridges: Array) -> Array:
+    pivots = np.add(diagonal.T[..., None], ridges, order="C")
+    squares, scratch = np.empty_like(pivots[1:]), np.empty_like(pivots[0])
+    squares[:] = couplings**2
+    for pivot, following, square in zip(pivots, pivots[1:], squares, strict=False):
+        following -= np.divide(square, pivot, scratch)
+    return pivots
+
+
+def _recur(steps: Array, values: Array) -> None:
+    """values_j += steps_{j−1}·values_{j−1}, for each j in turn."""
+    last, scratch = values[0], np.empty_like(values[0])
+    for step, value in zip(steps, values[1:], strict=True):
+        last = np.add(value, np.multiply(step, last, scratch), value)

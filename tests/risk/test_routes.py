@@ -8,6 +8,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sweep.risk.cholesky import solve_nested
+from sweep.risk.costs import eigenvalue_windows
+from sweep.risk.extremes import leading_extremes
 from sweep.risk.gram import Sample, seeded_draws
 from sweep.risk.path import solve_dual, solve_primal
 from sweep.risk.resolvent import Resolvent
@@ -46,7 +48,7 @@ shapes = st.integers(1, 70).flatmap(
 
 def fast_routes(problem, rank, size, draws):
     sample = Sample(problem, problem.rank, draws)
-    moments = next(sample.moments([size]))
+    moments = next(sample.moments([np.array([size])]))
     if rank <= size:
         yield solve_primal(problem, moments.select(np.array([0]), rank), RIDGES)[:, 0]
     else:
@@ -89,8 +91,9 @@ def test_moments_give_the_gram_matrix(kernel, rank, trial):
     problem = problem_of(kernel, rank)
     sample = Sample(problem, rank, seeded_draws(problem, 0, [trial]))
     rows = sample.first_rows(40_000)[0]
-    for moments in sample.moments([10, 20_000, 40_000]):
-        means = rows[:, : moments.N] @ rows[:, : moments.N].T / moments.N
+    for moments in sample.moments(np.array([[10], [20_000], [40_000]])):
+        size = moments.N.item()
+        means = rows[:, :size] @ rows[:, :size].T / size
         np.testing.assert_allclose(moments.gram[0], means[:-1, :-1], rtol=0, atol=1e-12)
         np.testing.assert_allclose(moments.cross[0], means[-1, :-1], rtol=0, atol=1e-12 * np.sqrt(means[-1, -1]))
         np.testing.assert_allclose(moments.energy[0], means[-1, -1], rtol=1e-12)
@@ -111,3 +114,31 @@ def test_resolvent_matches_a_dense_inverse(size, seed):
     np.testing.assert_allclose(np.squeeze(resolvent.traces(np.tril(weights)[None])), expected, rtol=1e-11)
     np.testing.assert_allclose(resolvent.solution[0], inverses @ vector, rtol=1e-9)
     assert resolvent.valid.all()
+
+
+def assert_extremes_match_dense_solves(grams, ranks):
+    assert eigenvalue_windows(ranks)
+    expected = np.transpose([np.linalg.eigvalsh(grams[:, :rank, :rank])[:, [0, -1]] for rank in ranks])
+    assert np.all(np.abs(leading_extremes(grams, ranks) - expected) <= 1e-9 * np.abs(expected) + 1e-13 * expected[1])
+
+
+@given(st.sampled_from(["tntk", "legendre"]), st.integers(80, 150), st.integers(1, 2), st.integers(0, 3000))
+@settings(max_examples=20)
+def test_extremes_of_dense_ranks_match_dense_solves(kind, top, step, spare_inputs):
+    problem = problem_of({"type": kind, "target": "x"}, top)
+    sample = Sample(problem, top, seeded_draws(problem, spare_inputs, [0, 1]))
+    grams = next(sample.moments([np.array([top + spare_inputs])])).gram
+    assert_extremes_match_dense_solves(grams, np.arange(top, 0, -step)[::-1])
+
+
+@pytest.mark.parametrize("shape", ["zero", "identity", "diagonal", "twin blocks", "rank one"])
+def test_extremes_survive_repeated_and_uncoupled_eigenvalues(shape):
+    random = np.random.default_rng(0)
+    gram = {
+        "zero": np.zeros((100, 100)),
+        "identity": np.eye(100),
+        "diagonal": np.diag(random.poisson(2, 100) / 2),
+        "twin blocks": np.kron(np.cov(random.normal(size=(50, 80))), np.eye(2)),
+        "rank one": np.ones((100, 100)),
+    }[shape]
+    assert_extremes_match_dense_solves(gram[None], np.arange(1, 101))

@@ -122,6 +122,16 @@ def test_fluctuations_follow_their_definitions(rank, size):
     np.testing.assert_allclose(solution.shifts.ravel(), [shift @ shift, filtered @ filtered], rtol=1e-9)
 
 
+def test_fluctuations_do_not_depend_on_the_grid():
+    problem = problem_of({"type": "legendre", "target": "abs(x)"}, 100)
+    ranks, sizes, ridges = np.arange(1, 101), np.array([400, 30, 90]), np.array([0, 1e-3])
+    whole = solve(problem, ranks, sizes, ridges, seeded_draws(problem, 0, range(3)), fluctuation=True)
+    for m, n, trial in np.random.default_rng(0).integers((100, 3, 3), size=(25, 3)):
+        alone = solve(problem, ranks[[m]], sizes[[n]], ridges, seeded_draws(problem, 0, [trial]), fluctuation=True)
+        np.testing.assert_allclose(whole.statistics[:, m, n, trial], alone.statistics.ravel(), rtol=1e-8, atol=1e-12)
+        np.testing.assert_allclose(whole.shifts[:, m, n, :, trial], alone.shifts.reshape(2, 2), rtol=1e-8)
+
+
 @pytest.mark.parametrize(("spectrum", "size"), [({"geometric": 0.01}, 18), ({"values": [1] * 6 + [1e-14] * 10}, 6)])
 def test_exact_dependence_among_strong_modes_does_not_swamp_weak_ones(spectrum, size):
     problem = problem_of({"type": "hypercube", "dim": 5, "spectrum": spectrum, "target": {"power": 1, "modes": 32}}, 16)
