@@ -13,7 +13,6 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded before the thread pools are listed)
 from distributed.protocol import dask_deserialize, dask_serialize
 from threadpoolctl import ThreadpoolController
 
@@ -109,6 +108,8 @@ class _Blas:
     """
 
     def __init__(self) -> None:
+        import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded before the thread pools are listed)
+
         self.pools, self.holder, self.tasks = ThreadpoolController(), ThreadPoolExecutor(1), 0
 
     @contextmanager

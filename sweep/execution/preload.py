@@ -6,4 +6,5 @@ with quick_imports():
     import distributed.nanny  # noqa: F401
 
     import sweep.execution.on_worker
-    import sweep.execution.stages  # noqa: F401
+    import sweep.execution.stages
+    import sweep.risk.solver  # noqa: F401

@@ -18,8 +18,8 @@ SUMMARY_VALUES = 2**21
 CHUNK_VALUES = 2**15
 SHORTEST_TASK, LONGEST_TASK = 0.2, 20.0
 TASKS_WANTED, FEWEST_TASKS = 48, 16
-BATCHED_TRIALS = 8
-"""Solving this many trials together saves a fifth of the time, which is worth having fewer tasks."""
+BATCHED_TRIALS = 4
+"""Solving this many trials together saves a tenth of the time, which is worth having fewer tasks."""
 ROOM_TO_GROW = 8
 """A chunk is this long on a short axis, so that a sweep which starts small does not grow into countless files."""
 SAMPLED_VALUES = 48

@@ -1,6 +1,7 @@
 """The first stage: the exact risk of a block of cells."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,11 +11,12 @@ from sweep.execution.task import Task
 from sweep.execution.tiling import tiling_of, trial_seconds
 from sweep.problems.problem import HOLDOUT, Kernel, Problem, nested_groups
 from sweep.risk.accuracy import BIAS, PROBES
-from sweep.risk.gram import seeded_draws
-from sweep.risk.solver import Solution, solve
 from sweep.store.arrays import Store
 from sweep.store.layout import Layout
 from sweep.store.variables import TRIAL_VARIABLES
+
+if TYPE_CHECKING:
+    from sweep.risk.solver import Solution
 
 CELL_ROWS = ("bias", "variance_per_noise", "train_bias", "train_variance_per_noise")
 SHIFT_ROWS = ("shift_norm", "filtered_shift_norm")
@@ -41,6 +43,10 @@ class TrialTask(Task):
         return {"status": np.where(missing, Status.FAILED, status)}
 
     def compute(self, store: Store, kernel: Kernel) -> dict[str, Array]:
+        # The driver makes tasks but solves none, and starts a sixth sooner without SciPy.
+        from sweep.risk.gram import seeded_draws
+        from sweep.risk.solver import solve
+
         layout = store.layout
         status, missing = self._missing(store)
         if not missing.any():
@@ -67,7 +73,7 @@ class TrialTask(Task):
 
 
 def _destinations(
-    results: dict[str, Array], layout: Layout, problem: Problem, solution: Solution
+    results: dict[str, Array], layout: Layout, problem: Problem, solution: "Solution"
 ) -> Iterator[tuple[Array, Array]]:
     """Each array of the solution, beside the view of `results` that it belongs in."""
     for names, rows in (

@@ -22,15 +22,15 @@ def _tridiagonalize(matrix: Array, overwrite: bool = False) -> tuple[Array, Arra
 def tridiagonal_rows(matrices: Array, factors: Array | float = 1.0) -> tuple[Array, Array, Array]:
     """T's diagonal, T's off-diagonal and Qᵀ for each QTQᵀ of the stack `matrices * factors`."""
     count, size, _ = matrices.shape
-    diagonal, beside, scales = np.empty((count, size)), np.empty((count, size - 1)), np.zeros(size)
-    # Q is built from the reflectors moved along by one. A spare first row does that without a copy.
-    padded = np.empty((count, size + 1, size))
-    padded[:, 0] = 0
-    for index, (matrix, space) in enumerate(zip(matrices, padded, strict=True)):
-        np.multiply(matrix, factors, out=space[1:])
-        diagonal[index], beside[index], scales[1:] = _tridiagonalize(space[1:], overwrite=True)
-        lapack.dorgqr(space[:-1].T, scales, 32 * size, overwrite_a=1)
-    return diagonal, beside, padded[:, :-1]
+    diagonal, beside, rows = np.empty((count, size)), np.empty((count, size - 1)), np.empty(matrices.shape)
+    reflectors = np.empty((size, size))
+    rows[:, 0] = rows[:, :, 0] = np.arange(size) == 0
+    for index, matrix in enumerate(matrices):
+        np.multiply(matrix, factors, out=reflectors)
+        diagonal[index], beside[index], scales = _tridiagonalize(reflectors, overwrite=True)
+        if size > 1:
+            rows[index, 1:, 1:] = lapack.dorgqr(reflectors.T[1:, :-1], scales, 32 * size)[0].T
+    return diagonal, beside, rows
 
 
 def add_lower_gram(total: Array, rows: Array) -> None:
