@@ -1,12 +1,17 @@
 """The time and memory of a whole process."""
 
+import json
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
+
+SWEEP = (sys.executable, "-m", "sweep")
 
 
 @dataclass(frozen=True)
@@ -32,3 +37,14 @@ def measure(*command: object) -> Measurement:
         if process.returncode:
             raise subprocess.SubprocessError(f"{command} failed:\n{errors.read()}")
         return Measurement(seconds, peak / 2**20, output.read())
+
+
+def write_workflow(path: Path, workflow: dict) -> Path:
+    path.write_text("\n".join(f"{key} = {_toml(value)}" for key, value in workflow.items()))
+    return path
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value)

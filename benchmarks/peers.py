@@ -11,7 +11,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from benchmarks.measure import Measurement, measure
+from benchmarks.measure import SWEEP, Measurement, measure, write_workflow
 from benchmarks.workloads import HEADLINE, WORKLOADS
 
 WORKERS = 2
@@ -21,11 +21,10 @@ PEER_SECONDS = 10
 
 def time_sweep(workflow: dict, folder: Path, repeats: int) -> Measurement:
     """The median of some runs, each into a new store."""
-    path, store = folder / "workflow.toml", folder / "store.zarr"
-    path.write_text("\n".join(f"{key} = {_toml(value)}" for key, value in workflow.items()))
+    path, store = write_workflow(folder / "workflow.toml", workflow), folder / "store.zarr"
     runs = []
     for _ in range(repeats):
-        runs.append(measure(sys.executable, "-m", "sweep", "run", path, "--store", store, "--workers", WORKERS))
+        runs.append(measure(*SWEEP, "run", path, "--store", store, "--workers", WORKERS))
         shutil.rmtree(store)
     return sorted(runs, key=lambda run: run.seconds)[repeats // 2]
 
@@ -43,12 +42,6 @@ def time_peer(peer: str, workflow: dict, folder: Path, budget: float) -> tuple[f
         if affordable < 2 * trials:
             return run.seconds + computing * (resolved["trials"] / trials - 1), trials
         trials = affordable
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{json.dumps(key)} = {_toml(item)}" for key, item in value.items()) + "}"
-    return json.dumps(value)
 
 
 def main() -> None:

@@ -4,7 +4,6 @@ python -m benchmarks.scale [--tasks 1000000] [--quick]
 """
 
 import argparse
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ import psutil
 from tqdm import tqdm
 
 import sweep
-from benchmarks.measure import measure
+from benchmarks.measure import SWEEP, measure
 from sweep.execution.clusters import local_client
 from sweep.execution.crew import Crew
 from sweep.execution.dispatch import Dispatcher
@@ -33,7 +32,6 @@ ridge = {{ start = 1e-6, stop = 1, num = {values}, log = true }}
 type = "tntk"
 target = "cos(x)"
 """
-SWEEP = (sys.executable, "-m", "sweep")
 
 
 class EmptyTask(Task):

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import sweep
-from benchmarks.measure import measure
+from benchmarks.measure import SWEEP, measure, write_workflow
 
 CURVES = {
     "full": [("linear", 2_000, 16, 16), ("linear", 20_000, 384, 384), ("nystroem", 20_000, 16, 256)],
@@ -60,16 +60,11 @@ def write_table(path: Path, rows: int, columns: int) -> None:
     np.savez(path, X=inputs, y=signal + np.sin(inputs[:, 0]) + 0.3 * random.standard_normal(rows))
 
 
-def write_workflow(path: Path, trials: int, grid: dict[str, object], labels: list[str]) -> list[object]:
+def sweep_command(path: Path, trials: int, grid: dict[str, object], labels: list[str]) -> list[object]:
     """Write a workflow on table.npz, and return the command that runs it."""
-    tables = {"grid": grid} | {
-        f"kernels.{label}": {"type": "table", "data": "table.npz", "target": "y"} | KERNELS[label] for label in labels
-    }
-    lines = [f"trials = {trials}"]
-    for name, table in tables.items():
-        lines += [f"[{name}]", *(f"{key} = {json.dumps(value)}" for key, value in table.items())]
-    path.write_text("\n".join(lines))
-    return [sys.executable, "-m", "sweep", "run", path, "--store", path.with_suffix(".zarr")]
+    kernels = {label: {"type": "table", "data": "table.npz", "target": "y"} | KERNELS[label] for label in labels}
+    write_workflow(path, {"trials": trials, "grid": grid, "kernels": kernels})
+    return [*SWEEP, "run", path, "--store", path.with_suffix(".zarr")]
 
 
 def learning_curves(
@@ -81,7 +76,7 @@ def learning_curves(
         write_table(folder / "table.npz", rows, columns)
         counts = np.linspace(0.8 * rows / sizes, 0.8 * rows, sizes).astype(int).tolist()
         grid = {"M": rank, "N": counts, "ridge": np.geomspace(1e-6, 1, ridges).tolist()}
-        ours = measure(*write_workflow(folder / f"{label}{rows}.toml", trials, grid, [label]))
+        ours = measure(*sweep_command(folder / f"{label}{rows}.toml", trials, grid, [label]))
         theirs = measure(sys.executable, "-c", PEER, folder / "table.npz", label, trials, json.dumps(grid))
         best = float(sweep.open(folder / f"{label}{rows}.zarr").holdout_error.mean("trial").min())
         print(
@@ -93,7 +88,7 @@ def learning_curves(
 def embeddings(folder: Path, rows: int, columns: int, ranks: list[int], sizes: list[int]) -> None:
     write_table(folder / "table.npz", rows, columns)
     grid = {"M": ranks, "N": sizes, "ridge": np.geomspace(1e-6, 1, 13).tolist()}
-    whole = measure(*write_workflow(folder / "embeddings.toml", 2, grid, list(KERNELS)))
+    whole = measure(*sweep_command(folder / "embeddings.toml", 2, grid, list(KERNELS)))
     print(f"Embeddings: {rows:,} × {columns} float32; {', '.join(KERNELS)}; M = {ranks}, N = {sizes}, 2 trials")
     print(f"{whole.seconds:.1f} s, and {whole.peak_megabytes:,.0f} MB in the largest process, driver or worker")
 

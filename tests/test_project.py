@@ -33,7 +33,16 @@ def test_the_conda_environment_has_every_dependency():
         assert f"- {CONDA_NAMES.get(name, name)}>={version}\n" in listed or f"brings {name}" in listed
 
 
-@pytest.mark.parametrize(("name", "words"), [("peers", "per_cell"), ("analysis", "one map"), ("scale", "task rate")])
+@pytest.mark.parametrize(
+    ("name", "words"),
+    {
+        "peers": "per_cell",
+        "analysis": "one map",
+        "scale": "task rate",
+        "breadth": "sweep.open",
+        "growth": "ridges",
+    }.items(),
+)
 def test_a_benchmark_still_runs(name, words):
     line = [sys.executable, "-m", f"benchmarks.{name}", "--quick"]
     assert words in subprocess.run(line, capture_output=True, text=True, check=True, cwd=ROOT).stdout
