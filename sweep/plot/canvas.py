@@ -8,21 +8,11 @@ import pandas as pd
 
 from sweep.arrays import Array
 from sweep.plot.axis import Axis
-from sweep.plot.chart import DASHES, INK, RULE, Chart
-from sweep.plot.layers import (
-    BY_EDGES,
-    EDGES,
-    HOVER_NUMBER,
-    Guides,
-    Hatching,
-    add_layer,
-    fill,
-    font,
-    hover_columns,
-    hover_settings,
-    models,
-    plain,
-)
+from sweep.plot.chart import DASHES, INK, RULE, Chart, Key
+from sweep.plot.guides import Guides
+from sweep.plot.hatching import Hatching
+from sweep.plot.hover import Hover
+from sweep.plot.layers import BY_EDGES, EDGES, Properties, add_layer, assign, emptied, font, models, plain
 
 
 def scaled(axis: Axis, values: Any) -> Array:
@@ -54,29 +44,27 @@ class Canvas:
         self.outline = add_layer(plot, models.Quad(**BY_EDGES, fill_color=None, line_color="#ff9f1c"))
         self.outline.glyph.line_width = 3
         self.guides, self.hatching = Guides(plot), Hatching(plot)
-        self.formatter = models.CustomJSHover(code=HOVER_NUMBER)
-        self.hover = models.HoverTool(renderers=[self.cells, self.points], limit=1)
-        plot.add_tools(self.hover)
+        self.hover, self.hover_tool = Hover(), models.HoverTool(renderers=[self.cells, self.points], limit=1)
+        plot.add_tools(self.hover_tool)
         self.height, self.places = height, pd.DataFrame()
+        self.keys: list[Key] | None = None
 
     def show(self, chart: Chart) -> None:
-        self.places = chart.table.iloc[:, :2]
-        self.plot.height = self.height + 18 * max(chart.legend_rows - 2, 0) + 60 * chart.x.crowded
-        for axis, drawn, extent in zip(
-            (chart.x, chart.y), self.axes, (self.plot.x_range, self.plot.y_range), strict=True
-        ):
-            start, end = scaled(axis, axis.limits).tolist()
-            extent.update(start=start, end=end)
-            ticks = scaled(axis, list(axis.ticks)).tolist()
-            drawn.ticker.update(ticks=ticks, minor_ticks=scaled(axis, axis.minor_ticks).tolist())
-            labels = dict(zip(ticks, map(plain, axis.ticks.values()), strict=True))
-            drawn.update(axis_label=plain(axis.label), major_label_overrides=labels)
-        self.axes[0].major_label_orientation = pi / 5 if chart.x.crowded else 0.0
-        for grid in self.grids:
-            grid.visible = not chart.is_map
-        self._show_marks(chart)
-        self.guides.show(chart)
-        self.hover.update(**hover_settings(chart, self.formatter))
+        assign(self.properties(chart, legend=chart.keys != self.keys))
+        self.places, self.keys = chart.table.iloc[:, :2], chart.keys
+
+    def properties(self, chart: Chart, legend: bool = True) -> Properties:
+        """What to set for the figure to show the chart. Any layer or legend item that it lacks is added, blank."""
+        numbers, tooltips = self.hover.describe(chart.table)
+        height = self.height + 18 * max(chart.legend_rows - 2, 0) + 60 * chart.x.crowded
+        return {
+            self.plot: {"height": height},
+            **self._frame(chart),
+            **self._rows(chart, numbers),
+            **self._marks(chart),
+            **self.guides.properties(chart, legend),
+            self.hover_tool: tooltips,
+        }
 
     def cell_at(self, x: float, y: float) -> list[Any] | None:
         """The axes' values in the map's cell under a point of the canvas."""
@@ -88,37 +76,54 @@ class Canvas:
         """Draw a frame round the map's cell at these values of its axes, if it has one."""
         cells = self.cells.data_source.data
         rows: Any = np.flatnonzero((self.places == place).all(axis=1)) if place and len(self.places) else []
-        fill(self.outline, {edge: [float(cells[edge][row]) for row in rows] for edge in EDGES})
+        assign({self.outline.data_source: {"data": {e: [float(cells[e][row]) for row in rows] for e in EDGES}}})
 
-    def _show_marks(self, chart: Chart) -> None:
+    def _frame(self, chart: Chart) -> Properties:
+        properties: Properties = {grid: {"visible": not chart.is_map} for grid in self.grids}
+        extents = self.plot.x_range, self.plot.y_range
+        for axis, drawn, extent in zip((chart.x, chart.y), self.axes, extents, strict=True):
+            start, end = scaled(axis, axis.limits).tolist()
+            ticks = scaled(axis, list(axis.ticks)).tolist()
+            labels = dict(zip(ticks, map(plain, axis.ticks.values()), strict=True))
+            properties[extent] = {"start": start, "end": end}
+            properties[drawn.ticker] = {"ticks": ticks, "minor_ticks": scaled(axis, axis.minor_ticks).tolist()}
+            properties[drawn] = {"axis_label": plain(axis.label), "major_label_overrides": labels}
+        properties[self.axes[0]]["major_label_orientation"] = pi / 5 if chart.x.crowded else 0.0
+        return properties
+
+    def _rows(self, chart: Chart, numbers: dict[str, Array]) -> Properties:
+        """A cell or an unseen point for each row of the chart's table, which holds its numbers for the pointer."""
         x, y, shapes = chart.x, chart.y, chart.shapes
         if chart.is_map:
             places = {edge: scaled(axis, shapes[edge]) for edge, axis in zip(EDGES, (x, x, y, y), strict=True)}
-            self.hatching.show(shapes.assign(**places))
+            hatching = self.hatching.properties(places | {name: shapes[name].to_numpy() for name in ("hatch", "ink")})
             places["fill"] = shapes.fill.to_numpy(object)
         else:
-            self.hatching.show(None)
+            hatching = self.hatching.properties(None)
             places = {"x": scaled(x, shapes.x), "y": scaled(y, shapes.y)}
         used, unused = (self.cells, self.points) if chart.is_map else (self.points, self.cells)
-        used.data_source.data = places | hover_columns(chart)
-        fill(unused, {name: [] for name in unused.data_source.data})
+        return hatching | {used.data_source: {"data": places | numbers}} | emptied(unused)
+
+    def _marks(self, chart: Chart) -> Properties:
+        def paths(parts: list[tuple[Array, Array, str]]) -> dict[str, Any]:
+            return {
+                "xs": [scaled(chart.x, x) for x, _, _ in parts],
+                "ys": [scaled(chart.y, y) for _, y, _ in parts],
+                "color": [color for _, _, color in parts],
+            }
+
         patches = [
             (np.r_[band.x[run], band.x[run][::-1]], np.r_[band.low[run], band.high[run][::-1]], band.color)
             for band in chart.bands
             for run in np.ma.clump_unmasked(np.ma.masked_invalid(band.low + band.high))
         ]
-        strokes = [(line.x, line.y, line.color) for line in chart.lines]
-        dashes = {"dash": [list(DASHES[line.dash]) for line in chart.lines]}
-        for layer, paths, more in ((self.bands, patches, {}), (self.lines, strokes, dashes)):
-            outlines = {"xs": [scaled(x, path[0]) for path in paths], "ys": [scaled(y, path[1]) for path in paths]}
-            fill(layer, outlines | {"color": [path[2] for path in paths]} | more)
-        counts = [len(dots.x) for dots in chart.dots]
-        looks: dict[str, Any] = {
-            name: np.repeat([getattr(dots, name) for dots in chart.dots], counts).tolist() if counts else []
-            for name in ("color", "marker", "size")
+        lines = paths([(line.x, line.y, line.color) for line in chart.lines])
+        lines["dash"] = [list(DASHES[line.dash]) for line in chart.lines]
+        dots: dict[str, Any] = {
+            name: scaled(axis, np.concatenate([[], *(getattr(group, name) for group in chart.dots)]))
+            for name, axis in (("x", chart.x), ("y", chart.y))
         }
-        places = {
-            name: scaled(axis, np.concatenate([[], *(getattr(dots, name) for dots in chart.dots)]))
-            for name, axis in (("x", x), ("y", y))
-        }
-        fill(self.dots, places | looks)
+        for name in ("color", "marker", "size"):
+            dots[name] = [getattr(group, name) for group in chart.dots for _ in group.x]
+        data = {self.bands: paths(patches), self.lines: lines, self.dots: dots}
+        return {layer.data_source: {"data": columns} for layer, columns in data.items()}

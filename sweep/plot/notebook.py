@@ -28,7 +28,8 @@ def _overlay(chart: Chart) -> Any:
     import hvplot.pandas  # noqa: F401
     from bokeh.models import HoverTool
 
-    from sweep.plot.layers import hover_columns, hover_settings, plain
+    from sweep.plot.hover import Hover
+    from sweep.plot.layers import plain
 
     def frame(**columns: Any) -> Any:
         return pd.DataFrame(columns).hvplot
@@ -47,8 +48,8 @@ def _overlay(chart: Chart) -> Any:
     for dots in chart.dots:
         style = {"color": dots.color, "marker": dots.marker, "size": dots.size**2, "label": plain(dots.label)}
         layers.append(frame(x=dots.x, y=dots.y).scatter(**bare, y="y", **style))
-    numbers, tools = hover_columns(chart), [HoverTool(**hover_settings(chart))]
-    data = chart.shapes.assign(**numbers)
+    numbers, tooltips = Hover().describe(chart.table)
+    data, tools = chart.shapes.assign(**numbers), [HoverTool(**tooltips)]
     if chart.is_map:
         cells = hv.Rectangles(data, ["left", "bottom", "right", "top"], ["fill", *numbers])
         layers.insert(0, cells.opts(color="fill", line_color="fill", tools=tools))
@@ -68,7 +69,9 @@ def _overlay(chart: Chart) -> Any:
 
 def _finish(chart: Chart, plot: Any, element: Any) -> None:
     """What HoloViews has no option for: hatching by cell, a subtitle, and a key to the cells' colours."""
-    from sweep.plot.layers import Guides, Hatching, add_layer
+    from sweep.plot.guides import Guides
+    from sweep.plot.hatching import Hatching
+    from sweep.plot.layers import add_layer, assign
 
     figure = plot.state
     if figure.select(name="guides"):
@@ -77,9 +80,9 @@ def _finish(chart: Chart, plot: Any, element: Any) -> None:
     figure.min_border_right = 110 if chart.color_bar else 10
     guides = Guides(figure)
     guides.subtitle.name = "guides"
-    guides.show(chart, legend=chart.is_map)
+    assign(guides.properties(chart, legend=chart.is_map))
     if chart.is_map:
-        Hatching(figure).show(chart.shapes)
+        assign(Hatching(figure).properties({str(name): column.to_numpy() for name, column in chart.shapes.items()}))
         # HoloViews drops a legend's item where an earlier one has the same renderers.
         for item in guides.legend.items:
             item.renderers = [add_layer(figure, sample.glyph, guides.keys) for sample in guides.samples]

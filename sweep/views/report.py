@@ -7,6 +7,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import xarray as xr
+from bokeh.core.serialization import Serializer
 from bokeh.embed import json_item
 from bokeh.resources import Resources
 from jinja2.utils import htmlsafe_json_dumps
@@ -33,7 +34,8 @@ def report(store: StoreSource, out: str | os.PathLike[str] = "report.html") -> P
     """Write the report of a store, finished or not, and return its absolute path."""
     destination, location = check_destination(out, (".html", ".htm")).absolute(), Location.of(store)
     cube = open_cube(location.url)
-    counts, figures = status(location.url), _figures(remembering(cube))
+    canvas = Canvas(420)
+    counts, figures = status(location.url), _figures(remembering(cube), canvas)
     workflow = counts["workflow"]
     page = render(
         "report.html",
@@ -44,6 +46,7 @@ def report(store: StoreSource, out: str | os.PathLike[str] = "report.html") -> P
         findings=findings(cube),
         sections=SECTIONS,
         figures=figures,
+        blank=_as_json(json_item(canvas.plot)),
         bound_summaries={name: bound.summary for name, bound in BOUNDS.items()},
         grid={axis_label(axis): _listed(values) for axis, values in workflow["grid"].items()},
         kernels={label: _specification(spec) for label, spec in list(workflow["kernels"].items())[:LISTED_KERNELS]},
@@ -53,18 +56,23 @@ def report(store: StoreSource, out: str | os.PathLike[str] = "report.html") -> P
     return write_whole(destination, page.encode())
 
 
-def _figures(cube: xr.Dataset) -> list[dict[str, Any]]:
+def _figures(cube: xr.Dataset, canvas: Canvas) -> list[dict[str, Any]]:
+    """Each chart as what it sets on the blank canvas. A whole figure takes Bokeh far longer to write than to fill."""
     figures: list[dict[str, Any]] = []
-    spent, canvas = 0, Canvas(420)
+    spent = 0
     kernels = {label: str(position) for position, label in enumerate(cube.kernel.values)} | {"": ""}
     for entry, make in contents(cube):
-        canvas.show(chart := make())
-        item = htmlsafe_json_dumps(json_item(canvas.plot), separators=(",", ":"))
+        encode, properties = Serializer(deferred=False).encode, canvas.properties(chart := make())
+        item = _as_json({model.id: {k: encode(v) for k, v in values.items()} for model, values in properties.items()})
         if (spent := spent + len(item)) > CHART_BYTES:
             return [figure for figure in figures if not entry.kernel or figure["entry"].kernel != entry.kernel]
         label = f"{chart.title}: {chart.subtitle}"
         figures.append({"entry": entry, "kernel": kernels[entry.kernel], "label": label, "item": item})
     return figures
+
+
+def _as_json(value: Any) -> str:
+    return htmlsafe_json_dumps(value, separators=(",", ":"))
 
 
 def _listed(values: list[float]) -> str:
