@@ -1,9 +1,7 @@
 """Exact test error and its bounds for finite-rank kernel ridge regression, swept on Dask."""
 
-from pkgutil import resolve_name
-from typing import Any
+from sweep.imports import lazy_exports
 
-# Each name is imported on first use, so that a command loads only the libraries that it needs.
 _EXPORTS = {
     "run": "sweep.api:run",
     "plan": "sweep.execution.planning:plan",
@@ -29,14 +27,4 @@ _EXPORTS = {
     "InputError": "sweep.errors:InputError",
     "RunError": "sweep.errors:RunError",
 }
-__all__ = list(_EXPORTS)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _EXPORTS:
-        raise AttributeError(f"module 'sweep' has no attribute {name!r}")
-    return resolve_name(_EXPORTS[name])
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__, __all__ = lazy_exports(__name__, _EXPORTS)

@@ -17,9 +17,10 @@ def spans(length: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
-def as_slice(positions: Array) -> Array | slice:
-    """Rising positions as an index, which spares a copy where they are consecutive."""
-    return slice(positions[0], positions[-1] + 1) if positions[-1] - positions[0] + 1 == len(positions) else positions
+def as_slice(positions: Sequence[int] | Array) -> Array | slice:
+    """Positions as an index. Where they are consecutive it is a slice, which NumPy, Zarr and Dask take much faster."""
+    at = np.asarray(positions)
+    return slice(int(at[0]), int(at[-1]) + 1) if (at[1:] - at[:-1] == 1).all() else at
 
 
 def blocks(shape: Sequence[int], steps: Sequence[int]) -> Iterator[tuple[slice, ...]]:

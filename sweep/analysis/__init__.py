@@ -1,9 +1,7 @@
 """Questions about a cube, answered from the store alone: xarray in, xarray out."""
 
-from importlib import import_module
-from typing import Any
+from sweep.imports import lazy_exports
 
-# Each name is imported on first use, so that `sweep status` does not wait for xarray.
 _MODULES = {
     "select": "selection",
     "default_selection": "defaults",
@@ -24,14 +22,6 @@ _MODULES = {
     "groups": "observed",
     "findings": "headlines",
 }
-__all__ = list(_MODULES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'sweep.analysis' has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__, {name: f"{__name__}.{module}:{name}" for name, module in _MODULES.items()}
+)

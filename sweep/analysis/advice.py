@@ -14,7 +14,7 @@ from sweep.analysis.rows import aligned, batches, strict_json
 from sweep.analysis.sample_size import Answer, Target
 from sweep.analysis.selection import describe, select
 from sweep.errors import InputError, suggest
-from sweep.store.cube import Cube, workflow_of
+from sweep.store.cube import Cube, as_cube, workflow_of
 
 MEASURES = ("risk", "holdout_error")
 WAYS = {"up": "up", "down": "down", "both": "both ways"}
@@ -87,7 +87,7 @@ def advise(
         raise InputError(f"The target risk {target_risk} cannot be aimed at. Give a finite number above 0.")
     if target_risk is not None and by != "risk":
         raise InputError(f"A target is for the risk, which has a tail and a bound, and {by} has neither. Drop one.")
-    cube = select(cube, sel)
+    cube = select(as_cube(cube), sel)
     best, edges = best_settings(cube, by), Edges(cube)
     rows = [row for table in batches(best) for row in table.to_pylist()]
     for row in rows:

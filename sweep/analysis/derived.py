@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.lazy import Positions, deferred_variables
-from sweep.analysis.selection import as_index, with_axes
+from sweep.analysis.selection import with_axes
 from sweep.analysis.summaries import Outputs
-from sweep.arrays import Array, blocks
+from sweep.arrays import Array, as_slice, blocks
+from sweep.store.lazy import Positions, deferred_variables
 from sweep.store.variables import MAP
 
 EAGER_VALUES = 2**16
@@ -34,7 +34,7 @@ def derive(
     depth = len(maps.data_vars) * prod(maps.sizes.get(dim, 1) for dim in across)
 
     def at(positions: Positions) -> dict[str, Array]:
-        part = maps.isel({dim: as_index(picks) for dim, picks in zip(kept, positions[len(new) :], strict=True)})
+        part = maps.isel({dim: as_slice(picks) for dim, picks in zip(kept, positions[len(new) :], strict=True)})
         shape = (*map(len, new.values()), *(part.sizes[dim] for dim in kept))
         results: dict[str, Any] = {name: np.empty(shape, dtype) for name, (dtype, _) in outputs.items()}
         for region in regions({dim: part.sizes[dim] for dim in kept}, PIECE_VALUES / depth):

@@ -10,7 +10,7 @@ from sweep.analysis.summaries import Outputs
 from sweep.bounds.trials import QUANTILES, quantiles
 from sweep.cell_status import Status
 from sweep.errors import InputError
-from sweep.store.cube import Cube, as_cube, workflow_of
+from sweep.store.cube import Cube, as_cube, as_dataset, workflow_of
 from sweep.store.variables import STATISTIC_NAMES, TRIAL_VARIABLES
 
 FLUCTUATION: Outputs = {
@@ -73,7 +73,7 @@ def spectrum(cube: Cube) -> xr.Dataset:
 
     Modes past a problem's `rank` are NaN.
     """
-    cube = as_cube(cube)
+    cube = as_dataset(cube)
     workflow_of(cube)
     problem = cube[["eigenvalue", "coefficient", "rank", "tail", "target_norm"]].drop_attrs(deep=False)
     problem = problem.sel(mode=slice(int(cube.M.max())))

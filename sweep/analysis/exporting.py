@@ -17,7 +17,7 @@ from sweep.analysis.rows import batches, write_csv
 from sweep.analysis.selection import select
 from sweep.errors import InputError, suggest
 from sweep.store.arrays import Store, read_attributes
-from sweep.store.cube import Cube, as_cube
+from sweep.store.cube import Cube, as_dataset
 from sweep.store.location import Location
 from sweep.store.variables import MAP
 
@@ -44,7 +44,7 @@ def export(
     that also holds `risk`, `variance` and `train_error`. `var` chooses other variables. With `summary`, `bounds` or a
     `component`, the file holds what `query` gives instead.
     """
-    cube = as_cube(cube)
+    cube = as_dataset(cube)
     path = _destination(out, cube, overwrite)
     kind, named = path.suffix.lower(), named_bounds(bounds)
     variables = [var] if isinstance(var, str) else list(var)
@@ -95,7 +95,7 @@ def _as_rows(cube: xr.Dataset, variables: list[str]) -> xr.Dataset:
 
 
 def _require_whole(data: xr.Dataset, cube: xr.Dataset) -> None:
-    whole = as_cube(cube.encoding["source"]) if "source" in cube.encoding else None
+    whole = as_dataset(cube.encoding["source"]) if "source" in cube.encoding else None
     if whole is None or data.sizes != whole.sizes or set(data) != set(whole):
         raise InputError("A .zarr export is a whole store, so it takes no selection or summary. Export those as .nc.")
 

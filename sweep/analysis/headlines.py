@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from math import prod
+from math import ceil, prod
 
 import numpy as np
 import xarray as xr
@@ -19,7 +19,8 @@ from sweep.analysis.selection import describe, nearest, select, with_axes
 from sweep.analysis.summaries import summary
 from sweep.analysis.tightness import tightness
 from sweep.store.cube import Cube, as_cube
-from sweep.store.variables import MAP, PROBLEM_VARIABLES, SUMMARY_VARIABLES, TRIAL_VARIABLES
+from sweep.store.remembering import chunk_lengths
+from sweep.store.variables import MAP
 
 MOST_VALUES = 2**19
 MOST_CHUNKS = 24
@@ -34,10 +35,6 @@ def findings(cube: Cube) -> list[str]:
     if (shape := [cube.sizes.get(dim, 1) for dim in MAP]) != [whole.sizes.get(dim, 1) for dim in MAP]:
         sample = ", ".join(f"{n} of {whole.sizes.get(dim, 1):,} for {dim}" for dim, n in zip(MAP, shape, strict=True))
         sentences.append(f"These findings come from a sample of the grid's values: {sample}.")
-    # Every bound reads the same few chunks, so they are read once. Trials matter only until they are summarised.
-    summarised = bool((cube.summary_trials == cube.sizes.get("trial", 1)).all())
-    shared = PROBLEM_VARIABLES | (SUMMARY_VARIABLES if summarised else TRIAL_VARIABLES)
-    cube = cube.assign(cube[[name for name in cube if name in shared]].compute().data_vars)
     risk = with_axes(summary(cube), *MAP)
     if not np.isfinite(risk["median"]).any():
         return [*sentences, "No setting has a finite median risk yet. `sweep status` shows the state of the cells."]
@@ -51,7 +48,8 @@ def _thinned(cube: xr.Dataset) -> xr.Dataset:
     """Evenly spread values of each axis, few enough to bound both the chunks read and the values held."""
     sizes = {dim: cube.sizes[dim] for dim in MAP if dim in cube.dims}
     counts = {dim: min(n, MOST_KERNELS) if dim == "kernel" else n for dim, n in sizes.items()}
-    chunks = {dim: len(cube.summary_trials.chunksizes.get(dim, (1,))) for dim in sizes}
+    lengths = chunk_lengths(cube.variables["summary_trials"])
+    chunks = {dim: ceil(size / lengths[dim]) for dim, size in sizes.items()}
     depth = max(cube.sizes.get("trial", 1), 16)
     while max(counts.values(), default=1) > 1:
         touched = {dim: min(counts[dim], chunks[dim]) for dim in counts}

@@ -14,7 +14,7 @@ from sweep.bounds.setting import Setting
 from sweep.bounds.trials import Trials
 from sweep.errors import InputError
 from sweep.store.cube import WITH_NOISE, Cube, as_cube
-from sweep.store.variables import STATISTIC_NAMES
+from sweep.store.variables import ALL_STATISTICS, STATISTIC_NAMES
 
 REMEDIES = {
     "holdout_error": "Sweep a table with holdout above 0",
@@ -68,7 +68,7 @@ def _each_group(cube: xr.Dataset, statistics: Collection[str]) -> tuple[xr.Datas
     labels = [str(label) for label in np.atleast_1d(cube.group.values)]
     variables: dict[str, xr.Variable] = {}
     for position, label in enumerate(labels):
-        one = error_summary(cube.isel(group=position, missing_dims="ignore"), "group_error")
+        one = error_summary(cube.isel(group=position, missing_dims="ignore"), "group_error", statistics)
         variables |= {f"{label}_{name}": one.variables[name] for name in statistics}
     return xr.Dataset(variables, one.coords).drop_vars("group"), labels
 
@@ -81,14 +81,14 @@ def _by_group(each: xr.Dataset, labels: list[str], statistics: Collection[str]) 
     return derive(each, outputs, stacked, new={"group": labels})
 
 
-def error_summary(cube: xr.Dataset, variable: str) -> xr.Dataset:
+def error_summary(cube: xr.Dataset, variable: str, statistics: Collection[str] = ALL_STATISTICS) -> xr.Dataset:
     """What `summary` gives for the risk, for another of the errors that are linear in σ²."""
     _require(cube, variable)
     prefix, long_name = WITH_NOISE[variable]
-    words = STATISTIC_NAMES | {"std": "standard deviation"}
+    words = {name: ALL_STATISTICS[name] for name in statistics}
     outputs: dict[str, tuple[type, str]] = {name: (float, f"{word} of the {long_name}") for name, word in words.items()}
     outputs["trials"] = (int, "trials that are not pending")
-    return reduce_trials(cube, outputs, partial(_statistics, prefix))
+    return reduce_trials(cube, outputs, partial(_statistics, prefix, list(words)))
 
 
 def _require(cube: xr.Dataset, variable: str) -> None:
@@ -96,8 +96,8 @@ def _require(cube: xr.Dataset, variable: str) -> None:
         raise InputError(f"The cube has no {variable}. {REMEDIES.get(variable, 'Give what `sweep.open` returns')}.")
 
 
-def _statistics(prefix: str, setting: Setting) -> dict[str, Array]:
+def _statistics(prefix: str, names: Collection[str], setting: Setting) -> dict[str, Array]:
     trials = Trials(Setting(lambda name: setting.read(name if name in ("status", "noise_var") else prefix + name), 0))
     lacking = (trials.arrived & np.isnan(trials.bias)).any(axis=-1, keepdims=True)
-    results = {name: np.where(lacking, np.nan, values) for name, values in trials.statistics(trials.risk).items()}
-    return results | {"trials": trials.count}
+    found = dict.fromkeys(names, np.nan) if lacking.all() else trials.statistics(trials.risk, names)
+    return {name: np.where(lacking, np.nan, found[name]) for name in names} | {"trials": trials.count}

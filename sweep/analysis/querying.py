@@ -17,7 +17,7 @@ from sweep.analysis.summaries import check_component, summary
 from sweep.bounds.setting import COMPONENTS
 from sweep.cell_status import Status
 from sweep.errors import InputError, suggest
-from sweep.store.cube import WITH_NOISE, Cube
+from sweep.store.cube import WITH_NOISE, Cube, as_cube
 from sweep.store.variables import TRIAL_VARIABLES
 
 STATISTICS = ("median", "q25", "q75", "mean")
@@ -38,7 +38,7 @@ def query(
 
     `bounds` go beside it. `analysis` names one of ANALYSES to give instead, and `ties` ties axes to N, as in `along`.
     """
-    cube, named = select(cube, sel), named_bounds(bounds)
+    cube, named = select(as_cube(cube), sel), named_bounds(bounds)
     variables = [var] if isinstance(var, str) else list(var)
     component = component or next((name for name in variables if name in COMPONENTS), "risk")
     check_component(component)

@@ -41,7 +41,9 @@ GROUPS: Outputs = {
 def best_settings(cube: xr.Dataset, by: str) -> xr.Dataset:
     """Over (N, noise_var), the setting with the least mean of `by`. Where no mean is finite it is "" and NaN."""
     risk = summary(cube)
-    observed = error_summary(cube, "holdout_error") if "holdout_error" in cube or by != "risk" else None
+    observed = (
+        error_summary(cube, "holdout_error", ["mean", "std"]) if "holdout_error" in cube or by != "risk" else None
+    )
     scored = risk if observed is None or by == "risk" else observed
     maps = scored[["mean", "std", "trials"]].assign(risk=risk.variables["mean"], norm=cube.variables["target_norm"])
     outputs = dict(BEST)

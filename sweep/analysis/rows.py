@@ -18,7 +18,7 @@ from sweep.analysis.selection import describe
 from sweep.arrays import blocks
 from sweep.store.variables import MAP
 
-BATCH_ROWS, READ_ROWS = 2**17, 2**21
+BATCH_ROWS, READ_VALUES = 2**17, 2**23
 TABLE_ROWS = 2000
 FORMULA = re.compile(r"^(?![+-]\d+\.?\d*$)(?=\s*[=+\-@]|[\t\r])")
 """The start of text that a spreadsheet would run. A signed number is harmless."""
@@ -43,10 +43,12 @@ def _sizes(data: xr.Dataset) -> dict[Any, int]:
 def _reads(data: xr.Dataset, sizes: Mapping[Any, int]) -> Iterator[dict[Any, slice]]:
     """Regions in the order of the rows, unless that would read each stored chunk many times over."""
     chunked = {dim: max(chunks) for v in data.variables.values() for dim, chunks in v.chunksizes.items()}
-    if not chunked or prod(sizes.values()) <= READ_ROWS * sizes.get("kernel", 1):
-        return regions(sizes, READ_ROWS if chunked else BATCH_ROWS)
-    steps = {dim: chunked.get(dim, 1) if dim in MAP[:4] else n for dim, n in sizes.items() if dim != "noise_var"}
-    steps["noise_var"] = max(2 * READ_ROWS // prod(steps.values()), 1)
+    rows = READ_VALUES // max(len(data.data_vars), 4)
+    if not chunked or prod(sizes.values()) <= rows * sizes.get("kernel", 1):
+        return regions(sizes, rows if chunked else BATCH_ROWS)
+    steps = {dim: chunked.get(dim, 1) for dim in sizes} | {"noise_var": 1}
+    for dim in (dim for dim in ("noise_var", "trial") if dim in sizes):
+        steps[dim] = min(steps[dim] * max(rows // prod(steps.values()), 1), sizes[dim])
     return (dict(zip(sizes, b, strict=True)) for b in blocks(list(sizes.values()), [steps[dim] for dim in sizes]))
 
 

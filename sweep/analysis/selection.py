@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.arrays import Array
+from sweep.arrays import Array, as_slice
 from sweep.errors import InputError, suggest
-from sweep.store.cube import Cube, as_cube, workflow_of
+from sweep.store.cube import Cube, as_dataset, workflow_of
 from sweep.store.variables import MAP
 
 SAME_VALUE = 1e-9
@@ -20,7 +20,7 @@ def select(cube: Cube, where: Mapping[str, Any] | None = None, /, **more: Any) -
 
     One value drops its axis, as in `sel`. A swept parameter keeps the kernels that have that value.
     """
-    cube = as_cube(cube)
+    cube = as_dataset(cube)
     where = {**(where or {}), **more}
     choices = [*(dim for dim in cube.indexes if dim in cube.dims), *parameters_of(cube)]
     index: dict[str, Any] = {}
@@ -34,13 +34,7 @@ def select(cube: Cube, where: Mapping[str, Any] | None = None, /, **more: Any) -
                 asked = " and ".join(f"{key} = {where[key]}" for key in where if dim in cube[key].dims)
                 raise InputError(f"No kernel has {asked}. {suggest('', cube.kernel.values)}.")
     single = {name for name, wanted in where.items() if not isinstance(wanted, slice) and np.ndim(wanted) == 0}
-    return cube.isel({dim: at[0] if dim in single else as_index(at) for dim, at in index.items()}) if index else cube
-
-
-def as_index(positions: Any) -> slice | Array:
-    """Positions as a slice where they are consecutive, which Dask takes much faster than a list."""
-    at = np.asarray(positions)
-    return slice(int(at[0]), int(at[-1]) + 1) if (np.diff(at) == 1).all() else at
+    return cube.isel({dim: at[0] if dim in single else as_slice(at) for dim, at in index.items()}) if index else cube
 
 
 def parameters_of(cube: xr.Dataset) -> list[str]:

@@ -7,13 +7,13 @@ from math import prod
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.lazy import Positions, deferred_variables
-from sweep.arrays import Array, blocks, shrink
+from sweep.arrays import Array, as_slice, blocks, shrink
 from sweep.bounds.setting import COMPONENTS, Setting
 from sweep.bounds.trials import Trials, in_parts
 from sweep.errors import InputError, suggest
 from sweep.store.cube import Cube, as_cube, workflow_of
-from sweep.store.variables import MAP, STATISTIC_NAMES, for_bounds
+from sweep.store.lazy import Positions, deferred_variables
+from sweep.store.variables import ALL_STATISTICS, MAP, STATISTIC_NAMES, for_bounds
 
 EAGER_VALUES = 2**21
 """A cube with more values than this gives lazy maps: select from them, and only that part is computed."""
@@ -88,8 +88,7 @@ def _read(cube: xr.Dataset, picks: Mapping[str, tuple[int, ...]], request: str) 
     for dim, label in zip(("bound", "component"), labels, strict=False):
         index[dim] = cube.indexes[dim].get_loc(label)
     for dim, at in picks.items():
-        consecutive = at == tuple(range(at[0], at[0] + len(at)))
-        index[dim] = at[0] if dim == "kernel" else slice(at[0], at[-1] + 1) if consecutive else np.array(at)
+        index[dim] = at[0] if dim == "kernel" else as_slice(at)
     if "mode" in variable.dims:
         index["mode"] = slice(int(_read(cube, picks, "M").max()))
     selected = variable.isel(index, missing_dims="ignore")
@@ -111,7 +110,7 @@ def summary(cube: Cube, component: str = "risk") -> xr.Dataset:
     An unresolved trial counts as +∞ in the quantiles and makes the mean NaN. A failed one makes them all NaN.
     """
     check_component(component)
-    words = STATISTIC_NAMES | ({"std": "standard deviation"} if component == "risk" else {})
+    words = ALL_STATISTICS if component == "risk" else STATISTIC_NAMES
 
     def from_trials(setting: Setting) -> dict[str, Array]:
         trials = Trials(setting)

@@ -47,7 +47,7 @@ def tightness(cube: Cube, bound: str | BoundFunction = "certified", component: s
 def _from_trials(bound: Bound, component: str, setting: Setting) -> dict[str, Array]:
     trials = Trials(setting)
     verdict = trials.judge(limits_of(bound, setting), component)
-    return _complete(bound, verdict, trials.statistics(getattr(trials, component))["median"], trials.count)
+    return _complete(bound, verdict, trials.statistics(getattr(trials, component), ["median"])["median"], trials.count)
 
 
 def _from_summaries(bound: Bound, component: str, setting: Setting) -> dict[str, Array]:

@@ -1,6 +1,6 @@
 """Summaries over trials, and bounds judged against them. No trial is dropped but the pending ones."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from sweep.errors import InputError
 from sweep.risk.accuracy import BIAS_FLOOR, RELATIVE
 
 QUANTILES = {"q25": 0.25, "median": 0.5, "q75": 0.75}
+MOMENTS = ("mean", "std")
 PART_VALUES = 2**18
 
 
@@ -61,6 +62,8 @@ class Trials:
 
     def _worst_case(self, values: Array) -> Array:
         """An unresolved trial is +∞, and a pending one NaN."""
+        if self.arrived.all() and not self.unresolved.any():
+            return values
         return np.where(self.unresolved, np.inf, np.where(self.arrived, values, np.nan))
 
     @cached_property
@@ -79,14 +82,17 @@ class Trials:
     def risk(self) -> Array:
         return self.bias + self.variance
 
-    def statistics(self, values: Array) -> dict[str, Array]:
-        """The quartiles, mean and standard deviation of one of the quantities above."""
-        with np.errstate(all="ignore"):
-            mean = np.sum(values, axis=-1, keepdims=True, where=self.arrived) / self.count
-            mean[np.isinf(mean)] = np.nan
-            squares = np.sum((values - mean) ** 2, axis=-1, keepdims=True, where=self.arrived)
-            results = {"mean": mean, "std": np.sqrt(squares / (self.count - 1))}
-        results |= dict(zip(QUANTILES, quantiles(values, QUANTILES.values()), strict=True))
+    def statistics(self, values: Array, names: Collection[str] = (*QUANTILES, *MOMENTS)) -> dict[str, Array]:
+        """At least those `names` of the quartiles, mean and standard deviation of one of the quantities above."""
+        results = {}
+        if any(name in MOMENTS for name in names):
+            with np.errstate(all="ignore"):
+                mean = np.sum(values, axis=-1, keepdims=True, where=self.arrived) / self.count
+                mean[np.isinf(mean)] = np.nan
+                squares = np.sum((values - mean) ** 2, axis=-1, keepdims=True, where=self.arrived)
+                results = {"mean": mean, "std": np.sqrt(squares / (self.count - 1))}
+        if shares := {name: share for name, share in QUANTILES.items() if name in names}:
+            results |= dict(zip(shares, quantiles(values, shares.values()), strict=True))
         return {name: np.where(self.spoiled, np.nan, result) for name, result in results.items()}
 
     def judge(self, limits: Limits, component: str) -> dict[str, Array]:

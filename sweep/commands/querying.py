@@ -9,6 +9,7 @@ from typer import Argument, Option
 import sweep
 from sweep.commands.options import JsonOption, StoreArgument
 from sweep.errors import InputError, suggest
+from sweep.imports import quick_imports
 
 SelOption = Annotated[
     list[str] | None,
@@ -40,18 +41,19 @@ def query(
     style: Annotated[str, Option("--format", metavar="table|csv|json", help="How to print.")] = "table",
 ) -> None:
     """Slice a store, and summarise it over trials beside any bounds."""
-    from sweep.analysis.rows import WRITERS
+    with quick_imports():
+        from sweep.analysis.rows import WRITERS
 
     if style not in WRITERS:
         raise InputError(f"Unknown format {style!r}. {suggest(style, WRITERS)}.")
-    cube, ties = sweep.open(store), dict(_assignments("--tie", tie, "M=N/2"))
+    cube, ties = _open(store), dict(_assignments("--tie", tie, "M=N/2"))
     options = {"bounds": _bounds(bound), "component": component, "analysis": analysis, "ties": ties}
     WRITERS[style](sweep.query(cube, _selection(cube, sel), var or (), **options), sys.stdout.buffer)
 
 
 def findings(store: StoreArgument, sel: SelOption = None) -> None:
     """Print a store's main findings."""
-    cube = sweep.open(store)
+    cube = _open(store)
     print(*sweep.analysis.findings(sweep.analysis.select(cube, _selection(cube, sel))), sep="\n")
 
 
@@ -79,9 +81,16 @@ def advise(
     as_json: JsonOption = False,
 ) -> None:
     """Recommend a kernel, rank and ridge at each N."""
-    cube = sweep.open(store)
+    cube = _open(store)
     advice = sweep.advise(cube, target_risk, sel=_selection(cube, sel), by=by)
     print(json.dumps(advice.to_dict(), indent=2) if as_json else advice)
+
+
+def _open(store: str) -> Any:
+    with quick_imports():
+        from sweep.store.cube import as_cube
+
+        return as_cube(store)
 
 
 def _assignments(option: str, texts: list[str] | None, example: str) -> list[tuple[str, str]]:

@@ -3,7 +3,8 @@
 from pkgutil import resolve_name
 from typing import Any
 
-# Each name is imported on first use, so that a command loads only the libraries that it needs.
+from sweep.imports import lazy_exports
+
 _CHARTS = {
     "maps": ("tightness_map", "coverage_map", "tightest_map", "risk_map", "group_map"),
     "curves": (
@@ -12,18 +13,14 @@ _CHARTS = {
     ),
     "paper": ("paper_figure_2", "paper_figure_3"),
 }
-_READY = {"save": "saving", "search_history": "search"}
-__all__ = [*(name for names in _CHARTS.values() for name in names), *_READY]
+_READY = {"save": f"{__name__}.saving:save", "search_history": f"{__name__}.search:search_history"}
 
 
-def __getattr__(name: str) -> Any:
-    if name in _READY:
-        return resolve_name(f"{__name__}.{_READY[name]}:{name}")
-    for module, names in _CHARTS.items():
-        if name in names:
-            return resolve_name(f"{__name__}.notebook:as_plot")(resolve_name(f"{__name__}.{module}:{name}"))
-    raise AttributeError(f"module 'sweep.plot' has no attribute {name!r}")
+def _load(path: str) -> Any:
+    found = resolve_name(path)
+    return found if path in _READY.values() else resolve_name(f"{__name__}.notebook:as_plot")(found)
 
 
-def __dir__() -> list[str]:
-    return __all__
+__getattr__, __dir__, __all__ = lazy_exports(
+    __name__, {name: f"{__name__}.{module}:{name}" for module in _CHARTS for name in _CHARTS[module]} | _READY, _load
+)

@@ -26,6 +26,8 @@ class Location:
 
     @classmethod
     def of(cls, store: StoreSource) -> Self:
+        if not isinstance(store, str | os.PathLike):
+            raise InputError(f"This takes a store's path or URL, and got a {type(store).__name__}. Give the path.")
         text = os.fspath(store).removeprefix("file://")
         if "://" not in text:
             return cls(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111 (Path raises on an unknown ~user)

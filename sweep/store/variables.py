@@ -29,6 +29,7 @@ AXIS_NAMES = {
 }
 TEXT_AXES = ("kernel", "group", "bound", "component")
 STATISTIC_NAMES = {"mean": "mean", "median": "median", "q25": "lower quartile", "q75": "upper quartile"}
+ALL_STATISTICS = STATISTIC_NAMES | {"std": "standard deviation"}
 
 
 @dataclass(frozen=True)

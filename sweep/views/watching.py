@@ -12,9 +12,9 @@ from cachetools import LRUCache
 from sweep.analysis.overview import status
 from sweep.plot.chart import Chart
 from sweep.store.arrays import ROOT_KEY
-from sweep.store.cube import open_cube
+from sweep.store.cube import live_cube
 from sweep.store.location import Location
-from sweep.views.caching import remembering
+from sweep.store.remembering import remembering
 from sweep.views.state import PANES, Menu, Request, request
 
 MOST_VALUES = 128
@@ -35,7 +35,7 @@ class Snapshot:
 class Watcher:
     def __init__(self, location: Location) -> None:
         self.location = location
-        self.cube = open_cube(location.url)
+        self.cube = live_cube(location.url)
         self.snapshot = Snapshot(Menu(remembering(self.cube)))
         self.status: dict[str, Any] | None = None
         """As `sweep.status` gives it, or None until the cells have been counted."""
@@ -85,7 +85,7 @@ class Watcher:
         finished = self._summaries == self.cube.summary_trials.size
         if metadata == self._metadata and finished and earlier and not earlier["pending"]:
             return
-        cube = self.cube if metadata == self._metadata else open_cube(self.location.url)
+        cube = self.cube if metadata == self._metadata else live_cube(self.location.url)
         summaries, counts = self._count_summaries(cube), status(self.location.url)
         if cube is not self.cube or summaries != self._summaries or (counts != earlier and (earlier or not finished)):
             self.snapshot = Snapshot(Menu(remembering(cube)))

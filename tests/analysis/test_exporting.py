@@ -19,7 +19,7 @@ READERS = {".parquet": pd.read_parquet, ".csv": partial(pd.read_csv, engine="pya
 
 @pytest.mark.parametrize("extension", READERS)
 def test_a_row_for_each_trial_however_it_is_cut(cube, tmp_path, monkeypatch, extension):
-    monkeypatch.setattr(rows, "READ_ROWS", 500)
+    monkeypatch.setattr(rows, "READ_VALUES", 3000)
     monkeypatch.setattr(rows, "BATCH_ROWS", 300)
     frame = READERS[extension](sweep.export(cube.chunk(N=3), tmp_path / f"out{extension}"))
     expected = cube.risk.to_series()
