@@ -19,12 +19,15 @@ class Measurement:
     seconds: float
     peak_megabytes: float
     """The greatest resident memory seen in the process, or in any one of its descendants."""
+    busy: float
+    """The share of the machine's cores that was in use."""
     output: str
 
 
 def measure(*command: object) -> Measurement:
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start, peak, checked = time.perf_counter(), 0, 0.0
+        psutil.cpu_percent()
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors)
         while process.poll() is None:
             time.sleep(0.005)
@@ -36,7 +39,7 @@ def measure(*command: object) -> Measurement:
         output.seek(0), errors.seek(0)
         if process.returncode:
             raise subprocess.SubprocessError(f"{command} failed:\n{errors.read()}")
-        return Measurement(seconds, peak / 2**20, output.read())
+        return Measurement(seconds, peak / 2**20, psutil.cpu_percent() / 100, output.read())
 
 
 def write_workflow(path: Path, workflow: dict) -> Path:

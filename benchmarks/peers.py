@@ -57,7 +57,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             plain = time_sweep(workflow | {"fluctuation": False}, Path(scratch), repeats)
             full = time_sweep(workflow | {"fluctuation": True}, Path(scratch), 1)
-            print(f"{name}\n  sweep run         {plain.seconds:8.2f} s   largest process {plain.peak_megabytes:.0f} MB")
+            load = f"largest process {plain.peak_megabytes:.0f} MB, cores {plain.busy:.0%} busy"
+            print(f"{name}\n  sweep run         {plain.seconds:8.2f} s   {load}")
             print(f"  with fluctuation  {full.seconds:8.2f} s   {full.seconds / plain.seconds:.2f}× as long")
             # One kernel's trial of `tall` or `ranks` alone would keep the per-cell peer busy for minutes.
             peers = ["ridge_path"] + ["per_cell"] * (Path(name).stem in ("map", "tiny"))
