@@ -15,8 +15,6 @@ from benchmarks.measure import SWEEP, Measurement, measure, write_workflow
 from benchmarks.workloads import HEADLINE, WORKLOADS
 
 WORKERS = 2
-PEER_SECONDS = 10
-"""A peer that would take longer runs fewer trials, and its computing time is scaled up to the full count."""
 
 
 def time_sweep(workflow: dict, folder: Path, repeats: int) -> Measurement:
@@ -39,7 +37,7 @@ def time_peer(peer: str, workflow: dict, folder: Path, budget: float) -> tuple[f
         run = measure(sys.executable, "-m", "benchmarks.peer_programs", peer, folder / "peer.json", WORKERS)
         computing = float(run.output)
         affordable = min(resolved["trials"], int(trials * budget / computing))
-        if affordable < 2 * trials:
+        if affordable < min(2 * trials, resolved["trials"]) or affordable == trials:
             return run.seconds + computing * (resolved["trials"] / trials - 1), trials
         trials = affordable
 
@@ -50,8 +48,11 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="a tiny grid, to check that the benchmark runs")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--once", action="store_true", help="one run of the sweep, not the median of three")
+    parser.add_argument(
+        "--peer-seconds", type=float, default=10, help="a slower peer runs fewer trials, and its time is scaled up"
+    )
     options = parser.parse_args()
-    repeats, budget = 1 if options.quick or options.once else 3, 0 if options.quick else PEER_SECONDS
+    repeats, budget = 1 if options.quick or options.once else 3, 0 if options.quick else options.peer_seconds
     for name in ["tiny"] if options.quick else options.workloads:
         workflow = WORKLOADS[name] if name in WORKLOADS else tomllib.loads(Path(name).read_text())
         with tempfile.TemporaryDirectory() as scratch:
