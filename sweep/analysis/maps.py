@@ -1,15 +1,16 @@
-"""A bound's tightness over two axes."""
+"""The part of a cube that one map or curve shows, and a bound's tightness over it."""
 
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.defaults import default_selection
-from sweep.analysis.selection import select, with_axes
+from sweep.analysis.defaults import default_selection, default_values
+from sweep.analysis.selection import parameters_of, select, with_axes
 from sweep.analysis.tightness import tightness
 from sweep.bounds.setting import BoundFunction
-from sweep.errors import InputError
+from sweep.errors import InputError, suggest
 from sweep.store.cube import Cube, as_cube, workflow_of
 from sweep.store.variables import MAP
 
@@ -27,22 +28,9 @@ def tightness_map(
     `x` and `y` may be swept parameters, which then vary among the siblings of the fixed kernel.
     """
     whole = as_cube(cube)
-    chosen = select(whole, fixed)
-    parameters = [axis for axis in (x, y) if axis in whole.coords and axis not in MAP and axis != "trial"]
-    for parameter in parameters:
-        if "kernel" in whole[parameter].dims and "kernel" in chosen.dims:
-            chosen = chosen.isel(kernel=np.flatnonzero(chosen[parameter].notnull()))
-    if not chosen.kernel.size or any(chosen[name].isnull().any() for name in parameters if name in whole.kernel.coords):
-        raise InputError(f"No selected kernel sweeps {' and '.join(map(str, parameters))}. Choose other axes.")
-    x, y, values = default_selection(chosen, x, y)
-    if several := [axis for axis in values if axis in fixed and chosen.sizes.get(axis, 1) > 1]:
-        raise InputError(
-            f"{several[0]} is not an axis of this map, so it takes one value. Give one, or make it x or y."
-        )
-    if parameters:
-        chosen = select(whole, fixed | {"kernel": _siblings(whole, values.pop("kernel"), parameters)})
-    maps = tightness(select(chosen, values), bound, component).load()
-    if parameters:
+    x, y = map_axes(whole, x, y, fixed)
+    maps = tightness(cross_section(whole, (x, y), fixed), bound, component).load()
+    if parameters := [axis for axis in (x, y) if axis not in MAP]:
         maps = with_axes(maps, "kernel")
         maps = maps.assign_coords(
             {name: ("kernel", np.atleast_1d(maps[name]), whole[name].attrs) for name in parameters}
@@ -56,11 +44,58 @@ def tightness_map(
     return with_axes(maps, x, y).transpose(y, x)
 
 
-def _siblings(cube: xr.Dataset, kernel: str, parameters: list[Any]) -> list[str]:
+def map_axes(cube: xr.Dataset, x: str | None, y: str | None, fixed: Mapping[str, Any]) -> tuple[str, str]:
+    """`x` and `y`, where one that is not given is an axis that still varies."""
+    if x is None or y is None:
+        x, y, _ = default_selection(select(cube, fixed), x, y)
+    return x, y
+
+
+def cross_section(cube: xr.Dataset, free: Sequence[str], fixed: Mapping[str, Any]) -> xr.Dataset:
+    """The cube with some axes or swept parameters left free, and one value of each other axis.
+
+    `fixed` may narrow a free axis. An axis that it omits gets its default value.
+    """
+    for name in free:
+        if name not in (choices := [*MAP, *parameters_of(cube)]):
+            raise InputError(f"Unknown axis {name!r}. {suggest(name, choices)}.")
+    parameters = [name for name in free if name not in MAP]
+    if len(set(free)) < len(free) or (parameters and "kernel" in free):
+        raise InputError(f"{' and '.join(free)} vary together, so one chart cannot have both. Change one of them.")
+    if parameters:
+        fixed = {**fixed, "kernel": siblings(cube, _first_sweeping(select(cube, fixed), parameters), parameters)}
+    chosen = select(cube, fixed)
+    unset = [axis for axis in MAP if axis in chosen.dims and axis not in varying_axes(free)]
+    if several := [axis for axis in unset if axis in fixed and chosen.sizes[axis] > 1]:
+        raise InputError(f"This chart takes one value of {several[0]}. Give one, or make it an axis of the chart.")
+    if not unset:
+        return chosen
+    return select(chosen, {axis: value for axis, value in default_values(chosen).items() if axis in unset})
+
+
+def varying_axes(free: Sequence[str]) -> set[str]:
+    """The cube's own axes behind these. A swept parameter varies along `kernel`."""
+    return {name if name in MAP else "kernel" for name in free}
+
+
+def family_name(label: str) -> str:
+    """A swept kernel's label without its parameters."""
+    return label.rpartition("[")[0]
+
+
+def siblings(cube: xr.Dataset, kernel: str, parameters: Collection[str]) -> list[str]:
     """The labels that differ from `kernel` in `parameters` alone."""
     specs = workflow_of(cube).kernels
 
-    def family(label: str) -> tuple[str, dict[str, float]]:
-        return label.rpartition("[")[0], {key: v for key, v in specs[label].swept.items() if key not in parameters}
+    def shared(label: str) -> tuple[str, dict[str, float | None]]:
+        return family_name(label), {key: None if key in parameters else v for key, v in specs[label].swept.items()}
 
-    return [label for label in np.atleast_1d(cube.kernel.values) if family(label) == family(kernel)]
+    return [label for label in np.atleast_1d(cube.kernel.values) if shared(label) == shared(kernel)]
+
+
+def _first_sweeping(cube: xr.Dataset, parameters: list[str]) -> str:
+    specs = workflow_of(cube).kernels
+    for label in np.atleast_1d(cube.kernel.values):
+        if set(parameters) <= set(specs[label].swept):
+            return str(label)
+    raise InputError(f"No selected kernel sweeps {' and '.join(parameters)}. Choose another kernel or axis.")

@@ -1,6 +1,5 @@
 """`sweep dashboard` and `report`."""
 
-import gc
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +7,7 @@ from typer import Option
 
 import sweep
 from sweep.commands.options import StoreArgument
+from sweep.imports import quick_imports
 
 
 def dashboard(
@@ -16,9 +16,8 @@ def dashboard(
     show: Annotated[bool, Option("--show", help="Open it in a browser.")] = False,
 ) -> None:
     """Explore a store in a browser, while its sweep runs or afterwards."""
-    running = sweep.dashboard(store, port, show=show)
-    # Otherwise each full collection walks every imported module, which a visitor feels as a stutter.
-    gc.freeze()
+    with quick_imports():
+        running = sweep.dashboard(store, port, show=show)
     print(f"Dashboard at {running.url} (Ctrl-C stops it)", flush=True)
     running.wait()
 
@@ -28,7 +27,9 @@ def report(
     out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The HTML file to write.")] = Path("report.html"),
 ) -> None:
     """Write a store's findings, maps and curves as one HTML file that works offline."""
-    print(f"Report: {sweep.report(store, out)}")
+    with quick_imports():
+        write_report = sweep.report
+    print(f"Report: {write_report(store, out)}")
 
 
 COMMANDS: tuple[Any, ...] = (report, dashboard)

@@ -41,24 +41,26 @@ def cell_chart(
     The column `value` is coloured by a scale, or by a colour for each name. `state` is "ok" or a key of STATES.
     `proven` and `fails`, where present, are drawn as hatching and crosses.
     """
-    axes = []
+    axes, lengths = [], []
     shapes: dict[str, Array] = {}
     for label, column, names in zip(labels, table, (("x", "left", "right"), ("y", "bottom", "top")), strict=False):
         positions, values = pd.factorize(table[column], sort=pd.api.types.is_numeric_dtype(table[column]))
         axis, starts, ends = cell_axis(label, values.tolist())
         axes.append(axis)
+        lengths.append(len(values))
         shapes |= dict(zip(names, (axis.place(values)[positions], starts[positions], ends[positions]), strict=True))
 
-    ok = (table.state == "ok").to_numpy()
+    states, shown = table.state.to_numpy(), table[value].to_numpy()
+    ok = states == "ok"
     fill: Array
     if isinstance(scale, Scale):
-        fill, keys = scale.colors(table[value].to_numpy(float)), []
+        fill, keys = scale.colors(shown.astype(float)), []
     else:
-        fill = np.array([scale.get(name) for name in table[value]], object)
-        keys = [Key(shorten(name), color) for name, color in scale.items() if (table[value][ok] == name).any()]
+        fill = np.array([scale.get(name) for name in shown], object)
+        keys = [Key(shorten(name), color) for name, color in scale.items() if name in shown[ok]]
     hatch = np.full(len(table), " ", object)
     for state, key in STATES.items():
-        if (here := (table.state == state).to_numpy()).any():
+        if (here := states == state).any():
             fill[here], hatch[here] = key.fill, key.hatch
             keys.append(key)
     ink = np.array([ink_on(color) for color in fill], object)
@@ -66,10 +68,10 @@ def cell_chart(
         hatch[unproven] = UNPROVEN.hatch
         keys.append(UNPROVEN)
     dots = []
-    if "fails" in table and table.fails.any():
-        size = float(np.clip(0.5 * FRAME_PIXELS / table.iloc[:, :2].nunique().max(), 3.5, 7))
-        for color in sorted(set(ink[table.fails.to_numpy()])):
-            here = table.fails.to_numpy() & (ink == color)
+    if "fails" in table and (fails := table.fails.to_numpy()).any():
+        size = float(np.clip(0.5 * FRAME_PIXELS / max(lengths), 3.5, 7))
+        for color in sorted(set(ink[fails])):
+            here = fails & (ink == color)
             dots.append(Dots(shapes["x"][here], shapes["y"][here], color, "x", size))
         keys.append(Key(fails_label, marker="x"))
     frame = pd.DataFrame(shapes | {"fill": fill, "hatch": hatch, "ink": ink})

@@ -20,7 +20,7 @@ from sweep.cell_status import Status
 from sweep.plot.chart import INK, Chart
 from sweep.plot.colors import bound_color, nth_style
 from sweep.plot.series import Series, curve_chart
-from sweep.plot.slices import SYMBOLS, Slice, axis_label, setting
+from sweep.plot.slices import SYMBOLS, Slice, Source, axis_label, setting
 from sweep.risk.accuracy import BIAS_FLOOR
 from sweep.store.cube import Cube, as_cube
 
@@ -29,7 +29,7 @@ SPREAD = {name: name for name in ("median", "q25", "q75")}
 
 
 def learning_curves(
-    cube: Cube,
+    cube: Source,
     bounds: Bounds | None = None,
     component: str = "risk",
     *,
@@ -70,19 +70,21 @@ def risk_against_rank(cube: Cube, bounds: Bounds | None = None, component: str =
     return learning_curves(cube, bounds, component, x="M", **options)
 
 
-def bias_variance(cube: Cube, x: str = "N", **fixed: Any) -> Chart:
+def bias_variance(cube: Source, x: str = "N", **fixed: Any) -> Chart:
     """The risk and its two parts: the median and quartiles of each."""
     line = Slice.of(cube, (x,), fixed, MOST_VALUES)
     styles = {"risk": (INK, "solid"), "bias": (nth_style(0)[0], "dashed"), "variance": (nth_style(2)[0], "dotted")}
-    series = [_spread(name, line.rows(summary(line.cube, name), **SPREAD), x, *style) for name, style in styles.items()]
+    series = [
+        _spread(name, line.rows(line.analysed(summary, name), **SPREAD), x, *style) for name, style in styles.items()
+    ]
     return _chart("Bias and variance", line, "median over trials", series)
 
 
-def group_curves(cube: Cube, x: str = "N", **fixed: Any) -> Chart:
+def group_curves(cube: Source, x: str = "N", **fixed: Any) -> Chart:
     """Each group's median error, beside the risk over all rows."""
     line = Slice.of(cube, (x,), fixed, MOST_VALUES)
     errors = observed.groups(line.cube)[["error"]].load()
-    series = [_spread("all rows", line.rows(summary(line.cube), **SPREAD), x, INK, "solid")]
+    series = [_spread("all rows", line.rows(line.analysed(summary, "risk"), **SPREAD), x, INK, "solid")]
     for n, group in enumerate(errors.group.values):
         rows = line.rows(errors.isel(group=n), error="error")
         series.append(Series(str(group), rows[x], rows.error, *nth_style(n)))
@@ -119,7 +121,7 @@ def trials(cube: Cube, bounds: Bounds = "certified", component: str = "risk", **
     ends = np.unique(numbers[[0, -1]])
     for name, side, words, color, dash in _sides(named):
         series.append(Series(words, ends, np.full(len(ends), float(limits[f"{name}_{side}"])), color, dash, guide=True))
-    return curve_chart("Trials", cell.caption, "trial", component, series, log_x=False, zero=cell.zero())
+    return curve_chart("Trials", cell.caption, "trial", component, series, log_x=False, zero=cell.zero)
 
 
 def _sides(named: dict[str, Any]) -> Iterator[tuple[str, str, str, str, str]]:
@@ -139,4 +141,4 @@ def _spread(label: str, rows: pd.DataFrame, x: str, color: str, dash: str) -> Se
 def _chart(title: str, line: Slice, y_label: str, series: list[Series]) -> Chart:
     x = line.free[0]
     wide = x == "N" and line.cube.N.values.max() >= 10 * line.cube.N.values.min()
-    return curve_chart(title, line.caption, axis_label(x), y_label, series, log_x=wide or None, zero=line.zero())
+    return curve_chart(title, line.caption, axis_label(x), y_label, series, log_x=wide or None, zero=line.zero)

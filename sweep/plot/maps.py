@@ -12,10 +12,9 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis.comparison import Bounds, OneBound
-from sweep.analysis.defaults import default_selection
 from sweep.analysis.holding import required_coverage, tightest
+from sweep.analysis.maps import map_axes
 from sweep.analysis.observed import groups
-from sweep.analysis.selection import select
 from sweep.analysis.summaries import summary
 from sweep.analysis.tightness import tightness
 from sweep.arrays import Array
@@ -25,15 +24,20 @@ from sweep.errors import InputError, suggest
 from sweep.plot.cells import cell_chart
 from sweep.plot.chart import Chart
 from sweep.plot.colors import Scale, bound_color, log_scale, nth_style, ratio_scale, share_scale
-from sweep.plot.slices import Slice, axis_label
-from sweep.store.cube import Cube, as_cube, workflow_of
+from sweep.plot.slices import Slice, Source, axis_label
+from sweep.store.cube import as_cube, workflow_of
 
 MOST_VALUES = 256
 SIDES = ("upper", "lower")
+GROUP_TITLES = {
+    "worst": "Error of the worst group",
+    "gap": "Gap between the worst and best groups",
+    "worst_group": "The worst group",
+}
 
 
 def tightness_map(
-    cube: Cube,
+    cube: Source,
     x: str | None = None,
     y: str | None = None,
     bound: OneBound = "certified",
@@ -46,11 +50,9 @@ def tightness_map(
     """One side of a bound over the median of the actual risk, bias or variance."""
     _check_choice("side", side, SIDES)
     plane = _plane(cube, x, y, fixed, most)
-    table, found = _judged(plane, bound, component), find_bound(bound)
-    table.insert(2, "ratio", table.pop(f"{side}_ratio"))
-    table = table.drop(columns=["upper_ratio", "lower_ratio"], errors="ignore")
+    table, found = _judged(plane, bound, component, ratio=f"{side}_ratio"), find_bound(bound)
     limit = table[side].to_numpy()
-    states = {"no bound": np.isnan(limit), "infinite": limit == np.inf, "zero": table.actual <= plane.zero()}
+    states = {"no bound": np.isnan(limit), "infinite": limit == np.inf, "zero": table.actual <= plane.zero}
     table["state"] = _states(plane, table.actual, table.trials, states | {"vacuous": limit <= 0})
     kind = "prediction" if found.prediction else f"{side} bound"
     scale = ratio_scale(f"{kind} / median {component}", table.ratio[table.state == "ok"].to_numpy(), side)
@@ -60,7 +62,7 @@ def tightness_map(
 
 
 def coverage_map(
-    cube: Cube,
+    cube: Source,
     x: str | None = None,
     y: str | None = None,
     bound: OneBound = "certified",
@@ -71,8 +73,7 @@ def coverage_map(
 ) -> Chart:
     """The share of trials that lie inside a bound."""
     plane = _plane(cube, x, y, fixed, most)
-    table = _judged(plane, bound, component).drop(columns=["upper_ratio", "lower_ratio"])
-    table.insert(2, "coverage", table.pop("coverage"))
+    table = _judged(plane, bound, component, coverage="coverage")
     states = {"no bound": table.coverage.isna(), "infinite": table.upper == np.inf}
     table["state"] = _states(plane, table.actual, table.trials, states)
     scale = share_scale(f"trials with the {component} inside the bound")
@@ -80,7 +81,7 @@ def coverage_map(
 
 
 def tightest_map(
-    cube: Cube,
+    cube: Source,
     x: str | None = None,
     y: str | None = None,
     bounds: Bounds | None = None,
@@ -92,7 +93,7 @@ def tightest_map(
 ) -> Chart:
     """Which bound is tightest, of those that hold in at least 1 − τ of the trials."""
     plane = _plane(cube, x, y, fixed, most)
-    maps = tightest(plane.cube, bounds, component, side).assign(trials=summary(plane.cube, component).trials)
+    maps = tightest(plane.cube, bounds, component, side).assign(trials=plane.analysed(summary, component).trials)
     columns = {"tightest": "holding", "value": "holding_value", "ratio": "holding_ratio", "actual": "actual"}
     table = plane.rows(maps, **columns, tightest_proven="proven", proven_ratio="proven_ratio", trials="trials")
     table["state"] = _states(plane, table.actual, table.trials, {"none holds": table.tightest == ""})
@@ -102,7 +103,7 @@ def tightest_map(
 
 
 def risk_map(
-    cube: Cube,
+    cube: Source,
     x: str | None = None,
     y: str | None = None,
     component: str = "risk",
@@ -112,14 +113,14 @@ def risk_map(
 ) -> Chart:
     """The median over trials of the risk, bias or variance."""
     plane = _plane(cube, x, y, fixed, most)
-    table = plane.rows(summary(plane.cube, component), **{n: n for n in ("median", "q25", "q75", "mean", "trials")})
-    table["state"] = _states(plane, table["median"], table.trials, {"zero": table["median"] <= plane.zero()})
+    table = plane.rows(plane.analysed(summary, component), **{n: n for n in ("median", "q25", "q75", "mean", "trials")})
+    table["state"] = _states(plane, table["median"], table.trials, {"zero": table["median"] <= plane.zero})
     scale = log_scale(f"median {component}", table["median"][table.state == "ok"].to_numpy())
     return _chart(f"Exact {component}", plane, table, "median", scale)
 
 
 def group_map(
-    cube: Cube,
+    cube: Source,
     x: str | None = None,
     y: str | None = None,
     show: str = "worst",
@@ -128,20 +129,19 @@ def group_map(
     **fixed: Any,
 ) -> Chart:
     """The `worst` group's median error, its `gap` to the best group's, or which is the `worst_group`."""
-    titles = {"worst": "Error of the worst group", "gap": "Gap between the worst and best groups"}
-    _check_choice("show", show, titles := titles | {"worst_group": "The worst group"})
+    _check_choice("show", show, GROUP_TITLES)
     plane = _plane(cube, x, y, fixed, most)
-    overall = summary(plane.cube)
-    maps = groups(plane.cube).assign(risk=overall["median"], trials=overall.trials)
+    overall = plane.analysed(summary, "risk")
+    maps = plane.analysed(groups).assign(risk=overall["median"], trials=overall.trials)
     names = (show, "worst_group", "worst", "best_group", "best", "gap", "risk", "trials")
     table = plane.rows(maps, **{name: name for name in names})
     states = {"no groups": table.worst_group == "", "zero": table[show] == 0}
     table["state"] = _states(plane, table.risk, table.trials, states)
     if show == "worst_group":
         winners = sorted(set(table.worst_group) - {""})
-        return _chart(titles[show], plane, table, show, {name: nth_style(n)[0] for n, name in enumerate(winners)})
+        return _chart(GROUP_TITLES[show], plane, table, show, {name: nth_style(n)[0] for n, name in enumerate(winners)})
     scale = log_scale("mean squared error", table[show][table.state == "ok"].to_numpy())
-    return _chart(titles[show], plane, table, show, scale)
+    return _chart(GROUP_TITLES[show], plane, table, show, scale)
 
 
 def _check_choice(name: str, value: str, choices: Any) -> None:
@@ -149,28 +149,30 @@ def _check_choice(name: str, value: str, choices: Any) -> None:
         raise InputError(f"Unknown {name} {value!r}. {suggest(value, choices)}.")
 
 
-def _plane(cube: Cube, x: str | None, y: str | None, fixed: Mapping[str, Any], most: int | None) -> Slice:
-    cube = as_cube(cube)
-    if x is None or y is None:
-        x, y, _ = default_selection(select(cube, fixed), x, y)
-    return Slice.of(cube, (x, y), fixed, most)
+def _plane(cube: Source, x: str | None, y: str | None, fixed: Mapping[str, Any], most: int | None) -> Slice:
+    if isinstance(cube, Slice):
+        return cube
+    whole = as_cube(cube)
+    return Slice.of(whole, map_axes(whole, x, y, fixed), fixed, most)
 
 
-def _judged(plane: Slice, bound: OneBound, component: str) -> pd.DataFrame:
-    names = ("upper", "actual", "lower", "upper_ratio", "lower_ratio", "coverage", "trials", "proven")
-    table = plane.rows(tightness(plane.cube, bound, component), **{name: name for name in names})
-    return table.assign(fails=table.coverage < required_coverage(plane.cube))
+def _judged(plane: Slice, bound: OneBound, component: str, **first: str) -> pd.DataFrame:
+    columns = first | {name: name for name in ("upper", "actual", "lower", "coverage", "trials", "proven")}
+    table = plane.rows(plane.analysed(tightness, bound, component), **columns)
+    table["fails"] = table.coverage.to_numpy() < required_coverage(plane.cube)
+    return table
 
 
 def _states(plane: Slice, actual: pd.Series, trials: pd.Series, others: Mapping[str, Any]) -> Array:
     """Each cell's state: the first that applies, of those of its trials and then the `others`."""
-    spoiled = actual.isna() & (trials > 0)
+    medians, counts = actual.to_numpy(), trials.to_numpy()
+    spoiled = np.isnan(medians) & (counts > 0)
     failed = spoiled
     if spoiled.any():
         any_failed = xr.Dataset({"failed": plane.cube.status == Status.FAILED})
         any_failed = any_failed.any("trial") if "trial" in any_failed.dims else any_failed
-        failed = spoiled & plane.rows(any_failed, failed="failed").failed
-    states = {"pending": trials == 0, "failed": failed, "undefined": spoiled, "unresolved": actual == np.inf, **others}
+        failed = spoiled & plane.rows(any_failed, failed="failed").failed.to_numpy()
+    states = {"pending": counts == 0, "failed": failed, "undefined": spoiled, "unresolved": medians == np.inf, **others}
     return np.select([np.asarray(where) for where in states.values()], list(states), "ok").astype(object)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from math import isqrt
 from typing import Any
 
@@ -10,9 +10,12 @@ import xarray as xr
 
 from sweep.analysis.comparison import available_bounds
 from sweep.analysis.defaults import default_selection, default_values
+from sweep.analysis.maps import varying_axes
 from sweep.analysis.selection import parameters_of
 from sweep.plot import curves, maps, paper
 from sweep.plot.chart import Chart
+from sweep.plot.slices import Slice
+from sweep.store.cube import workflow_of
 from sweep.store.variables import MAP
 
 MOST_KERNELS = 24
@@ -45,7 +48,8 @@ class Entry:
     """A chart, shown while the page's menus have its kernel and bound. "" stands for any."""
 
     section: str
-    make: Callable[..., Chart]
+    make: Callable[[int], Chart]
+    """From the most values to show along an axis."""
     kernel: str = ""
     bound: str = ""
     caption: str = ""
@@ -54,63 +58,81 @@ class Entry:
 
 def contents(cube: xr.Dataset) -> Iterator[tuple[Entry, Callable[[], Chart]]]:
     """The entries, the first kernel's first, so that a report which fills up loses only later kernels."""
-    kernels = cube.kernel.values.tolist()
-    entries = sorted(_entries(cube), key=lambda entry: kernels.index(entry.kernel) if entry.kernel else -1)
+    kernels, outline = cube.kernel.values.tolist(), _Outline(cube)
+    entries = [*outline.redrawn(), *outline.planes(), *outline.lines(), *outline.comparisons()]
+    entries.sort(key=lambda entry: kernels.index(entry.kernel) if entry.kernel else -1)
     most = max(isqrt(MAP_CELLS // sum(entry.is_map for entry in entries)), 24)
-    return ((entry, partial(entry.make, most=most) if entry.is_map else entry.make) for entry in entries)
+    return ((entry, partial(entry.make, most if entry.is_map else curves.MOST_VALUES)) for entry in entries)
 
 
-def _entries(cube: xr.Dataset) -> Iterator[Entry]:
-    kernels = cube.kernel.values[:MOST_KERNELS].tolist()
-    x, y, _ = default_selection(cube)
-    varies = {axis: cube.sizes[axis] > 1 for axis in MAP}
-    slow = cube.status.size > QUICK_CELLS and not cube.summary_trials.values.all()
-    brief = slow or (len(kernels) > FEW_KERNELS and "kernel" not in (x, y))
-    bounds = ["certified"] if brief else available_bounds(cube)
-    defaults = {kernel: default_values(cube.sel(kernel=kernel)) for kernel in kernels}
+class _Outline:
+    def __init__(self, cube: xr.Dataset) -> None:
+        self.cube, self.kernels = cube, cube.kernel.values[:MOST_KERNELS].tolist()
+        self.grouped = {label for label, spec in workflow_of(cube).kernels.items() if spec.has_groups}
+        self.varies = {axis: cube.sizes[axis] > 1 for axis in MAP}
+        self.along = next((axis for axis in ("N", "M", "ridge", "noise_var") if self.varies[axis]), "N")
+        self.defaults = cache(lambda kernel: default_values(cube.sel(kernel=kernel)))
+        self.slice = cache(self._slice)
 
-    def at(function: Callable[..., Chart], kernel: str, *free: str, **options: Any) -> Callable[..., Chart]:
-        return partial(function, cube, **{k: v for k, v in defaults[kernel].items() if k not in free}, **options)
+    def redrawn(self) -> Iterator[Entry]:
+        for kernel in self.kernels:
+            entry = partial(Entry, "paper", kernel=kernel * (len(self.kernels) > SIDE_BY_SIDE))
+            for axis, caption in (("N", "Figure 2, left"), ("ridge", "Figure 2, right")):
+                if self.varies[axis]:
+                    yield entry(self._on(partial(paper.paper_figure_2, x=axis), kernel, axis), caption=caption)
+            if self.varies["N"]:
+                yield entry(self._on(paper.paper_figure_3, kernel, "N"), caption="Figure 3")
 
-    for kernel in kernels:
-        only = kernel * (len(kernels) > SIDE_BY_SIDE)
-        for axis in ("N", "ridge"):
-            if varies[axis]:
-                caption = f"Figure 2, {'left' if axis == 'N' else 'right'}"
-                yield Entry("paper", at(paper.paper_figure_2, kernel, axis, x=axis), only, caption=caption)
-        if varies["N"]:
-            yield Entry("paper", at(paper.paper_figure_3, kernel, "N"), only, caption="Figure 3")
+    def planes(self) -> Iterator[Entry]:
+        cube, axes = self.cube, default_selection(self.cube)[:2]
+        together = "kernel" in axes
+        slow = cube.status.size > QUICK_CELLS and not cube.summary_trials.values.all()
+        brief = slow or (len(self.kernels) > FEW_KERNELS and not together)
+        for kernel in self.kernels[:1] if together else self.kernels:
+            entry = partial(Entry, kernel="" if together else kernel, is_map=True)
+            for bound in ["certified"] if brief else available_bounds(cube):
+                # This bound exists at λ = 0 alone, so the default ridge would give an empty map.
+                there = {"ridge": 0} if bound == "cheng_ridgeless" and "ridge" not in axes else {}
+                if bound != "cheng_ridgeless" or 0 in cube.ridge.values:
+                    for chart in (maps.tightness_map, maps.coverage_map):
+                        yield entry(
+                            "bounds", self._on(partial(chart, bound=bound), kernel, *axes, **there), bound=bound
+                        )
+            if not slow:
+                yield entry("bounds", self._on(maps.tightest_map, kernel, *axes))
+            yield entry("bounds", self._on(maps.risk_map, kernel, *axes))
+            if kernel in self.grouped or (together and self.grouped):
+                for show in ("worst", "gap"):
+                    yield entry("error", self._on(partial(maps.group_map, show=show), kernel, *axes))
 
-    for kernel in kernels[:1] if "kernel" in (x, y) else kernels:
-        on_map = partial(Entry, kernel=kernel * ("kernel" not in (x, y)), is_map=True)
-        for bound in bounds:
-            # This bound exists at λ = 0 alone, so the default ridge would give an empty map.
-            there = {"ridge": 0} if bound == "cheng_ridgeless" and "ridge" not in (x, y) else {}
-            if bound != "cheng_ridgeless" or 0 in cube.ridge.values:
-                for function in (maps.tightness_map, maps.coverage_map):
-                    yield on_map(
-                        "bounds", partial(at(function, kernel, x, y, x=x, y=y, bound=bound), **there), bound=bound
-                    )
-        if not slow:
-            yield on_map("bounds", at(maps.tightest_map, kernel, x, y, x=x, y=y))
-        yield on_map("bounds", at(maps.risk_map, kernel, x, y, x=x, y=y))
-        for show in ("worst", "gap") if cube.sizes.get("group") else ():
-            yield on_map("error", at(maps.group_map, kernel, x, y, x=x, y=y, show=show))
+    def lines(self) -> Iterator[Entry]:
+        along = self.along
+        for kernel in self.kernels:
+            for axis in ("N", "ridge", "M"):
+                if self.varies[axis] or axis == along:
+                    yield Entry("error", self._on(partial(curves.learning_curves, x=axis), kernel, axis), kernel)
+            yield Entry("error", self._on(partial(curves.bias_variance, x=along), kernel, along), kernel)
+            if kernel in self.grouped:
+                yield Entry("error", self._on(partial(curves.group_curves, x=along), kernel, along), kernel)
+            yield Entry("error", partial(self._spectrum, kernel), kernel)
 
-    along = next((axis for axis in ("N", "M", "ridge", "noise_var") if varies[axis]), "N")
-    for kernel in kernels:
-        for axis in ("N", "ridge", "M"):
-            if varies[axis] or axis == along:
-                yield Entry("error", at(curves.learning_curves, kernel, axis, x=axis), kernel)
-        yield Entry("error", at(curves.bias_variance, kernel, along, x=along), kernel)
-        if cube.sizes.get("group"):
-            yield Entry("error", at(curves.group_curves, kernel, along, x=along), kernel)
-        yield Entry("error", at(curves.spectrum, kernel, "M"), kernel)
+    def comparisons(self) -> Iterator[Entry]:
+        first, along = self.kernels[0], self.along
+        if self.varies["kernel"]:
+            compared = partial(curves.learning_curves, x=along, by="kernel")
+            yield Entry("kernels", self._on(compared, first, along, "kernel", kernel=tuple(self.kernels)))
+            yield Entry("kernels", self._on(maps.tightness_map, first, along, "kernel"), is_map=True)
+        for parameter in parameters_of(self.cube)[:MOST_KERNELS]:
+            yield Entry("kernels", self._on(partial(curves.learning_curves, x=parameter), first, parameter))
+            yield Entry("kernels", self._on(maps.risk_map, first, along, parameter), is_map=True)
 
-    if varies["kernel"]:
-        compared = at(curves.learning_curves, kernels[0], "kernel", along, x=along, by="kernel")
-        yield Entry("kernels", partial(compared, kernel=kernels))
-        yield Entry("kernels", at(maps.tightness_map, kernels[0], "kernel", along, x=along, y="kernel"), is_map=True)
-    for parameter in parameters_of(cube)[:MOST_KERNELS]:
-        yield Entry("kernels", at(curves.learning_curves, kernels[0], "kernel", x=parameter))
-        yield Entry("kernels", at(maps.risk_map, kernels[0], "kernel", along, x=along, y=parameter), is_map=True)
+    def _on(self, chart: Callable[[Slice], Chart], label: str, *free: str, **fixed: Any) -> Callable[[int], Chart]:
+        """The chart along the `free` axes, at a kernel's default values of the others."""
+        return lambda most: chart(self.slice(label, free, most, **fixed))
+
+    def _slice(self, label: str, free: tuple[str, ...], most: int, **fixed: Any) -> Slice:
+        defaults = {axis: value for axis, value in self.defaults(label).items() if axis not in varying_axes(free)}
+        return Slice.of(self.cube, free, defaults | fixed, most)
+
+    def _spectrum(self, kernel: str, most: int) -> Chart:
+        return curves.spectrum(self.cube, **{k: v for k, v in self.defaults(kernel).items() if k != "M"})

@@ -17,11 +17,10 @@ from sweep.analysis.overview import status
 from sweep.bounds.registry import BOUNDS
 from sweep.plot.axis import describe
 from sweep.plot.canvas import Canvas
-from sweep.plot.saving import check_destination, write_whole
+from sweep.plot.destination import check_destination, write_whole
 from sweep.plot.slices import axis_label
-from sweep.store.cube import open_cube
+from sweep.store.cube import as_cube
 from sweep.store.location import Location, StoreSource
-from sweep.views.caching import remembering
 from sweep.views.contents import SECTIONS, contents
 from sweep.views.markup import render
 
@@ -33,9 +32,9 @@ LISTED_KERNELS, LISTED_VALUES = 100, 12
 def report(store: StoreSource, out: str | os.PathLike[str] = "report.html") -> Path:
     """Write the report of a store, finished or not, and return its absolute path."""
     destination, location = check_destination(out, (".html", ".htm")).absolute(), Location.of(store)
-    cube = open_cube(location.url)
+    cube = as_cube(location.url)
     canvas = Canvas(420)
-    counts, figures = status(location.url), _figures(remembering(cube), canvas)
+    counts, figures = status(location.url), _figures(cube, canvas)
     workflow = counts["workflow"]
     page = render(
         "report.html",

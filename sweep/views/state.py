@@ -9,6 +9,7 @@ import xarray as xr
 
 from sweep.analysis.comparison import available_bounds
 from sweep.analysis.defaults import default_selection, default_values
+from sweep.analysis.maps import siblings
 from sweep.analysis.selection import parameters_of, select
 from sweep.bounds.registry import BOUNDS
 from sweep.errors import InputError
@@ -101,9 +102,8 @@ class Menu:
         """The view with its chosen cell moved to these values of the map's axes."""
         place = {view["x"]: x, view["y"]: y}
         if parameters := {name: place.pop(name) for name in list(place) if name not in MAP}:
-            family, swept = view["kernel"].rpartition("[")[0], self.specs[view["kernel"]].swept | parameters
-            matching = (label for label in self.values["kernel"] if self.specs[label].swept == swept)
-            place["kernel"] = next(label for label in matching if label.rpartition("[")[0] == family)
+            family = siblings(self.cube, view["kernel"], parameters)
+            place["kernel"] = next(label for label in family if parameters.items() <= self.specs[label].swept.items())
         return self.settle(view | {axis: str(value) for axis, value in place.items()})[0]
 
     def place_of(self, view: View) -> list[Any]:

@@ -13,7 +13,7 @@ import sweep
 from sweep.plot import curves, maps
 from sweep.plot.canvas import Canvas
 from sweep.plot.files import render
-from sweep.views.caching import remembering
+from sweep.store.remembering import remembering
 from tests.stores import HTML, path_of
 
 CHARTS = [

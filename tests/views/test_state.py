@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sweep
-from sweep.views import caching
+from sweep.store import remembering
 from sweep.views.state import LABELS, PANES, Menu, request
 from tests.support import workflow
 
@@ -32,7 +32,7 @@ def test_a_cell_of_a_map_over_a_parameter_is_a_kernel(crowd):
 
 @pytest.fixture(scope="module")
 def menus(crowd, grouped):
-    return [Menu(caching.remembering(cube)) for cube in (crowd, grouped)]
+    return [Menu(remembering.remembering(cube)) for cube in (crowd, grouped)]
 
 
 @pytest.mark.filterwarnings("error")
@@ -47,12 +47,12 @@ def test_any_run_of_choices_gives_a_view_that_draws(menus, data):
     assert len(request(data.draw(st.sampled_from(["map", *PANES])), view).chart(menu.cube).table)
 
 
-@pytest.mark.parametrize("limit", [0, caching.CHUNK_VALUES])
+@pytest.mark.parametrize("limit", [0, remembering.CACHED_VALUES])
 def test_a_remembering_cube_equals_the_plain_one_on_a_grown_store(run, troubled, limit, monkeypatch):
-    monkeypatch.setattr(caching, "CHUNK_VALUES", limit)
+    monkeypatch.setattr(remembering, "CACHED_VALUES", limit)
     grown = run(workflow(N=[10, 3], ridge=1e-5), run(workflow()).encoding["source"])
     for plain in (grown, troubled):
-        remembered = caching.remembering(plain)
+        remembered = remembering.remembering(plain)
         for bound in ("certified", "per_draw", "mohri"):
             both = (sweep.tightness(cube.isel(N=[0, 1, 3]), bound).drop_vars("judged") for cube in (plain, remembered))
             xr.testing.assert_equal(*both)
