@@ -14,6 +14,11 @@ Projection = tuple[Array, float, tuple[Array, Array] | None]
 """A function's coefficients, the squared norm of the rest, and the quadrature rule that found them, if any."""
 
 
+def row_blocks(rows: int, width: int) -> list[slice]:
+    """Slices of `rows` rows, each with a bounded number of values where a row has `width`."""
+    return spans(rows, max(256, BLOCK_VALUES // max(width, 1)))
+
+
 class Basis(ABC):
     """Functions ψ_1, ψ_2, … orthonormal under `inputs`, in falling order of eigenvalue."""
 
@@ -50,7 +55,7 @@ class Basis(ABC):
 
     def blocks(self, x: Array, count: int) -> Iterator[tuple[slice, Array]]:
         """The features of `x`, a bounded number at a time."""
-        for block in spans(len(x), max(256, BLOCK_VALUES // count)):
+        for block in row_blocks(len(x), count):
             yield block, self.features(x[block], count)
 
     def series(self, coefficients: Array, x: Array) -> Array:

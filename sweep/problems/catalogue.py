@@ -5,8 +5,7 @@ from pkgutil import resolve_name
 
 from sweep.errors import InputError
 from sweep.problems.inputs import Inputs
-from sweep.problems.problem import Kernel
-from sweep.problems.targets import ProblemError
+from sweep.problems.problem import Kernel, ProblemError
 from sweep.workflow.kernel_spec import KernelSpec, Spectrum
 
 BUILDERS = {

@@ -16,9 +16,9 @@ from sweep.problems.custom_inputs import Sampled, call_checked
 from sweep.problems.inputs import CIRCLE, INTERVAL, Inputs, Uniform, generator
 from sweep.problems.orthonormality import require_orthonormal
 from sweep.problems.panels import gauss_panels
-from sweep.problems.problem import Kernel
+from sweep.problems.problem import Kernel, ProblemError
 from sweep.problems.projection import find_breaks, project
-from sweep.problems.targets import ProblemError, mercer_problem, modes_needed
+from sweep.problems.targets import mercer_problem, modes_needed
 from sweep.workflow.mercer_kernels import CustomKernel
 from sweep.workflow.user_code import UserCode
 

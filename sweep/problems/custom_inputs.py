@@ -8,7 +8,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.problems.inputs import Inputs, Stream, generator
-from sweep.problems.targets import ProblemError
+from sweep.problems.problem import ProblemError
 from sweep.workflow.user_code import describe_failure
 
 SAMPLED_AT_ONCE = 1024

@@ -11,9 +11,9 @@ from sweep.problems.basis import Projection
 from sweep.problems.inputs import Inputs, Normal, NormalLine, Uniform
 from sweep.problems.panels import gauss_panels
 from sweep.problems.polynomials import PolynomialBasis
-from sweep.problems.problem import Kernel
+from sweep.problems.problem import Kernel, ProblemError
 from sweep.problems.projection import find_breaks, project
-from sweep.problems.targets import ProblemError, mercer_problem, modes_needed
+from sweep.problems.targets import mercer_problem, modes_needed
 from sweep.workflow.kernel_function import KernelFunction
 from sweep.workflow.mercer_kernels import HermiteKernel
 

@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from sweep.arrays import Array, spans
-from sweep.problems.targets import ProblemError
+from sweep.problems.problem import ProblemError
 from sweep.workflow.kernel_function import KernelFunction
 from sweep.workflow.user_code import describe_failure
 
@@ -25,26 +25,6 @@ def kernel_matrix(function: KernelFunction, X: Array, Z: Array) -> Array:
     if function.scale != 1:
         values *= function.scale
     return values
-
-
-def kernel_diagonal(function: KernelFunction, X: Array) -> Array:
-    """K(x, x) for each row of X."""
-    X = np.asarray(X, float)
-    squares = np.vecdot(X, X) / (function.lengthscale or 1) ** 2
-    match function.kernel:
-        case "sum" | "product":
-            values = reduce(COMBINE[function.kernel], (kernel_diagonal(term, X) for term in function.terms))
-        case "custom":
-            values = np.empty(len(X))
-            for block in spans(len(X), 128):
-                values[block] = _custom(function, X[block], X[block]).diagonal()
-        case "rbf" | "laplace" | "matern":
-            values = np.ones(len(X))
-        case "nngp" | "ntk":
-            values = squares * (function.depth + 1 if function.kernel == "ntk" else 1)
-        case _:
-            values = of_product(function, squares)
-    return function.scale * values
 
 
 def require_psd(eigenvalues: Array, round_off: Array | None = None) -> None:

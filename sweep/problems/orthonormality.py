@@ -5,7 +5,7 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.problems.basis import Basis
 from sweep.problems.inputs import generator
-from sweep.problems.targets import ProblemError
+from sweep.problems.problem import ProblemError
 
 TOLERANCE = 1e-8
 STANDARD_ERRORS = 7

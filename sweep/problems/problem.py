@@ -14,6 +14,10 @@ HOLDOUT = None
 """The key of the held-out rows among a problem's probes. Every other key is a group's name."""
 
 
+class ProblemError(ValueError):
+    """A kernel that cannot be built. The message starts with the key at fault, within the kernel's table."""
+
+
 def heaviest_count(rank: int) -> int:
     """How many inputs of greatest k(x) the certified bound takes one by one."""
     return max(3 * rank, 2**24 // rank**2)

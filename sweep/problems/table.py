@@ -1,20 +1,22 @@
 """A kernel on a table: its rows outside the holdout are the input distribution, and their labels the target."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from sweep.arrays import EPS, Array
-from sweep.problems.feature_maps import Scaling, feature_map
-from sweep.problems.problem import HOLDOUT, Kernel, Problem
+from sweep.problems.feature_maps import feature_map
+from sweep.problems.problem import HOLDOUT, Kernel, Problem, ProblemError
+from sweep.problems.scaling import Scaling
 from sweep.problems.table_basis import RowBasis, Survey
 from sweep.problems.table_features import RowFeatures, ScaledRows
 from sweep.problems.table_modes import Modes, ordered_modes, row_factor, spectral_modes, stacked_factor
 from sweep.problems.table_rows import Rows, split_rows
-from sweep.problems.targets import ProblemError
 from sweep.workflow.table import TableKernel
 
 MAX_MATRIX_BYTES = 4 * 2**30
@@ -75,8 +77,9 @@ def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
     population = populations[key]
     _require_room(spec, population, ranks)
     with np.errstate(all="ignore"):
-        features = row_features(spec, population, max(ranks), seed)
-        factor, parts = population.factors(features)
+        features = _row_features(spec, population, max(ranks), seed)
+        with _limited_threads(features):
+            factor, parts = population.factors(features)
     if not all((np.abs(values) <= MAX_FEATURE).all() for values in (factor, *parts.values())):
         raise ProblemError("kernel overflows on these rows. Set standardize = true, or give a larger lengthscale")
 
@@ -109,20 +112,26 @@ def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
     return {rank: problems[one] for rank, one in modes.items()}
 
 
-def row_features(spec: TableKernel, population: Population, count: int, seed: int) -> RowFeatures:
+def _row_features(spec: TableKernel, population: Population, count: int, seed: int) -> RowFeatures:
     """Features that span the kernel at every rank up to `count`."""
     rows = population.everything
     if _is_principal(spec):
         return RowFeatures(rows)
     function = spec.kernel_function.with_default_lengthscale(population.spread)
     fitted: Any = replace(rows, rows=population.rows.population)
-    features = RowFeatures(rows, feature_map(function, str(spec.features), fitted, count, seed))
+    features = RowFeatures(rows, feature_map(function, spec.features or function.default_features, fitted, count, seed))
     if spec.features != "eigen":
         return features
     if not features.count:
         raise ProblemError("kernel is zero on every row. Check that the input columns vary")
     # Each row costs a pass over the population, so workers get the features in place of the data.
-    return RowFeatures(ScaledRows(features.tabulate(), None, rows.rows))
+    with _limited_threads(features):
+        return RowFeatures(ScaledRows(features.tabulate(), None, rows.rows))
+
+
+def _limited_threads(features: RowFeatures) -> AbstractContextManager[Any]:
+    """BLAS on one thread, as in a worker, where that matters: with more, a row's round-off depends on its position."""
+    return threadpool_limits(1) if features.feature_map and features.feature_map.magnifies_round_off else nullcontext()
 
 
 def _is_principal(spec: TableKernel) -> bool:

@@ -8,7 +8,9 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.problems.feature_maps import FeatureMap, Scaling, row_blocks
+from sweep.problems.basis import row_blocks
+from sweep.problems.feature_maps import FeatureMap
+from sweep.problems.scaling import Scaling
 
 REMEMBERED_VALUES = 2**25
 """A process keeps features for reuse up to this many values (256 MB), over all kernels."""
@@ -91,7 +93,8 @@ class RowFeatures(RowValues):
         self.length, self.width = len(rows), max(self.count, rows.shape[1])
 
     def _of_block(self, at: Array, count: int) -> Array:
-        return self.rows[at][:, :count] if self.feature_map is None else self.feature_map(self.rows[at], count)
+        rows = self.rows[at]
+        return rows[:, :count] if self.feature_map is None else self.feature_map.reproducibly(rows, count)
 
     def _is_worth_keeping(self) -> bool:
         return self.feature_map is not None and super()._is_worth_keeping()

@@ -10,17 +10,13 @@ from sweep.arrays import Array
 from sweep.problems.angle_bins import AngleBins
 from sweep.problems.basis import Basis
 from sweep.problems.harmonic import HarmonicBasis
-from sweep.problems.problem import Problem
+from sweep.problems.problem import Problem, ProblemError
 from sweep.problems.projection import find_breaks, project
 from sweep.workflow.expression import Expression
 from sweep.workflow.kernel_spec import LEAST_EIGENVALUE, Series
 
 TABULATED_MODES = 32
 """From this many modes on, a harmonic series is quicker to look up than to sum."""
-
-
-class ProblemError(ValueError):
-    """A kernel that cannot be built. The message starts with the key at fault, within the kernel's table."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -111,7 +111,8 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
     def _recipe(self) -> Recipe:
         values = plain(self.get_params(deep=False))
         kernel = {key: value for key in KernelFunction.model_fields if (value := values.pop(key)) is not None}
-        values["features"] = self.features or ("eigen" if self.kernel == "linear" else "nystroem")
+        function = KernelFunction.parse({"kernel": self.kernel, **kernel})
+        values["features"] = self.features or function.default_features
         if not isinstance(values["random_state"], int):
             values["random_state"] = int(check_random_state(self.random_state).randint(2**31 - 1))
-        return Recipe.parse({"function": KernelFunction.parse({"kernel": self.kernel, **kernel}), **values})
+        return Recipe.parse({"function": function, **values})

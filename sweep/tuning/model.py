@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field
@@ -10,17 +10,18 @@ from pydantic import Field
 from sweep.arrays import Array
 from sweep.errors import InputError
 from sweep.factorisations import triangle
-from sweep.problems.feature_maps import FeatureMap, Scaling, feature_map, row_blocks
-from sweep.problems.targets import ProblemError
+from sweep.problems.basis import row_blocks
+from sweep.problems.feature_maps import FeatureMap, feature_map
+from sweep.problems.problem import ProblemError
+from sweep.problems.scaling import Scaling
 from sweep.risk.stable import decompose
 from sweep.tuning.ridge_plane import moments, solve_plane
-from sweep.workflow.kernel_function import KernelFunction
+from sweep.workflow.kernel_function import Features, KernelFunction
 from sweep.workflow.section import Count, Number, Section
 
 MAX_RANK = 16_384
 """The Gram matrix alone then takes 2 GB."""
 
-Features = Literal["nystroem", "random", "eigen"]
 Rank = Annotated[Count, Field(le=MAX_RANK)]
 Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
 

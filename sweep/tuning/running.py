@@ -15,12 +15,12 @@ from sweep.store.location import Location, StoreSource
 from sweep.tables import Table
 from sweep.tuning.folds import Split, fit_every_row, squared_test_errors
 from sweep.tuning.methods import METHODS, best_of_each_family
-from sweep.tuning.model import Features, Recipe
+from sweep.tuning.model import Recipe
 from sweep.tuning.options import Options
 from sweep.tuning.outcome import Errors, Search
 from sweep.tuning.space import families
 from sweep.tuning.trials import Journal, Scorer, Trial
-from sweep.workflow.kernel_function import KernelFunction
+from sweep.workflow.kernel_function import Features, KernelFunction
 
 FINALISTS = 2
 """Rougher kernels gain more from rank, so the leader at a low rank is not always the leader at a high one."""

@@ -13,6 +13,8 @@ MAX_TERMS = 16
 KernelName = Literal[
     "linear", "polynomial", "rbf", "laplace", "matern", "nngp", "ntk", "sigmoid", "sum", "product", "custom"
 ]
+Features = Literal["eigen", "nystroem", "random"]
+"""How a kernel on rows of numbers gets a finite rank."""
 PARAMETERS: dict[str, tuple[str, ...]] = {
     "linear": ("scale",),
     "polynomial": ("scale", "lengthscale", "degree", "offset"),
@@ -93,6 +95,10 @@ class KernelFunction(Section):
     def is_custom(self) -> bool:
         """Whether any part is a user's code."""
         return any(leaf.function is not None for leaf in self.leaves)
+
+    @property
+    def default_features(self) -> Features:
+        return "eigen" if self.kernel == "linear" else "nystroem"
 
     def with_default_lengthscale(self, value: float) -> Self:
         """This kernel with `value` for every lengthscale that was not given."""

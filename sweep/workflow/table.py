@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, PrivateAttr, StrictInt, ValidationInfo, field_validator, model_validator
 
 from sweep.arrays import Array
-from sweep.workflow.kernel_function import KernelFunction
+from sweep.workflow.kernel_function import Features, KernelFunction
 from sweep.workflow.kernel_spec import KernelSpec
 from sweep.workflow.section import Number
 
@@ -38,7 +38,7 @@ class TableKernel(KernelSpec, KernelFunction):
     data: Any
     target: str | StrictInt
     groups: str | StrictInt | None = None
-    features: Literal["eigen", "nystroem", "random"] | None = None
+    features: Features | None = None
     holdout: Annotated[Number, Field(ge=0, lt=1)] = 0.2
     standardize: Annotated[bool, Field(strict=True)] = True
 
@@ -90,7 +90,7 @@ class TableKernel(KernelSpec, KernelFunction):
         resolved = self.model_copy(
             update={
                 "data": os.fspath(self.data) if is_file else f"<{type(source).__name__}>",
-                "features": self.features or ("eigen" if self.kernel == "linear" else "nystroem"),
+                "features": self.features or self.default_features,
                 "data_hash": f"sha256:{table.digest}",
                 "data_rows": len(table.kept),
                 "data_bytes": table.inputs.nbytes,

@@ -8,9 +8,11 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics.pairwise import rbf_kernel, sigmoid_kernel
 from sklearn.preprocessing import StandardScaler
 
-from sweep.problems.feature_maps import MAX_EIGEN_ROWS, Scaling, feature_map
+from sweep.problems.feature_maps import feature_map
+from sweep.problems.feature_maps.eigen import MAX_EIGEN_ROWS
 from sweep.problems.kernel_functions import kernel_matrix
-from sweep.problems.targets import ProblemError
+from sweep.problems.problem import ProblemError
+from sweep.problems.scaling import Scaling
 from sweep.workflow.kernel_function import KernelFunction
 
 RBF = {"kernel": "rbf", "lengthscale": 1.7}
@@ -73,7 +75,6 @@ def test_eigen_features_are_falling_mercer_modes(kernel):
     features = build(kernel, "eigen", rows, 5)
     exact = rbf_kernel(rows, gamma=0.5 / 1.7**2) if kernel is RBF else 0.3 * rows @ rows.T
     values = features(rows, 5)
-    assert features.is_mercer
     np.testing.assert_allclose(values.T @ values, np.diag(np.linalg.eigvalsh(exact)[::-1][:5]), atol=1e-10)
 
 
@@ -109,6 +110,13 @@ def test_nystroem_stays_accurate_far_past_the_numerical_rank(columns, lengthscal
     assert induced(features, 2 * rows).diagonal().max() < 1 + 1e-6
 
 
+@pytest.mark.parametrize("rows, count", [(500, 150), (100, 70)])
+def test_tiles_give_the_same_features(rows, count):
+    features, new = build(RBF, "nystroem", normal(rows, 2), count), normal(400, 2, seed=1)
+    assert features.magnifies_round_off
+    np.testing.assert_allclose(features.reproducibly(new, count), features(new, count), atol=1e-8)
+
+
 @pytest.mark.parametrize("kind", ["nystroem", "eigen"])
 def test_an_indefinite_kernel_is_refused_with_its_eigenvalue(kind):
     rows = normal(40, 3)
@@ -123,7 +131,6 @@ def test_an_indefinite_kernel_is_refused_with_its_eigenvalue(kind):
         ({"kernel": "ntk", "depth": 2}, "random"),
         ({"kernel": "polynomial", "offset": -1.0}, "random"),
         (RBF, "eigen"),
-        (RBF, "nystrom"),
     ],
 )
 def test_what_cannot_be_built_names_nystroem(kernel, kind):

@@ -9,8 +9,8 @@ from sklearn.gaussian_process.kernels import RBF, Matern
 from sklearn.metrics import pairwise
 
 from sweep import InputError
-from sweep.problems.kernel_functions import kernel_diagonal, kernel_matrix, require_psd
-from sweep.problems.targets import ProblemError
+from sweep.problems.kernel_functions import kernel_matrix, require_psd
+from sweep.problems.problem import ProblemError
 from sweep.workflow.kernel_function import KernelFunction
 
 X, Z = np.split(np.random.default_rng(0).standard_normal((14, 3)), [6])
@@ -32,7 +32,6 @@ REFERENCES = [
 def test_kernels_match_scikit_learn(table, reference):
     function = KernelFunction.parse(table)
     np.testing.assert_allclose(kernel_matrix(function, X, Z), reference(X, Z), rtol=1e-12)
-    np.testing.assert_allclose(kernel_diagonal(function, X), reference(X, X).diagonal(), rtol=1e-12)
 
 
 @pytest.mark.parametrize("depth", [1, 3])
@@ -49,7 +48,6 @@ def test_network_kernels_match_gaussian_layers(depth):
     for name, expected in (("nngp", covariance), ("ntk", tangent)):
         function = KernelFunction(kernel=name, depth=depth, lengthscale=2)
         np.testing.assert_allclose(kernel_matrix(function, pair, pair), expected, rtol=1e-4)
-        np.testing.assert_allclose(kernel_diagonal(function, pair), expected.diagonal(), rtol=1e-4)
 
 
 @given(st.sampled_from(["laplace", "matern", "nngp", "ntk"]), st.integers(0, 99), st.integers(1, 4))

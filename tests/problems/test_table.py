@@ -175,7 +175,7 @@ def test_a_table_too_large_to_keep_its_features_gives_the_same_ones(label, monke
     kept = build(frame, KERNELS[label], [4])[4]
     expected = kept.basis.features(rows, 3) * kept.coefficients[:3, None]
     monkeypatch.setattr("sweep.problems.table_features.REMEMBERED_VALUES", 0)
-    monkeypatch.setattr("sweep.problems.feature_maps.BLOCK_VALUES", 1)
+    monkeypatch.setattr("sweep.problems.basis.BLOCK_VALUES", 1)
     blocked = build(frame, KERNELS[label], [4])[4]
     np.testing.assert_allclose(blocked.basis.features(rows, 3) * blocked.coefficients[:3, None], expected, atol=1e-11)
     limits = [concentration(problem, np.array([4]), np.array([300]), 0.05) for problem in (kept, blocked)]
@@ -230,3 +230,19 @@ def test_kernels_on_one_table_are_pickled_with_one_copy_of_it():
 def test_a_kernel_that_cannot_be_built_is_refused(rows, keys, ranks, message):
     with pytest.raises(sweep.InputError, match=message):
         build(make_table(rows=rows).assign(flat=1), keys, ranks)
+
+
+@pytest.mark.parametrize(
+    ("features", "columns", "lengthscale", "rank"),
+    [("nystroem", 1, 1, 30), ("nystroem", 3, 5, 150), ("eigen", 1, 1, 19)],
+)
+def test_cells_near_the_numerical_rank_do_not_depend_on_the_largest_m(run, features, columns, lengthscale, rank):
+    kernels = {"k": {"kernel": "rbf", "lengthscale": lengthscale, "features": features}}
+    frame, inputs = make_table(rows=501), [f"x{column}" for column in range(columns)]
+    alone, beside = (
+        run(workflow(frame, kernels, {"M": ranks, "N": [101, 301], "ridge": [0, 1e-7]}, inputs=inputs)).sel(M=rank)
+        for ranks in (rank, [rank, rank + 71])
+    )
+    assert alone.risk.sel(ridge=0).notnull().any()
+    for name in ("risk", "holdout_error"):
+        np.testing.assert_allclose(alone[name], beside[name], rtol=1e-6)

@@ -6,7 +6,7 @@ import numpy as np
 
 from sweep.arrays import EPS, Array
 from sweep.problems.kernel_functions import COMBINE, kernel_matrix, of_angle, of_distance, of_product, require_psd
-from sweep.problems.targets import ProblemError
+from sweep.problems.problem import ProblemError
 from sweep.problems.zonal.spaces import Space
 from sweep.workflow.kernel_function import KernelFunction
 

@@ -9,8 +9,8 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.problems.basis import Basis
 from sweep.problems.harmonic import FourierBasis
-from sweep.problems.problem import Kernel
-from sweep.problems.targets import ProblemError, mercer_problem, modes_needed
+from sweep.problems.problem import Kernel, ProblemError
+from sweep.problems.targets import mercer_problem, modes_needed
 from sweep.problems.zonal.bases import Parities, SphericalHarmonics
 from sweep.problems.zonal.spaces import CubeSpace, Space, SphereSpace
 from sweep.problems.zonal.spectra import log_spectrum

@@ -5,9 +5,10 @@ from functools import partial, reduce
 
 import numpy as np
 
-from sweep.arrays import Array
+from sweep.arrays import Array, spans
+from sweep.problems.feature_maps.base import FeatureMap
 from sweep.problems.kernel_functions import COMBINE
-from sweep.problems.targets import ProblemError
+from sweep.problems.problem import ProblemError
 from sweep.workflow.kernel_function import KernelFunction
 
 STREAM_FEATURES = 128
@@ -17,7 +18,28 @@ Sample = Callable[[Array], Array]
 """STREAM_FEATURES independent random functions, evaluated on rows."""
 
 
-def sample_features(function: KernelFunction, columns: int, rng: np.random.Generator) -> Sample:
+class RandomFeatures(FeatureMap):
+    """Independent features with E[φ_k(x) φ_k(x′)] = K(x, x′)."""
+
+    def __init__(self, function: KernelFunction, rows: Array, count: int, seed: int) -> None:
+        self.count = count
+        self.samples: list[Sample] = [
+            _sample_features(function, rows.shape[1], np.random.default_rng([seed, stream]))
+            for stream in range(-(-count // STREAM_FEATURES))
+        ]
+
+    def __call__(self, X: Array, count: int) -> Array:
+        X = X.astype(float, copy=False)
+        features = np.empty((len(X), count))
+        for span, sample in zip(spans(count, STREAM_FEATURES), self.samples, strict=False):
+            features[:, span] = sample(X)[:, : span.stop - span.start]
+        return features
+
+    def weight(self, count: int) -> float:
+        return 1 / count
+
+
+def _sample_features(function: KernelFunction, columns: int, rng: np.random.Generator) -> Sample:
     """One stream's features of `function`, for rows of `columns` values."""
     length = function.lengthscale or 1.0
     amplitude = np.sqrt(function.scale) * rng.choice([-1.0, 1.0], STREAM_FEATURES)
@@ -27,7 +49,7 @@ def sample_features(function: KernelFunction, columns: int, rng: np.random.Gener
 
     match function.kernel:
         case "sum" | "product":
-            terms = [sample_features(term, columns, rng) for term in function.terms]
+            terms = [_sample_features(term, columns, rng) for term in function.terms]
             return partial(_combined, amplitude, COMBINE[function.kernel], terms)
         case "rbf" | "laplace" | "matern":
             frequencies = directions()

@@ -1,0 +1,67 @@
+"""The top Mercer modes of a kernel on some rows: φ_k = √λ_k ψ_k, in falling order of λ_k."""
+
+import numpy as np
+from scipy.linalg import eigh, svd
+
+from sweep.arrays import EPS, Array, spans
+from sweep.factorisations import triangle
+from sweep.problems.basis import BLOCK_VALUES
+from sweep.problems.feature_maps.base import FeatureMap
+from sweep.problems.feature_maps.tiles import PANEL, tiles, whole_panels
+from sweep.problems.kernel_functions import kernel_matrix, require_psd
+from sweep.problems.problem import ProblemError
+from sweep.workflow.kernel_function import KernelFunction
+
+MAX_EIGEN_ROWS = 10_000
+"""The Mercer modes of a non-linear kernel come from its whole matrix: 2.4 GB of work space at this size."""
+
+
+class LinearModes(FeatureMap):
+    """The principal axes of the rows, from an SVD, which keeps the weak ones accurate."""
+
+    def __init__(self, function: KernelFunction, rows: Array, count: int, seed: int) -> None:
+        blocks = spans(len(rows), max(4 * rows.shape[1], BLOCK_VALUES // rows.shape[1]))
+        factor = triangle(np.asarray(rows[block], float) for block in blocks)
+        axes = svd(factor, full_matrices=False)[2]
+        # The rank is judged on columns of one size, so that a column of tiny values still counts.
+        norms = np.linalg.norm(factor, axis=0)
+        singular = svd(factor / np.where(norms, norms, 1), compute_uv=False)
+        # Rows that were rounded to float32 are collinear only to that precision.
+        rounding = float(np.finfo(np.result_type(rows.dtype, np.float32)).eps)
+        noise = max(max(rows.shape) * EPS * singular[0], rounding * np.linalg.norm(singular))
+        self.count = min(count, int(np.sum(singular > noise)))
+        self.axes = np.sqrt(function.scale) * axes[: self.count].T
+
+    def __call__(self, X: Array, count: int) -> Array:
+        return X @ self.axes[:, :count]
+
+
+class KernelModes(FeatureMap):
+    """φ_k(x) = K(x, rows)·v_k/√s_k, for the eigenpairs (s_k, v_k) of the rows' kernel matrix."""
+
+    magnifies_round_off = True
+
+    def __init__(self, function: KernelFunction, rows: Array, count: int, seed: int) -> None:
+        if len(rows) > MAX_EIGEN_ROWS:
+            raise ProblemError(
+                f'features = "eigen": a non-linear kernel takes at most {MAX_EIGEN_ROWS:,} rows, and there are '
+                f'{len(rows):,}. Use "nystroem"'
+            )
+        self.function, self.rows = function, rows.astype(float)
+        matrix = kernel_matrix(function, self.rows, self.rows)
+        require_psd(abs(matrix.diagonal()))
+        values, vectors = eigh(matrix.T, overwrite_a=True, driver="evd")
+        require_psd(values)
+        noise = max(len(rows) * EPS * values[-1], -10 * values[0])
+        rank = int(np.sum(values > noise))
+        self.count, held = min(count, rank), min(whole_panels(count), rank)
+        self.extension = np.ascontiguousarray(vectors[:, ::-1][:, :held] / np.sqrt(values[::-1][:held]))
+
+    def __call__(self, X: Array, count: int) -> Array:
+        features = np.empty((len(X), count))
+        for rows, tile in tiles(X):
+            similarities = kernel_matrix(self.function, tile, self.rows)
+            for panel in spans(count, PANEL):
+                values = similarities @ self.extension[:, panel.start : panel.start + PANEL]
+                features[rows, panel] = values[: rows.stop - rows.start, : panel.stop - panel.start]
+        return features
