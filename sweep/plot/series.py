@@ -1,7 +1,9 @@
 """Charts of curves."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,9 @@ MOST_DOTS = 60
 MOST_KEYS = 24
 HEADROOM = 1e6
 """How far beyond the main curves a guide may stretch the axis."""
+EDGE_LABELS = {"triangle": "infinite or off the scale", "inverted_triangle": "below the scale"}
+EDGE_ROWS = 3
+"""Triangles at one place stand in up to this many rows, so that one series does not hide another."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,6 @@ def curve_chart(
     series: Sequence[Series],
     *,
     log_x: bool | None = None,
-    log_y: bool = True,
     zero: float = 0.0,
 ) -> Chart:
     """The series on shared axes. A value of +∞, or one far from the rest, is a triangle at the edge.
@@ -49,47 +53,71 @@ def curve_chart(
     table = pd.concat([_rows(one) for one in series], ignore_index=True)
     series = [_cleaned(one, zero) for one in series]
     x_axis = curve_axis(x_label, table.x.to_numpy(), log_x)
-    y_axis = curve_axis(y_label, _values_in_frame(series), log_y)
-    low, high = y_axis.limits
-    ceiling = high / (high / low) ** 0.02 if y_axis.log else high - (high - low) * 0.02
-    floor = low * high / ceiling if y_axis.log else low + high - ceiling
-    keys, lines, bands, dots = [], [], [], []
-    for one in series:
-        x, y = x_axis.place(one.x), y_axis.place(one.y)
-        above, below = y > high, y < low
-        y[np.isinf(y)] = np.nan
-        if np.isnan(y).all() and not above.any():
-            continue
-        label, fill = shorten(one.label, 30), None
-        # 0 is not on the log scale, so no line joins it to its neighbour.
-        breaks = np.flatnonzero(x == x_axis.zero) + 1
-        broken_x, broken_y = np.insert(x, breaks, np.nan), np.insert(y, breaks, np.nan)
-        if one.quartiles is not None:
-            sides = (np.insert(np.clip(y_axis.place(side), low, high), breaks, np.nan) for side in one.quartiles)
-            bands.append(band := Band(broken_x, next(sides), next(sides), one.color))
-            fill = tint(one.color) if np.any(band.high > band.low) else None
-            for at in np.flatnonzero(_alone(band.low)):
-                lines.append(Line("", broken_x[[at, at]], np.array([band.low[at], band.high[at]]), one.color))
-        if one.dash:
-            lines.append(Line(label, broken_x, broken_y, one.color, one.dash))
-        dotted = not one.dash or (not one.guide and len(x) <= MOST_DOTS)
-        marked = np.isfinite(broken_y) if dotted else _alone(broken_y)
-        dots.append(Dots(broken_x[marked], broken_y[marked], one.color, size=5 if len(x) < 200 else 3, label=label))
-        dots.append(Dots(x[above], np.full(above.sum(), ceiling), one.color, "triangle", 7))
-        dots.append(Dots(x[below], np.full(below.sum(), floor), one.color, "inverted_triangle", 7))
-        keys.append(Key(label, fill, color=one.color, dash=one.dash, marker="circle" if dotted else None))
-    dots = [group for group in reversed(dots) if len(group.x)]
-    keys = keys[:MOST_KEYS]
-    if any(group.marker == "triangle" for group in dots):
-        keys.append(Key("infinite or off the scale", marker="triangle"))
-    if any(group.marker == "inverted_triangle" for group in dots):
-        keys.append(Key("below the scale", marker="inverted_triangle"))
-    if not keys:
-        keys = [Key("no result to show")]
-    heights = np.concatenate([one.y for one in series])
-    shapes = pd.DataFrame({"x": x_axis.place(table.x), "y": np.clip(y_axis.place(heights), low, ceiling)})
+    y_axis = curve_axis(y_label, _values_in_frame(series), log=True)
+    marks = _Marks(x_axis, y_axis)
+    heights = np.concatenate([marks.add(one) for one in series])
+    shapes = pd.DataFrame({"x": x_axis.place(table.x), "y": heights})
     table = table.rename(columns={"x": x_label, "y": y_label})
-    return Chart(title, subtitle, x_axis, y_axis, table, shapes, keys, lines, bands, dots)
+    # The first series is drawn last, on top.
+    dots = marks.dots[::-1]
+    return Chart(title, subtitle, x_axis, y_axis, table, shapes, marks.legend(), marks.lines, marks.bands, dots)
+
+
+class _Marks:
+    """The lines, bands and dots of series on a pair of axes."""
+
+    def __init__(self, x_axis: Axis, y_axis: Axis) -> None:
+        self.x_axis, self.y_axis = x_axis, y_axis
+        self.keys: list[Key] = []
+        self.lines: list[Line] = []
+        self.bands: list[Band] = []
+        self.dots: list[Dots] = []
+        self.triangles: Counter[tuple[str, float]] = Counter()
+
+    def add(self, series: Series) -> Array:
+        """Returns the height at which each value is shown."""
+        low, high = self.y_axis.limits
+        x, y = self.x_axis.place(series.x), self.y_axis.place(series.y)
+        if np.isfinite(y).any() or (y > high).any():
+            self._add_curve(series, x, np.where(np.isinf(y), np.nan, y))
+        heights = y.copy()
+        for marker, outside in (("triangle", y > high), ("inverted_triangle", y < low)):
+            heights[outside] = self._at_edge(marker, x[outside])
+            self._add_dots(Dots(x[outside], heights[outside], series.color, marker, 7))
+        return heights
+
+    def legend(self) -> list[Key]:
+        used = {dots.marker for dots in self.dots}
+        edges = [Key(label, marker=marker) for marker, label in EDGE_LABELS.items() if marker in used]
+        return self.keys[:MOST_KEYS] + edges or [Key("no result to show")]
+
+    def _add_curve(self, series: Series, x: Array, y: Array) -> None:
+        label, color, fill, count = shorten(series.label, 30), series.color, None, len(x)
+        # 0 is not on the log scale, so no line joins it to its neighbour.
+        broken = partial(np.insert, obj=np.flatnonzero(x == self.x_axis.zero) + 1, values=np.nan)
+        x, y = broken(x), broken(y)
+        if series.quartiles is not None:
+            low, high = (broken(np.clip(self.y_axis.place(side), *self.y_axis.limits)) for side in series.quartiles)
+            self.bands.append(Band(x, low, high, color))
+            fill = tint(color) if np.any(high > low) else None
+            self.lines += [Line("", x[[at, at]], np.r_[low[at], high[at]], color) for at in np.flatnonzero(_alone(low))]
+        if series.dash:
+            self.lines.append(Line(label, x, y, color, series.dash))
+        dotted = not series.dash or (not series.guide and count <= MOST_DOTS)
+        marked = np.isfinite(y) if dotted else _alone(y)
+        self._add_dots(Dots(x[marked], y[marked], color, size=5 if count < 200 else 3, label=label))
+        self.keys.append(Key(label, fill, color=color, dash=series.dash, marker="circle" if dotted else None))
+
+    def _add_dots(self, dots: Dots) -> None:
+        if len(dots.x):
+            self.dots.append(dots)
+
+    def _at_edge(self, marker: str, x: Array) -> Array:
+        places = [(marker, at) for at in x.tolist()]
+        inset = 0.02 + 0.03 * (np.array([self.triangles[place] for place in places]) % EDGE_ROWS)
+        self.triangles.update(places)
+        near, far = self.y_axis.limits[:: -1 if marker == "triangle" else 1]
+        return near * (far / near) ** inset if self.y_axis.log else near + (far - near) * inset
 
 
 def _cleaned(series: Series, zero: float) -> Series:
