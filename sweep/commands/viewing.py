@@ -1,6 +1,5 @@
 """`sweep dashboard` and `report`."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -24,7 +23,7 @@ def dashboard(
 
 def report(
     store: StoreArgument,
-    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The HTML file to write.")] = Path("report.html"),
+    out: Annotated[str, Option("--out", "-o", metavar="FILE", help="The HTML file to write.")] = "report.html",
 ) -> None:
     """Write a store's findings, maps and curves as one HTML file that works offline."""
     with quick_imports():

@@ -9,7 +9,9 @@ from sweep.errors import InputError, suggest
 
 
 def check_destination(path: str | os.PathLike[str], extensions: Collection[str]) -> Path:
-    destination = Path(path).expanduser()
+    if "://" in os.fspath(path):
+        raise InputError(f"{path} is a URL, and this writes a local file. Give a path, and upload the result.")
+    destination = Path(os.path.expanduser(path))  # noqa: PTH111, since Path raises on an unknown ~user
     if destination.suffix.lower() not in extensions:
         raise InputError(f"Cannot write {path} with that extension. {suggest(destination.suffix, extensions)}.")
     if os.path.isdir(destination):  # noqa: PTH112, since Path.is_dir raises for a name that is too long

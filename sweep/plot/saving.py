@@ -1,6 +1,7 @@
 """`sweep.plot.save`."""
 
 import os
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -17,5 +18,7 @@ def save(plot: Any, path: str | os.PathLike[str], *, size: tuple[float, float] =
     chart = plot if isinstance(plot, Chart) else getattr(plot, "chart", None)
     if not isinstance(chart, Chart):
         raise InputError("This is not a plot as `sweep.plot` returned it. Save a combination with `hvplot.save`.")
+    if len(size) != 2 or not all(0 < number < inf for number in (*size, dpi)):
+        raise InputError(f"Cannot draw at size = {size} and dpi = {dpi}. Give a positive width, height and dpi.")
     destination = check_destination(path, EXTENSIONS)
     return write_whole(destination, render(chart, destination.suffix.lower()[1:], size, dpi))

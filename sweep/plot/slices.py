@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis.maps import cross_section, family_name, varying_axes
+from sweep.errors import InputError
 from sweep.plot.axis import describe
 from sweep.risk.accuracy import BIAS_FLOOR
 from sweep.store.cube import Cube, as_cube, workflow_of
@@ -47,6 +48,8 @@ class Slice:
         """The `cross_section` of a cube, with any long axis thinned. A slice is taken as it is."""
         if isinstance(cube, Slice):
             return cube
+        if most is not None and most < 2:
+            raise InputError(f"most = {most} leaves no axis to draw. Give at least 2, or None to keep every value.")
         chosen = cross_section(as_cube(cube), free, fixed)
         words = [setting(axis, chosen[axis].item()) for axis in MAP if axis not in varying_axes(free)]
         if not set(free) <= set(MAP):

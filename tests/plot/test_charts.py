@@ -13,7 +13,7 @@ import sweep
 from sweep.plot import curves, maps
 from sweep.plot.canvas import Canvas
 from sweep.plot.files import render
-from sweep.store.remembering import remembering
+from sweep.store.cube import as_cube
 from tests.stores import HTML, path_of
 
 CHARTS = [
@@ -116,7 +116,7 @@ def test_a_users_bound_and_a_prediction(cube):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("store", ["lone", "unstarted", "troubled", "crowd"])
 def test_every_chart_draws_on_awkward_stores(store, request):
-    cube, canvas = remembering(request.getfixturevalue(store)), Canvas()
+    cube, canvas = as_cube(request.getfixturevalue(store)), Canvas()
     for number, describe in enumerate(CHARTS):
         canvas.show(chart := describe(cube))
         assert np.isfinite([*chart.x.limits, *chart.y.limits]).all() and (chart.keys or chart.color_bar)
@@ -154,6 +154,9 @@ def test_saving_in_each_format(crowd, tmp_path):
         (lambda cube: curves.learning_curves(cube, M=[3, 7]), "one value of M"),
         (lambda cube: sweep.plot.save(curves.spectrum(cube), "a.jpeg"), ".pdf, .svg"),
         (lambda cube: sweep.plot.save(cube, "a.pdf"), "not a plot"),
+        (lambda cube: sweep.plot.save(curves.spectrum(cube), "s3://bucket/a.pdf"), "is a URL"),
+        (lambda cube: sweep.plot.save(curves.spectrum(cube), "a.pdf", size=(3, 0)), "positive"),
+        (lambda cube: maps.risk_map(cube, most=0), "at least 2"),
     ],
 )
 def test_bad_input_names_its_remedy(cube, call, words):
@@ -170,6 +173,7 @@ def test_saving_a_chart_needs_no_browser_library(lone, tmp_path):
     assert (tmp_path / "a.pdf").stat().st_size > 1000
 
 
-def test_a_bound_far_below_the_curve_is_marked(cube):
-    chart = curves.learning_curves(cube, [lambda s: 1e-12 / s.N], ridge=1e-2, **AT)
-    assert sum(len(dots.x) for dots in chart.dots if dots.marker == "inverted_triangle") == cube.sizes["N"]
+def test_bounds_far_below_the_curve_are_marked_and_do_not_hide_each_other(cube):
+    chart = curves.learning_curves(cube, [lambda s: 1e-12 / s.N, lambda s: 1e-9 / s.N], ridge=1e-2, **AT)
+    marks = [dots for dots in chart.dots if dots.marker == "inverted_triangle"]
+    assert len({place for dots in marks for place in zip(dots.x, dots.y, strict=True)}) == 2 * cube.sizes["N"]

@@ -83,12 +83,14 @@ def test_a_report_of_next_to_nothing(visit, store, state, request, tmp_path):
     assert set(find(plots, "Exact risk")["table"].state) == {state}
 
 
-def test_bad_input_writes_nothing(lone, tmp_path):
+def test_bad_input_writes_nothing(lone, command, tmp_path):
+    assert "is a URL" in command("report", path_of(lone), "-o", "s3://bucket/a.html", cwd=tmp_path).stderr
     (tmp_path / "folder.html").mkdir()
     for store, out, words in [
         (tmp_path / "none.zarr", "a.html", "does not exist"),
         (path_of(lone), "workflow.toml", ".html"),
         (path_of(lone), "folder.html", "is a folder"),
+        (lone, "a.html", "Give the path"),
     ]:
         with pytest.raises(sweep.InputError, match=words):
             sweep.report(store, tmp_path / out)
