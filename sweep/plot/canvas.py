@@ -25,7 +25,8 @@ class Canvas:
     def __init__(self, height: int = 440, name: str | None = None) -> None:
         plot = self.plot = models.Plot(x_range=models.Range1d(), y_range=models.Range1d(), name=name, height=height)
         plot.update(sizing_mode="stretch_width", toolbar_location=None, outline_line_color=None, min_border_right=16)
-        plot.stylesheets = [":host, * { outline: none !important }"]
+        # A click would otherwise leave a dotted frame, which runs through the legend.
+        plot.stylesheets = [".bk-Canvas { --outline-width: 0px }"]
         self.axes, self.grids = [], []
         for dimension, side in enumerate(("below", "left")):
             axis = models.LinearAxis(ticker=models.FixedTicker(), **font("axis_label_", 13), **font("major_label_", 12))

@@ -48,15 +48,13 @@ class Menu:
 
     def __init__(self, cube: xr.Dataset) -> None:
         self.cube, self.specs, self.parameters = cube, workflow_of(cube).kernels, parameters_of(cube)
-        self.values = {
-            axis: {str(v): v if axis == "kernel" else number(v, 12) for v in cube[axis].values.tolist()} for axis in MAP
-        }
+        self.values = {axis: _labels(cube[axis].values.tolist()) for axis in MAP}
 
     @cached_property
     def default(self) -> View:
         x, y, _ = default_selection(self.cube)
         at = {axis: str(value) for axis, value in default_values(self.cube).items()}
-        detail = "groups" if self.cube.sizes.get("group") else "split"
+        detail = "groups" if self.specs[at["kernel"]].has_groups else "split"
         first = {"map": "tightness", "bound": "certified", "component": "risk", "side": "upper"}
         return {**first, "x": x, "y": y, **at, "detail": detail}
 
@@ -124,6 +122,14 @@ class Menu:
             return str(select(self.cube[["summary_trials"]], {field: value})[field].item())
         except InputError:
             return value
+
+
+def _labels(values: list[Any]) -> dict[str, str]:
+    """Each of an axis's values as an address spells it, and as a menu does: with digits enough to tell them apart."""
+    texts = list(map(str, values))
+    rounded = ([number(value, digits) for value in values] for digits in (4, 6, 9) if isinstance(values[0], float))
+    labels = next((labels for labels in rounded if len(set(labels)) == len(values)), texts)
+    return dict(zip(texts, labels, strict=True))
 
 
 def request(pane: str, view: View, most: int | None = None) -> Request:

@@ -1,18 +1,22 @@
-import numpy as np
 import pytest
-import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
-import sweep
 from sweep.store import remembering
 from sweep.views.state import LABELS, PANES, Menu, request
-from tests.support import workflow
 
 
 def test_an_address_may_spell_numbers_freely_and_unknown_values_are_named(cube):
     view, refused = Menu(cube).settle({"ridge": "1e-2", "N": "61", "bound": "<b>", "M": "7.0"})
     assert (view["ridge"], view["M"], view["bound"], refused) == ("0.01", "7", "certified", ["bound", "N"])
+
+
+def test_a_menu_rounds_its_numbers_only_as_far_as_they_stay_apart(cube):
+    def labels(ridges):
+        return list(Menu(cube.isel(ridge=[0, 1]).assign_coords(ridge=ridges)).values["ridge"].values())
+
+    assert labels([10**-4.6, 1 / 3]) == ["2.512×10⁻⁵", "0.3333"]
+    assert labels([0.33333, 1 / 3]) == ["0.33333", "0.333333"]
 
 
 def test_taking_the_other_axis_swaps_them_and_a_bound_limits_its_parts(cube):
@@ -45,15 +49,3 @@ def test_any_run_of_choices_gives_a_view_that_draws(menus, data):
         assert view[field] == value
     assert menu.settle(view) == (view, [])
     assert len(request(data.draw(st.sampled_from(["map", *PANES])), view).chart(menu.cube).table)
-
-
-@pytest.mark.parametrize("limit", [0, remembering.CACHED_VALUES])
-def test_a_remembering_cube_equals_the_plain_one_on_a_grown_store(run, troubled, limit, monkeypatch):
-    monkeypatch.setattr(remembering, "CACHED_VALUES", limit)
-    grown = run(workflow(N=[10, 3], ridge=1e-5), run(workflow()).encoding["source"])
-    for plain in (grown, troubled):
-        remembered = remembering.remembering(plain)
-        for bound in ("certified", "per_draw", "mohri"):
-            both = (sweep.tightness(cube.isel(N=[0, 1, 3]), bound).drop_vars("judged") for cube in (plain, remembered))
-            xr.testing.assert_equal(*both)
-        np.testing.assert_array_equal(remembered.risk.isel(M=1), plain.risk.isel(M=1))

@@ -1,1 +1,0 @@
-from sweep.store.remembering import remembering  # noqa: F401
