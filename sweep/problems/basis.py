@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -58,6 +59,21 @@ class Basis(ABC):
         for block in row_blocks(len(x), count):
             yield block, self.features(x[block], count)
 
-    def series(self, coefficients: Array, x: Array) -> Array:
-        """Σ_k coefficients_k ψ_k(x)."""
-        return np.concatenate([coefficients @ values for _, values in self.blocks(x, len(coefficients))])
+    def weighted_sums(self, x: Array, weights: Array, count: int) -> Array:
+        """Σ_i weights_i ψ_k(x_i), for k ≤ `count`."""
+        return sum((values @ weights[block] for block, values in self.blocks(x, count)), np.zeros(count))
+
+    def series(self, coefficients: Array) -> "SeriesFunction":
+        return SeriesFunction(self, coefficients)
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesFunction:
+    """x ↦ Σ_k coefficients_k ψ_k(x)."""
+
+    basis: Basis
+    coefficients: Array
+
+    def __call__(self, x: Array) -> Array:
+        blocks = self.basis.blocks(x, len(self.coefficients))
+        return np.concatenate([self.coefficients @ values for _, values in blocks])

@@ -165,7 +165,7 @@ def _panel_edges(basis: _Basis, count: int) -> Array:
     if count > MAX_INTEGRATED_MODES:
         raise ProblemError(f"basis: at most {MAX_INTEGRATED_MODES:,} functions are integrated. Lower {remedy}")
     try:
-        return find_breaks(lambda x: basis.series(mixture, x.ravel()).reshape(x.shape), inputs)
+        return find_breaks(lambda x: basis.series(mixture)(x.ravel()).reshape(x.shape), inputs)
     except ProblemError:
         raise
     except ValueError as error:

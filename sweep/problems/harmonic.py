@@ -1,17 +1,23 @@
 """Bases of trigonometric polynomials in an angle: Fourier modes, and Legendre polynomials of x = cos θ."""
 
 from abc import abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.problems.basis import Basis
+from sweep.problems.angle_bins import AngleBins
+from sweep.problems.basis import Basis, Projection, SeriesFunction
 from sweep.problems.inputs import CIRCLE, INTERVAL, Uniform
 from sweep.problems.panels import gauss_panels
+from sweep.problems.projection import find_breaks, project
 
 PANEL_PHASE = 24.0
 """The radians of oscillation that one panel of 24 Gauss nodes integrates to round-off, with room to spare."""
+TABULATED_MODES = 32
+"""From this many modes on, the functions are quicker to reach through their waves than to evaluate."""
 
 
 class HarmonicBasis(Basis):
@@ -26,6 +32,10 @@ class HarmonicBasis(Basis):
     @abstractmethod
     def bandwidth(self, count: int) -> int:
         """The highest frequency among the first `count` functions."""
+
+    @abstractmethod
+    def waves(self, count: int) -> Iterator[tuple[slice, Array]]:
+        """For each function in turn, its frequencies j and amplitudes a_j: it is the real part of Σ a_j·e^{ijθ}."""
 
     def angle(self, x: Array) -> Array:
         return x
@@ -42,6 +52,42 @@ class HarmonicBasis(Basis):
         edges = self.input_at(np.linspace(0, self.arc, panels + 1))
         nodes, weights = gauss_panels(edges if breaks is None else np.concatenate([edges, breaks]))
         return nodes, weights / (self.inputs.high - self.inputs.low)
+
+    def project(self, function: Callable[[Array], Array], count: int) -> Projection:
+        rule = self.quadrature(count, find_breaks(function, self.inputs))
+        return *project(function, self, count, *rule), rule
+
+    def weighted_sums(self, x: Array, weights: Array, count: int) -> Array:
+        if count < TABULATED_MODES:
+            return super().weighted_sums(x, weights, count)
+        moments = AngleBins.cheapest(self.bandwidth(count), len(x)).moments([(self.angle(x), weights)])[1]
+        return np.array([np.vdot(moments[at], amplitudes).real for at, amplitudes in self.waves(count)])
+
+    def series(self, coefficients: Array) -> SeriesFunction:
+        return super().series(coefficients) if len(coefficients) < TABULATED_MODES else _Tabulated(self, coefficients)
+
+
+class _Tabulated(SeriesFunction):
+    """A long series, which is looked up by angle unless it is wanted in extended precision."""
+
+    basis: HarmonicBasis
+
+    def __call__(self, x: Array) -> Array:
+        if x.dtype != float:
+            return super().__call__(x)
+        bins, table = self._lookup
+        return bins.evaluate(table, self.basis.angle(x))
+
+    @cached_property
+    def _lookup(self) -> tuple[AngleBins, Array]:
+        count = len(self.coefficients)
+        bins = AngleBins.cheapest(self.basis.bandwidth(count), points=10**6)
+        spectrum = np.zeros(bins.bandwidth + 1, complex)
+        for coefficient, (at, amplitudes) in zip(self.coefficients, self.basis.waves(count), strict=True):
+            spectrum[at] += coefficient * amplitudes
+        # An rfft leaves half of each wave to its negative frequency.
+        spectrum[1:] /= 2
+        return bins, bins.table(spectrum)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +107,11 @@ class FourierBasis(HarmonicBasis):
 
     def bandwidth(self, count: int) -> int:
         return int(self.modes(count)[0].max())
+
+    def waves(self, count: int) -> Iterator[tuple[slice, Array]]:
+        frequency, is_sine = self.modes(count)
+        amplitudes = np.where(frequency == 0, 1, np.sqrt(2)) * np.where(is_sine, -1j, 1)
+        return zip((slice(j, j + 1) for j in frequency), amplitudes[:, None], strict=True)
 
     def features(self, x: Array, count: int) -> Array:
         frequency, is_sine = self.modes(count)
@@ -87,6 +138,15 @@ class LegendreBasis(HarmonicBasis):
 
     def bandwidth(self, count: int) -> int:
         return count - 1
+
+    def waves(self, count: int) -> Iterator[tuple[slice, Array]]:
+        # P_n(cos θ) = Σ_k c_k·c_{n−k}·cos((n − 2k)θ), with c_k = C(2k, k)/4^k. No term is negative, so none cancels.
+        c = np.cumprod(np.append(1, 1 - 0.5 / np.arange(1, count, dtype=np.longdouble))).astype(float)
+        for n in range(count):
+            amplitudes = 2 * np.sqrt(2 * n + 1) * c[n // 2 :: -1] * c[(n + 1) // 2 : n + 1]
+            if n % 2 == 0:
+                amplitudes[0] /= 2
+            yield slice(n % 2, n + 1, 2), amplitudes
 
     def angle(self, x: Array) -> Array:
         return np.arccos(x)

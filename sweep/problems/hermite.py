@@ -99,7 +99,7 @@ def hermite(spec: HermiteKernel, ranks: Sequence[int], seed: int) -> Kernel:
     if rate > LEAST_LENGTHSCALE**-2:
         raise ProblemError(f"lengthscale = {rate**-0.5:.3g} is too short here. Give at least {LEAST_LENGTHSCALE}")
     basis = replace(basis, excess=4 * rate / (1 + sqrt(1 + 4 * rate)), scale=_scale(function))
-    return dict.fromkeys(ranks, mercer_problem(basis, basis.eigenvalues(max(ranks)), spec.target))
+    return dict.fromkeys(ranks, mercer_problem(basis, basis.eigenvalues(max(ranks)), spec.target, named=True))
 
 
 def _scale(function: KernelFunction) -> float:

@@ -95,7 +95,7 @@ def _unscaled_matrix(function: KernelFunction, X: Array, Z: Array) -> Array:
 def _radial(function: KernelFunction, X: Array, Z: Array) -> Array:
     x_squares, z_squares = np.vecdot(X, X)[:, None], np.vecdot(Z, Z)
     values = X @ (-2 * Z).T
-    for block in _cached_rows(*values.shape):
+    for block in cached_rows(*values.shape):
         squares = values[block]
         squares += x_squares[block]
         squares += z_squares
@@ -107,7 +107,7 @@ def _network(function: KernelFunction, X: Array, Z: Array) -> Array:
     x_norms, z_norms = np.linalg.norm(X, axis=1, keepdims=True), np.linalg.norm(Z, axis=1, keepdims=True)
     X, Z = X / np.where(x_norms, x_norms, 1), Z / np.where(z_norms, z_norms, 1)
     values = X @ (2 * Z).T
-    for block in _cached_rows(*values.shape):
+    for block in cached_rows(*values.shape):
         apart, opposite = (
             _mend_close(2 - values[block], 1, X[block], Z),
             _mend_close(2 + values[block], 1, -X[block], Z),
@@ -119,13 +119,14 @@ def _network(function: KernelFunction, X: Array, Z: Array) -> Array:
 def _mend_close(squares: Array, x_squares: Array | float, X: Array, Z: Array) -> Array:
     """Squared distances from inner products, with those of close pairs taken afresh, since kernels take their root."""
     rows, columns = np.divmod(np.flatnonzero(squares <= CLOSE * x_squares), len(Z))
-    for block in _cached_rows(len(rows), X.shape[1]):
+    for block in cached_rows(len(rows), X.shape[1]):
         differences = X[rows[block]] - Z[columns[block]]
         squares[rows[block], columns[block]] = np.vecdot(differences, differences)
     return squares
 
 
-def _cached_rows(rows: int, columns: int) -> list[slice]:
+def cached_rows(rows: int, columns: int) -> list[slice]:
+    """Slices of `rows` rows that each stay in the processor's cache."""
     return spans(rows, max(1, CACHED_VALUES // max(columns, 1)))
 
 

@@ -23,6 +23,11 @@ def heaviest_count(rank: int) -> int:
     return max(3 * rank, 2**24 // rank**2)
 
 
+def tail_sums(coefficients: Array, remainder: float) -> Array:
+    """The squared norm of a target beyond each rank from 0 on, summed from the smallest end."""
+    return remainder + np.append(np.cumsum(coefficients[::-1] ** 2)[::-1], 0.0)
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """A kernel's leading modes and a target. Its first M modes are the problem at rank M."""
@@ -53,7 +58,7 @@ class Problem:
     @cached_property
     def tails(self) -> Array:
         """t² at each rank from 0 on. The first is ‖f‖²."""
-        return self.remainder + np.append(np.cumsum(self.coefficients[::-1] ** 2)[::-1], 0.0)
+        return tail_sums(self.coefficients, self.remainder)
 
     @cached_property
     def visible_tails(self) -> Array:

@@ -61,11 +61,11 @@ def find_breaks(function: Function, inputs: Uniform) -> Array:
 def project(function: Function, basis: Basis, count: int, nodes: Array, weights: Array) -> tuple[Array, float]:
     """The first `count` coefficients of `function` and the squared norm of the rest, by the given quadrature."""
     values = function(nodes)
-    coefficients = sum(features @ (weights * values)[block] for block, features in basis.blocks(nodes, count))
+    coefficients = basis.weighted_sums(nodes, weights * values, count)
     norm = np.sqrt(weights @ values**2)
     # Round-off left in a coefficient that is zero by symmetry would swamp Σ γ²/λ_k.
     coefficients = np.where(np.abs(coefficients) > 1e-14 * norm, coefficients, 0.0)
-    tail = float(weights @ (values - basis.series(coefficients, nodes)) ** 2)
+    tail = float(weights @ (values - basis.series(coefficients)(nodes)) ** 2)
     # A target inside the span falls to round-off at once. A smooth one outside it fades, and keeps its tail.
     for least in (1e-11 * norm, 1e-9 * norm):
         clear = np.abs(coefficients) > least

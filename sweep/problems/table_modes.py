@@ -12,6 +12,7 @@ from scipy.linalg import qr, solve_triangular, svd
 
 from sweep.arrays import Array
 from sweep.factorisations import jacobi_svd, triangle
+from sweep.problems.problem import tail_sums
 from sweep.problems.table_features import RowFeatures
 from sweep.workflow.kernel_spec import LEAST_EIGENVALUE
 
@@ -37,7 +38,7 @@ class Modes:
     def leading(self, count: int, noise: float) -> "Modes":
         """The first `count` modes. Where the target's tail is only the labels' `noise`, it becomes exactly 0."""
         count = min(count, int(np.sum(self.eigenvalues >= LEAST_EIGENVALUE)))
-        tails = self.remainder + np.append(np.cumsum(self.coefficients[::-1] ** 2)[::-1], 0.0)
+        tails = tail_sums(self.coefficients, self.remainder)
         tails[tails <= noise**2] = 0
         coefficients = np.where(tails[:count] > 0, self.coefficients[:count], 0.0)
         rotation = np.ascontiguousarray(self.rotation[:, :count])

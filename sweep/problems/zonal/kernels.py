@@ -46,7 +46,7 @@ def _kernel(
         function = spec.with_default_lengthscale(sqrt(space.squared_radius))
         degrees, eigenvalues = _rank_modes(log_spectrum(function, space, modes), space, rank)
         basis = basis_of(degrees)
-    return dict.fromkeys(ranks, mercer_problem(basis, eigenvalues, spec.target))
+    return dict.fromkeys(ranks, mercer_problem(basis, eigenvalues, spec.target, named=spec.kernel is not None))
 
 
 def _rank_modes(spectrum: Array, space: Space, rank: int) -> tuple[tuple[int, ...], Array]:

@@ -11,7 +11,8 @@ from math import ceil, lgamma, log, sqrt
 import numpy as np
 from scipy.special import logsumexp
 
-from sweep.arrays import Array, spans
+from sweep.arrays import Array
+from sweep.problems.kernel_functions import cached_rows
 from sweep.problems.zonal.integration import integrate
 from sweep.problems.zonal.spaces import Space, SphereSpace
 from sweep.workflow.kernel_function import KernelFunction
@@ -19,7 +20,6 @@ from sweep.workflow.kernel_function import KernelFunction
 MAX_SERIES_RATE = 2500
 """The greatest (radius/lengthscale)² at which an RBF factor is multiplied in term by term."""
 LOG_NEGLIGIBLE = -700
-BLOCK_VALUES = 2**15
 
 
 def log_spectrum(function: KernelFunction, space: Space, modes: int) -> Array:
@@ -140,7 +140,7 @@ def _log_matern(nu: float, rate: float, space: Space, degrees: Array) -> Array:
     weights, rates = nu * logs - np.exp(logs) + log(step) - lgamma(nu), nu * rate * np.exp(-logs)
     parts = [
         logsumexp(weights + space.log_rbf(rates, degrees[block]), axis=0)
-        for block in spans(len(degrees), max(1, BLOCK_VALUES // len(logs)))
+        for block in cached_rows(len(degrees), len(logs))
     ]
     return np.concatenate(parts)
 
