@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask
@@ -15,13 +14,13 @@ from sweep.analysis.comparison import Bounds, named_bounds
 from sweep.analysis.querying import check_variables, query
 from sweep.analysis.rows import batches, write_csv
 from sweep.analysis.selection import select
-from sweep.errors import InputError, suggest
+from sweep.destination import local_path, staged
+from sweep.errors import InputError
 from sweep.store.arrays import Store, read_attributes
 from sweep.store.cube import Cube, as_dataset
 from sweep.store.location import Location
 from sweep.store.variables import MAP
 
-EXTENSIONS = (".parquet", ".csv", ".nc", ".zarr")
 ROW_VARIABLES = ("status", "risk", "bias", "variance", "train_error", "holdout_error", "delta", "group_error")
 THREADS = 2
 """Each holds a few chunks, so memory would otherwise grow with the machine's cores."""
@@ -46,7 +45,7 @@ def export(
     """
     cube = as_dataset(cube)
     path = _destination(out, cube, overwrite)
-    kind, named = path.suffix.lower(), named_bounds(bounds)
+    kind, named = Path(out).suffix.lower(), named_bounds(bounds)
     variables = [var] if isinstance(var, str) else list(var)
     if summary or named or component:
         data = query(cube, sel, variables, bounds=named, component=component)
@@ -56,26 +55,16 @@ def export(
         data = _as_rows(data, variables) if kind in (".parquet", ".csv") else data[variables] if variables else data
     if kind == ".zarr":
         _require_whole(data, cube)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(".partial", ".export-", path.parent) as folder:
-            staged = Path(folder, f"new{kind}")
-            with dask.config.set(scheduler="threads", num_workers=THREADS):
-                WRITERS[kind](data, staged)
-            if _destination(out, cube, overwrite).is_dir():
-                path.rename(Path(folder, "old"))
-            staged.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}. Give another path.") from None
+    with staged(path) as draft, dask.config.set(scheduler="threads", num_workers=THREADS):
+        WRITERS[kind](data, draft)
+        if _destination(out, cube, overwrite).is_dir():
+            path.rename(draft.with_name("old"))
     return path
 
 
 def _destination(out: str | os.PathLike[str], cube: xr.Dataset, overwrite: bool) -> Path:
-    if not (location := Location.of(out)).is_local:
-        raise InputError(f"{out} is a URL, and an export is a local file. Give a path, and upload the result.")
+    location = Location.of(local_path(out, WRITERS))
     path, source = Path(location.url), cube.encoding.get("source")
-    if path.suffix.lower() not in EXTENSIONS:
-        raise InputError(f"The extension of {out} names no format. {suggest(path.suffix, EXTENSIONS)}.")
     if source and (path.is_relative_to(source) or Path(source).is_relative_to(path)):
         raise InputError(f"{out} would be written into or over the store itself. Give another path.")
     if os.path.isdir(path) and (path.suffix.lower() != ".zarr" or read_attributes(location) is None):  # noqa: PTH112

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from sweep.analysis.derived import derive, least, pick
+from sweep.analysis.maps import family_name
 from sweep.analysis.observed import error_summary, groups
 from sweep.analysis.selection import parameters_of, with_axes
 from sweep.analysis.summaries import Outputs, summary
@@ -104,9 +105,7 @@ class Edges:
             "M": _way(M, self.problems.M.values, M > 1, gains),
             "ridge": _way(ridge, self.ridges, ridge > 0, True),
         }
-        family = [
-            label for label in self.problems.kernel.values if label.rpartition("[")[0] == kernel.rpartition("[")[0]
-        ]
+        family = [label for label in self.problems.kernel.values if family_name(label) == family_name(kernel)]
         for name, value in self.specs[kernel].swept.items():
             if name.startswith("target_"):
                 continue

@@ -5,9 +5,9 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
+from sweep.destination import check_destination, write_whole
 from sweep.errors import InputError
 from sweep.plot.chart import Chart
-from sweep.plot.destination import check_destination, write_whole
 from sweep.plot.files import FORMATS, SIZE, render
 
 EXTENSIONS = tuple(f".{name}" for name in FORMATS)

@@ -15,9 +15,9 @@ from jinja2.utils import htmlsafe_json_dumps
 from sweep.analysis.headlines import findings
 from sweep.analysis.overview import status
 from sweep.bounds.registry import BOUNDS
+from sweep.destination import check_destination, write_whole
 from sweep.plot.axis import describe
 from sweep.plot.canvas import Canvas
-from sweep.plot.destination import check_destination, write_whole
 from sweep.plot.slices import axis_label
 from sweep.store.cube import as_cube
 from sweep.store.location import Location, StoreSource

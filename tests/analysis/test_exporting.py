@@ -64,7 +64,7 @@ def test_an_unfinished_store_exports_its_status(unstarted, tmp_path):
     assert (frame.status == "pending").all() and frame.risk.isna().all()
 
 
-@pytest.mark.parametrize("extension", exporting.EXTENSIONS)
+@pytest.mark.parametrize("extension", list(exporting.WRITERS))
 def test_nothing_is_replaced_unasked(lone, tmp_path, extension):
     path = sweep.export(lone, tmp_path / f"out{extension}")
     first = path.stat().st_ino
