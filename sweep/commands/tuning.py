@@ -3,12 +3,14 @@
 import json
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from sweep.commands.options import JsonOption, SchedulerOption, WorkersOption
+from sweep.destination import check_destination, write_whole
 from sweep.errors import InputError
 from sweep.imports import quick_imports
 from sweep.tuning.search import DEFAULT_STORE, prepare
@@ -32,8 +34,8 @@ def tune(
     holdout: Annotated[float | None, Option(metavar="SHARE", help="Rows kept for the test. [default: 0.1]")] = None,
     seed: Annotated[int | None, Option(metavar="S", help="Seeds folds, landmarks and search. [default: 0]")] = None,
     predict: Annotated[Path | None, Option(metavar="NEW", help="Predict this table's rows, into --out.")] = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="The CSV file of predictions.")] = None,
-    plot: Annotated[Path | None, Option(metavar="FILE", help="Plot the search, as .png, .pdf or .svg.")] = None,
+    out: Annotated[str | None, Option(metavar="FILE", help="The CSV file of predictions.")] = None,
+    plot: Annotated[str | None, Option(metavar="FILE", help="Plot the search, as .png, .pdf or .svg.")] = None,
     inputs: Annotated[list[str] | None, Option(metavar="COLUMN", help="Use only these. Repeatable.")] = None,
     ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Not an input. Repeatable.")] = None,
     categories: Annotated[list[str] | None, Option(metavar="COLUMN", help="Encode one-hot. Repeatable.")] = None,
@@ -50,6 +52,9 @@ def tune(
     """Choose a kernel, rank and ridge for a table by cross-validation."""
     if (predict is None) != (out is None):
         raise InputError("--predict and --out go together. Give both: --predict NEW --out FILE.")
+    destination = _predictions_path(out, table, predict) if out is not None and predict else None
+    if plot:
+        check_destination(plot, (".png", ".pdf", ".svg"))
     given = {
         **{"method": method, "budget": budget, "kernels": kernels, "search_rank": search_rank, "max_rank": max_rank},
         **{"folds": folds, "holdout": holdout, "seed": seed, "inputs": inputs, "ignore": ignore, "missing": missing},
@@ -61,26 +66,31 @@ def tune(
         # The reader words its remedies as keys, such as missing = "drop". Here they are options.
         raise InputError(re.sub(rf'\b({"|".join(given)}) = \[?("[^"]*")\]?', r"--\1 \2", str(error))) from None
     with quick_imports():
-        from sweep.tuning.predictions import Predictions
+        from sweep.tuning.predictions import NewRows
         from sweep.tuning.running import run_search
 
-    predictions = predict and out and Predictions(predict, data.schema, out, [table])
-    if plot:
-        from sweep.plot.saving import check_destination, save
-        from sweep.plot.search import history_chart
-
-        check_destination(plot, (".png", ".pdf", ".svg"))
-
+    new_rows = predict and NewRows(predict, data.schema)
     search = run_search(data, options, store, workers, scheduler, progress=True)
     if search.resumed:
         print(f"Resumed {search.resumed} trial(s) from {store}", file=sys.stderr)
     print(json.dumps(search.summary(), indent=2) if as_json else _describe(search))
-    if predictions:
-        predictions.write(search.model)
-        print(f"Wrote {len(predictions.inputs):,} prediction(s) to {out}", file=sys.stderr)
+    if new_rows and destination:
+        write_whole(destination, new_rows.predictions_csv(search.model))
+        print(f"Wrote {len(new_rows.inputs):,} prediction(s) to {out}", file=sys.stderr)
     if plot:
+        from sweep.plot.saving import save
+        from sweep.plot.search import history_chart
+
         save(history_chart(search), plot)
         print(f"Wrote {plot}", file=sys.stderr)
+
+
+def _predictions_path(out: str, *tables: Path) -> Path:
+    path = check_destination(out, (".csv",))
+    with suppress(OSError):  # A file that does not exist is none of the others.
+        if any(path.samefile(table.expanduser()) for table in tables):
+            raise InputError(f"{out} is one of the tables being read, and would be overwritten. Give another path.")
+    return path
 
 
 def _describe(search: "Search") -> str:

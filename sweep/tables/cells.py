@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sweep.arrays import Array
+from sweep.tables.arrow import among, matches, to_numpy
 from sweep.tables.frame import Cells, Frame
 
 MISSING = ["", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"]
@@ -25,14 +26,6 @@ def _number_pattern(mark: str) -> str:
     return rf"^[-+−]?((\d+|{thousands})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
 
 
-def _matches(cells: Cells, pattern: str) -> Array:
-    return np.asarray(pc.match_substring_regex(cells, pattern))
-
-
-def _among(cells: Cells, words: Sequence[str]) -> Array:
-    return np.asarray(pc.is_in(pc.utf8_lower(cells), pa.array(words)))
-
-
 def category_names(cells: Cells) -> tuple[Array, Array, Array]:
     """A column's distinct values as sorted text, each row's position among them, and which rows are missing."""
     if isinstance(cells, np.ndarray):
@@ -42,8 +35,8 @@ def category_names(cells: Cells) -> tuple[Array, Array, Array]:
     texts = pc.replace_substring_regex(distinct.cast(pa.string()), r"^(-?\d+)\.0+$", r"\1")
     composed = [unicodedata.normalize("NFC", text) for text in texts.to_pylist()]
     names, positions = np.unique(np.array(composed, object), return_inverse=True)
-    at = np.asarray(pc.index_in(cells, distinct))
-    return names, positions[at], _among(texts, MISSING)[at]
+    at = to_numpy(pc.index_in(cells, distinct))
+    return names, positions[at], among(texts, MISSING)[at]
 
 
 class Numbers:
@@ -56,11 +49,11 @@ class Numbers:
 
     def is_text(self, name: str) -> bool:
         """Whether a column holds words, and nothing like a number."""
-        if name not in self.texts or pc.match_substring_regex(self.texts[name][:1], LOOKS_NUMERIC)[0].as_py():
+        if name not in self.texts or matches(self.texts[name][:1], LOOKS_NUMERIC)[0]:
             return False
         distinct = pc.unique(self.texts[name])
-        wordless = _among(distinct, [*MISSING_NUMBER, "true", "false"]).all()
-        return not (wordless or _matches(distinct, LOOKS_NUMERIC).any())
+        wordless = among(distinct, [*MISSING_NUMBER, "true", "false"]).all()
+        return not (wordless or matches(distinct, LOOKS_NUMERIC).any())
 
     def read(self, name: str, remedy: str) -> Array:
         """A column's numbers, with NaN where one is missing. `remedy` is offered for a cell that is neither."""
@@ -69,14 +62,14 @@ class Numbers:
             return cells
         if self.decimal == "." or (self.decimal is None and self.frame.points_are_decimal and not self._has_commas):
             with suppress(pa.ArrowInvalid):
-                return np.asarray(cells.cast(pa.float64()))
+                return to_numpy(cells.cast(pa.float64()))
         mark = self.decimal or self._mark(name)
-        valid, truths = self._valid(name)[mark], _among(cells, ["true", "false"])
-        if (wrong := ~(valid | truths | _among(cells, MISSING_NUMBER))).any():
+        valid, truths = self._valid(name)[mark], among(cells, ["true", "false"])
+        if (wrong := ~(valid | truths | among(cells, MISSING_NUMBER))).any():
             raise self.frame.fault(name, wrong, f"is not a number. {remedy}")
         digits = pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), rf"[^-\deE{mark}]", "")
         plain = pc.if_else(valid, pc.replace_substring(digits, mark, "."), "nan")
-        return np.where(truths, _among(cells, ["true"]), np.asarray(plain.cast(pa.float64())))
+        return np.where(truths, among(cells, ["true"]), to_numpy(plain.cast(pa.float64())))
 
     @cached_property
     def _has_commas(self) -> bool:
@@ -85,7 +78,7 @@ class Numbers:
     def _valid(self, name: str) -> dict[str, Array]:
         """For each decimal mark, the cells that are numbers with it."""
         if name not in self._forms:
-            self._forms[name] = {mark: _matches(self.texts[name], _number_pattern(mark)) for mark in OTHER_MARK}
+            self._forms[name] = {mark: matches(self.texts[name], _number_pattern(mark)) for mark in OTHER_MARK}
         return self._forms[name]
 
     def _evidence(self, name: str) -> dict[str, Array]:
@@ -104,7 +97,7 @@ class Numbers:
             raise self.frame.fault(name, rarer, "has another decimal mark than the rest of its column. Correct it")
         if len(marks := set(evidence) or self._file_marks) == 1:
             return next(iter(marks))
-        doubtful = self._valid(name)["."] & _matches(self.texts[name], "," if self._trusts_points else "[.,]")
+        doubtful = self._valid(name)["."] & matches(self.texts[name], "," if self._trusts_points else "[.,]")
         if doubtful.any():
             complaint = 'could have decimals or thousands. Say which mark is the decimal one: decimal = "," or "."'
             raise self.frame.fault(name, doubtful, complaint)

@@ -20,6 +20,7 @@ from python_calamine import CalamineWorkbook
 from sweep.arrays import Array
 from sweep.decoding import decode
 from sweep.errors import InputError, suggest
+from sweep.tables.arrow import filled, to_numpy
 from sweep.tables.frame import Frame, fold
 from sweep.tables.header import find_header, header_scores
 from sweep.tables.options import Name, Reading
@@ -104,8 +105,8 @@ def _refuse_swallowed_rows(frame: Frame, separator: str, width: int) -> None:
     """A stray quote makes one cell of the rows after it, which shows as a row's separators for each line break."""
     for name, cells in frame.columns.items():
         if pc.any(pc.match_substring(cells, separator)).as_py():
-            breaks = np.asarray(pc.count_substring_regex(cells, r"[\r\n]+"))
-            swallowed = (breaks > 0) & (np.asarray(pc.count_substring(cells, separator)) == breaks * (width - 1))
+            breaks = to_numpy(pc.count_substring_regex(cells, r"[\r\n]+"))
+            swallowed = (breaks > 0) & (to_numpy(pc.count_substring(cells, separator)) == breaks * (width - 1))
             if swallowed.any():
                 raise frame.fault(name, swallowed, "opens a quote that takes in the next rows. Close or remove it")
 
@@ -139,20 +140,20 @@ def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]
 def _frame(source: str, header: Sequence[str], columns: list[Any], file_rows: Array) -> Frame:
     """The cells below a header, without empty rows, empty columns that have no name, or a saved row index."""
     columns = [pc.utf8_trim_whitespace(cells) for cells in columns]
-    filled = np.asarray(reduce(pc.or_, (pc.not_equal(cells, "") for cells in columns)) if columns else [], bool)
-    if not filled.any():
+    kept = reduce(np.logical_or, map(filled, columns), np.zeros(len(file_rows), bool))
+    if not kept.any():
         raise InputError(f"{source} has a header but no data rows. Save the table again.")
-    frame = Frame(source, file_rows=file_rows[filled])
+    frame = Frame(source, file_rows=file_rows[kept])
     for position, (name, cells) in enumerate(islice(zip_longest(header, columns), len(columns))):
-        cells = cells if filled.all() else cells.filter(filled)
+        cells = cells if kept.all() else cells.filter(kept)
         if name and not re.fullmatch(r"\s*|Unnamed: \d+", name):
             frame.add(" ".join(name.split()), cells)
-        elif pc.any(pc.not_equal(cells, "")).as_py() and (frame.columns or not _counts_rows(cells)):
+        elif filled(cells).any() and (frame.columns or not _counts_rows(cells)):
             frame.add(label := f"column {position + 1}", cells)
             frame.unnamed.add(label)
             if name is None:
                 complaint = f"lies beyond the header's {len(header)} names. Give every column a name"
-                raise frame.fault(label, np.asarray(pc.not_equal(cells, "")), complaint)
+                raise frame.fault(label, filled(cells), complaint)
     return frame
 
 

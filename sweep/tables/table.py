@@ -11,7 +11,7 @@ import numpy as np
 from sweep.arrays import Array, spans
 from sweep.errors import InputError
 from sweep.tables.encoding import Column, Encoder
-from sweep.tables.frame import TRAINING_TABLE, Frame
+from sweep.tables.frame import TRAINING_TABLE, Cells, Frame
 from sweep.tables.options import Name, Reading
 from sweep.tables.sources import Source, open_frame
 
@@ -83,14 +83,20 @@ def read_table(source: Source, target: Name, *, groups: Name | None = None, **op
 
 def read_new_rows(source: Source, schema: Schema) -> Array:
     """The inputs of more rows, encoded as `schema` says. Other columns are passed over, and no row is left out."""
+    return split_new_rows(source, schema)[0]
+
+
+def split_new_rows(source: Source, schema: Schema) -> tuple[Array, dict[str, Cells]]:
+    """What `read_new_rows` gives, and the columns that it passes over."""
     missing = "fill" if schema.reading.missing == "fill" else "refuse"
     reading = replace(schema.reading, missing=missing, sheet=None)  # type: ignore[arg-type]
     frame = open_frame(source, [column.name for column in schema.columns], reading)
     columns = [replace(column, name=frame.find_one(TRAINING_TABLE, column.name)) for column in schema.columns]
-    encoder = Encoder(frame, [column.name for column in columns], reading, may_drop=False)
+    names = dict.fromkeys(column.name for column in columns)
+    encoder = Encoder(frame, list(names), reading, may_drop=False)
     for column in columns:
         encoder.add(column.name, column.levels is not None, known=True)
-    return _matrix(encoder, columns)
+    return _matrix(encoder, columns), {name: cells for name, cells in frame.columns.items() if name not in names}
 
 
 def _input_names(frame: Frame, label: str, reading: Reading) -> list[str]:

@@ -2,6 +2,8 @@ import csv
 import gzip
 import io
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -209,3 +211,9 @@ def test_numbers_survive_any_dialect_to_the_last_bit(tmp_path_factory, values, s
     path = tmp_path_factory.getbasetemp() / "dialect.csv"
     path.write_bytes(text.getvalue().encode(encoding))
     assert read_table(path, "y").inputs[:, 0].tolist() == values
+
+
+def test_a_plain_file_is_read_without_importing_pandas(tmp_path):
+    (path := tmp_path / "table.csv").write_text(CLEAN, "utf-8")
+    code = "import sys, sweep.tables; sweep.tables.read_table(sys.argv[1], 'Price'); print('pandas' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code, path], text=True) == "False\n"

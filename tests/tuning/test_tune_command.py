@@ -11,8 +11,7 @@ import pandas as pd
 import pytest
 
 import sweep
-from sweep.tables import read_table
-from sweep.tuning.predictions import Predictions
+from sweep.commands.tuning import tune
 from tests.support import workflow
 
 
@@ -73,12 +72,13 @@ def test_bad_input_exits_2_with_one_line_and_writes_nothing(command, frame, fold
 
 @pytest.mark.parametrize(
     "out, message",
-    [("table.csv", "overwritten"), ("new.csv", "overwritten"), ("out.xlsx", "CSV"), ("no/out.csv", "does not exist")],
+    [("table.csv", "overwritten"), ("new.csv", "overwritten"), ("out.xlsx", "extension"), ("s3://b/out.csv", "URL")],
 )
-def test_a_bad_destination_is_refused_before_the_search(frame, folder, out, message):
-    frame.drop(columns="y").to_csv(folder / "new.csv", index=False)
+def test_a_bad_destination_is_refused_before_the_search(frame, folder, monkeypatch, out, message):
+    monkeypatch.chdir(folder)
+    frame.drop(columns="y").to_csv("new.csv", index=False)
     with pytest.raises(sweep.InputError, match=message):
-        Predictions(folder / "new.csv", read_table(frame, "y").schema, folder / out, [folder / "table.csv"])
+        tune(folder / "table.csv", "y", predict=folder / "new.csv", out=out)
 
 
 def test_scores_are_not_written_into_a_cube(frame, run):
