@@ -14,6 +14,7 @@ from sweep.destination import check_destination, write_whole
 from sweep.errors import InputError
 from sweep.imports import quick_imports
 from sweep.tuning.search import DEFAULT_STORE, prepare
+from sweep.workflow.paths import locate
 
 if TYPE_CHECKING:
     from sweep.tuning.outcome import Search
@@ -88,7 +89,7 @@ def tune(
 def _predictions_path(out: str, *tables: Path) -> Path:
     path = check_destination(out, (".csv",))
     with suppress(OSError):  # A file that does not exist is none of the others.
-        if any(path.samefile(table.expanduser()) for table in tables):
+        if any(path.samefile(locate(table)) for table in tables):
             raise InputError(f"{out} is one of the tables being read, and would be overwritten. Give another path.")
     return path
 

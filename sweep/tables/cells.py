@@ -49,7 +49,7 @@ class Numbers:
 
     def is_text(self, name: str) -> bool:
         """Whether a column holds words, and nothing like a number."""
-        if name not in self.texts or matches(self.texts[name][:1], LOOKS_NUMERIC)[0]:
+        if name not in self.texts or matches(self.texts[name][:1], LOOKS_NUMERIC).any():
             return False
         distinct = pc.unique(self.texts[name])
         wordless = among(distinct, [*MISSING_NUMBER, "true", "false"]).all()

@@ -55,7 +55,7 @@ class Frame:
         return found[0]
 
     def _find(self, key: str, name: Name) -> list[str]:
-        if isinstance(name, int) and -len(self.columns) <= name < 0:
+        if isinstance(name, int | np.integer) and -len(self.columns) <= name < 0:
             return [list(self.columns)[name]]
         exact = str(name) in self.columns or str(name) in self.matrices
         matches = [str(name)] if exact else self._by_folded_name.get(fold(name), [])

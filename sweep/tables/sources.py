@@ -31,7 +31,7 @@ def open_frame(source: Source, wanted: Sequence[Name], reading: Reading) -> Fram
         return _from_dataframe(source)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"A {type(source).__name__} is not a table. Give a file's path, or a pandas DataFrame.")
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))  # noqa: PTH111, since Path raises for a name such as ~old.csv
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
         path.open("rb").close()

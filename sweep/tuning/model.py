@@ -21,6 +21,8 @@ from sweep.workflow.section import Count, Number, Section
 
 MAX_RANK = 16_384
 """The Gram matrix alone then takes 2 GB."""
+MAX_FEATURE = 1e150
+"""Its square must not overflow."""
 
 Rank = Annotated[Count, Field(le=MAX_RANK)]
 Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
@@ -109,5 +111,7 @@ def _solve_stably(embedding: Embedding, inputs: Array, labels: Array, ridge: flo
     """The coefficients without forming G. At ridge 0, the least-squares fit of least norm."""
     count = embedding.features.count
     factor = triangle(map(np.column_stack, embedding.labelled_blocks(inputs, labels))) / np.sqrt(len(labels))
+    if not (np.abs(factor[:, :-1]) <= MAX_FEATURE).all():
+        raise InputError("The kernel overflows on these rows. Give a larger lengthscale or a lower degree.")
     parts = decompose(factor[:count, :-1], np.ones(count), ridge)
     return (parts.singular / (parts.singular**2 + ridge) * (factor[:count, -1] @ parts.left)) @ parts.right

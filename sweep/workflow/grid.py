@@ -77,10 +77,10 @@ class Grid(Section):
         if isinstance(given, dict):
             values = Range.parse(given, f"grid.{name}").values()
             values = [round(value) for value in values] if whole else values
-        elif isinstance(given, np.ndarray) and given.dtype.kind == "f":
-            values = [round_significant(value) for value in given.ravel()]
+        elif isinstance(given, np.ndarray):
+            values = [round_significant(value) for value in given.flat] if given.dtype.kind == "f" else given.ravel()
         else:
-            values = given if isinstance(given, list | tuple | range | np.ndarray) else [given]
+            values = given if isinstance(given, list | tuple | range) else [given]
         if not 1 <= len(values) <= MAX_AXIS_LENGTH:
             raise ValueError(f"the axis has {len(values):,} values. Give it from 1 to {MAX_AXIS_LENGTH:,}")
         least, greatest = RANGES[name]

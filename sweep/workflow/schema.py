@@ -16,6 +16,7 @@ from sweep.workflow.cluster import Cluster
 from sweep.workflow.grid import Grid
 from sweep.workflow.kernel_spec import KernelSpec
 from sweep.workflow.kernels import parse_kernels
+from sweep.workflow.paths import locate
 from sweep.workflow.section import Count, Number, Section, Whole
 
 MAX_TRIALS = 10**6
@@ -64,7 +65,7 @@ def load_workflow(source: WorkflowSource) -> Workflow:
     """Read and check a workflow file, or a dict of the same shape."""
     if isinstance(source, Mapping):
         return Workflow.parse(dict(source), folder=Path.cwd())
-    path = Path(source).expanduser()
+    path = locate(source)
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is over {MAX_FILE_BYTES // 2**20} MB. Give a workflow file, in TOML.")

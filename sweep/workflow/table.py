@@ -3,7 +3,6 @@
 import base64
 import os
 import zlib
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, StrictInt, ValidationI
 from sweep.arrays import Array
 from sweep.workflow.kernel_function import Features, KernelFunction
 from sweep.workflow.kernel_spec import KernelSpec
+from sweep.workflow.paths import locate
 from sweep.workflow.section import Number
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class TableKernel(KernelSpec, KernelFunction):
         from sweep.tables import read_table
 
         is_file = isinstance(self.data, str | os.PathLike)
-        source = context["folder"] / Path(self.data).expanduser() if is_file else self.data
+        source = locate(self.data, context["folder"]) if is_file else self.data
         options = {key: value for key in READING_KEYS if (value := getattr(self, key)) is not None}
         # Labels on one table share one reading of it, and one copy.
         shared = context.get("shared", {})

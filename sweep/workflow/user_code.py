@@ -1,5 +1,6 @@
 """A user's own Python definition: found, packed by value for the workers, and named in a store without being kept."""
 
+import os
 import runpy
 import sys
 import traceback
@@ -15,6 +16,7 @@ from typing import Annotated, Any
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from sweep.workflow.fingerprint import fingerprint, is_users_module
+from sweep.workflow.paths import locate
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,8 @@ def _read(reference: str, folder: Path) -> UserCode:
     source, _, name = reference.rpartition(":")
     if not source or not name:
         raise ValueError('write "file.py:name" or "module:name"')
-    path = folder / Path(source).expanduser()
-    if source.endswith(".py") and not path.is_file():
+    path = locate(source, folder)
+    if source.endswith(".py") and not os.path.isfile(path):  # noqa: PTH113, since Path raises for a long name
         raise ValueError(f"there is no file {path}. Give its path from the workflow's folder")
     with _importing_from(path.parent):
         try:

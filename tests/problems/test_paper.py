@@ -47,6 +47,15 @@ def test_kinks_and_jumps_are_projected_to_round_off(kind, target):
     assert problem.remainder == pytest.approx(float(norm_squared - sum(c**2 for c in coefficients)), rel=1e-12)
 
 
+@pytest.mark.parametrize("kernel", TYPES)
+def test_many_modes_are_projected_as_the_quadrature_of_each_is(kernel):
+    problem = problem_of(kernel | {"target": "sign(x - 0.3) + x"}, 301)
+    nodes, weights = problem.quadrature
+    modes, values = problem.basis.features(nodes, 301), problem.target(nodes)
+    np.testing.assert_allclose(problem.coefficients, modes @ (weights * values), rtol=0, atol=1e-13)
+    assert problem.remainder == pytest.approx(weights @ (values - problem.coefficients @ modes) ** 2, rel=1e-12)
+
+
 @pytest.mark.parametrize(
     ("target", "norm_squared"),
     [

@@ -110,3 +110,14 @@ def test_what_is_no_table_gets_a_message(tmp_path):
             read_table(source, "price")
     with pytest.raises(InputError, match="201 distinct"):
         read_table({"x": np.arange(201), "y": np.arange(201)}, "y", groups="x")
+
+
+def test_a_name_may_start_with_a_tilde_and_a_position_be_a_numpy_integer(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("~old.npy", [[1, 2], [3, 4]])
+    assert read_table("~old.npy", np.int64(-1)).labels.tolist() == [2, 4]
+
+
+def test_a_dataframe_without_rows_is_refused():
+    with pytest.raises(InputError, match="0 usable"):
+        read_table(pd.DataFrame({"town": ["Köln"], "y": [1.0]})[:0], "y")

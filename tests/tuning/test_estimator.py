@@ -93,3 +93,9 @@ def test_takes_numpy_grids():
 def test_bad_parameters_are_named(parameters, message):
     with pytest.raises(InputError, match=message):
         FiniteRankKRR(**parameters).fit(X, Y)
+
+
+def test_features_whose_squares_overflow_are_refused():
+    X = np.random.default_rng(0).standard_normal((50, 2))
+    with pytest.raises(InputError, match="overflows"):
+        FiniteRankKRR("polynomial", degree=64, lengthscale=1e-3, features="random").fit(X, X[:, 0])
