@@ -83,7 +83,7 @@ def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
     if not all((np.abs(values) <= MAX_FEATURE).all() for values in (factor, *parts.values())):
         raise ProblemError("kernel overflows on these rows. Set standardize = true, or give a larger lengthscale")
 
-    modes = _modes(spec, features, factor, ranks, population.label_noise)
+    modes = _modes(spec, population, features, factor, ranks)
     used: dict[Modes, set[int]] = {}
     for rank, of_rank in modes.items():
         if not len(of_rank.eigenvalues):
@@ -139,16 +139,23 @@ def _is_principal(spec: TableKernel) -> bool:
 
 
 def _modes(
-    spec: TableKernel, features: RowFeatures, factor: Array, ranks: Sequence[int], noise: float
+    spec: TableKernel, population: Population, features: RowFeatures, factor: Array, ranks: Sequence[int]
 ) -> dict[int, Modes]:
+    noise = population.label_noise
     if features.feature_map is None:
         whole = spectral_modes(factor, features.count, spec.scale) if _is_principal(spec) else ordered_modes(factor)
         return dict.fromkeys(ranks, whole.leading(max(ranks), noise))
     weight, from_kernel = features.feature_map.weight, spec.features == "nystroem"
-    by_width = {
-        width: spectral_modes(factor, width, weight(width), from_kernel).leading(width, noise)
-        for width in {min(rank, features.count) for rank in ranks}
-    }
+    by_width = {}
+    for width in {min(rank, features.count) for rank in ranks}:
+        modes = spectral_modes(factor, width, weight(width), from_kernel)
+        if modes.is_delicate:
+            # The shared factor's round-off depends on the largest M, so these get one of their own.
+            with threadpool_limits(1):
+                alone = RowFeatures(features.rows, features.feature_map, width)
+                own = row_factor(alone, population.labels, population.rows.population)
+                modes = spectral_modes(own, width, weight(width), from_kernel)
+        by_width[width] = modes.leading(width, noise)
     return {rank: by_width[min(rank, features.count)] for rank in ranks}
 
 

@@ -76,7 +76,7 @@ class RowBasis(Basis):
 
     def __init__(self, survey: Survey, modes: Modes) -> None:
         self.inputs, self.survey, self.modes = survey.rows, survey, modes
-        self._values = RowModes(survey.features, modes.rotation)
+        self._values = RowModes(survey.features, modes.rotation, modes.is_delicate)
 
     def features(self, x: Array, count: int) -> Array:
         return self._values(x, count).T

@@ -10,6 +10,7 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.problems.basis import row_blocks
 from sweep.problems.feature_maps import FeatureMap
+from sweep.problems.feature_maps.tiles import by_tiles
 from sweep.problems.scaling import Scaling
 
 REMEMBERED_VALUES = 2**25
@@ -87,9 +88,9 @@ class RowValues(ABC):
 class RowFeatures(RowValues):
     """φ_1, …, φ_count: those of a feature map, or else the columns themselves."""
 
-    def __init__(self, rows: ScaledRows, feature_map: FeatureMap | None = None) -> None:
+    def __init__(self, rows: ScaledRows, feature_map: FeatureMap | None = None, count: int | None = None) -> None:
         self.rows, self.feature_map = rows, feature_map
-        self.count = rows.shape[1] if feature_map is None else feature_map.count
+        self.count = count or (rows.shape[1] if feature_map is None else feature_map.count)
         self.length, self.width = len(rows), max(self.count, rows.shape[1])
 
     def _of_block(self, at: Array, count: int) -> Array:
@@ -103,12 +104,15 @@ class RowFeatures(RowValues):
 class RowModes(RowValues):
     """ψ = φ·rotation."""
 
-    def __init__(self, features: RowFeatures, rotation: Array) -> None:
-        self.features, self.rotation = features, rotation
+    def __init__(self, features: RowFeatures, rotation: Array, is_delicate: bool) -> None:
+        self.features, self.rotation, self.is_delicate = features, rotation, is_delicate
         self.length, self.count, self.width = features.length, rotation.shape[1], features.width
 
     def _of_block(self, at: Array, count: int) -> Array:
-        return self.features(at, len(self.rotation)) @ self.rotation[:, :count]
+        features = self.features(at, len(self.rotation))
+        if self.is_delicate:
+            return by_tiles(lambda tile: tile @ self.rotation, features, count)
+        return features @ self.rotation[:, :count]
 
     def _is_worth_keeping(self) -> bool:
         # Without kept features, each rank's table would be one more pass over all the data.

@@ -35,6 +35,11 @@ class Modes:
     coefficients: Array
     remainder: float
 
+    @property
+    def is_delicate(self) -> bool:
+        """Whether the weakest mode is so weak that the order of a sum can show in a cell."""
+        return bool((self.eigenvalues < KERNEL_TOLERANCE * self.eigenvalues[:1]).any())
+
     def leading(self, count: int, noise: float) -> "Modes":
         """The first `count` modes. Where the target's tail is only the labels' `noise`, it becomes exactly 0."""
         count = min(count, int(np.sum(self.eigenvalues >= LEAST_EIGENVALUE)))

@@ -234,13 +234,13 @@ def test_a_kernel_that_cannot_be_built_is_refused(rows, keys, ranks, message):
 
 @pytest.mark.parametrize(
     ("features", "columns", "lengthscale", "rank"),
-    [("nystroem", 1, 1, 30), ("nystroem", 3, 5, 150), ("eigen", 1, 1, 19)],
+    [("nystroem", 1, 1, 30), ("nystroem", 3, 5, 150), ("eigen", 1, 1, 19), ("random", 1, 1, 60)],
 )
 def test_cells_near_the_numerical_rank_do_not_depend_on_the_largest_m(run, features, columns, lengthscale, rank):
     kernels = {"k": {"kernel": "rbf", "lengthscale": lengthscale, "features": features}}
     frame, inputs = make_table(rows=501), [f"x{column}" for column in range(columns)]
     alone, beside = (
-        run(workflow(frame, kernels, {"M": ranks, "N": [101, 301], "ridge": [0, 1e-7]}, inputs=inputs)).sel(M=rank)
+        run(workflow(frame, kernels, {"M": ranks, "N": [21, 101, 301], "ridge": [0, 1e-7]}, inputs=inputs)).sel(M=rank)
         for ranks in (rank, [rank, rank + 71])
     )
     assert alone.risk.sel(ridge=0).notnull().any()

@@ -7,7 +7,7 @@ from sweep.arrays import EPS, Array, spans
 from sweep.factorisations import triangle
 from sweep.problems.basis import BLOCK_VALUES
 from sweep.problems.feature_maps.base import FeatureMap
-from sweep.problems.feature_maps.tiles import PANEL, tiles, whole_panels
+from sweep.problems.feature_maps.tiles import PANEL, by_tiles, whole_panels
 from sweep.problems.kernel_functions import kernel_matrix, require_psd
 from sweep.problems.problem import ProblemError
 from sweep.workflow.kernel_function import KernelFunction
@@ -58,10 +58,8 @@ class KernelModes(FeatureMap):
         self.extension = np.ascontiguousarray(vectors[:, ::-1][:, :held] / np.sqrt(values[::-1][:held]))
 
     def __call__(self, X: Array, count: int) -> Array:
-        features = np.empty((len(X), count))
-        for rows, tile in tiles(X):
+        def of_tile(tile: Array) -> Array:
             similarities = kernel_matrix(self.function, tile, self.rows)
-            for panel in spans(count, PANEL):
-                values = similarities @ self.extension[:, panel.start : panel.start + PANEL]
-                features[rows, panel] = values[: rows.stop - rows.start, : panel.stop - panel.start]
-        return features
+            return np.hstack([similarities @ self.extension[:, panel] for panel in spans(whole_panels(count), PANEL)])
+
+        return by_tiles(of_tile, X, count)

@@ -9,7 +9,7 @@ from scipy.linalg import blas
 
 from sweep.arrays import Array, spans
 from sweep.problems.feature_maps.base import FeatureMap
-from sweep.problems.feature_maps.tiles import PANEL, TILE, tiles, whole_panels
+from sweep.problems.feature_maps.tiles import PANEL, by_tiles, whole_panels
 from sweep.problems.kernel_functions import kernel_matrix, require_psd
 from sweep.workflow.kernel_function import KernelFunction
 
@@ -49,13 +49,12 @@ class Nystroem(FeatureMap):
         if count <= self._harmless:
             return self(X, count)
         panels = spans(min(whole_panels(count), len(self._padded)), PANEL)
-        features, (similarities, values) = np.empty((len(X), count)), np.empty((2, TILE, panels[-1].stop))
-        for rows, tile in tiles(X):
-            for panel in panels:
-                similarities[:, panel] = kernel_matrix(self.function, tile, self._padded[panel])
-                np.matmul(similarities[:, : panel.stop], self.inverse_factor[panel, : panel.stop].T, values[:, panel])
-            features[rows] = values[: rows.stop - rows.start, :count]
-        return features
+
+        def of_tile(tile: Array) -> Array:
+            similarities = np.hstack([kernel_matrix(self.function, tile, self._padded[panel]) for panel in panels])
+            return np.hstack([similarities[:, : at.stop] @ self.inverse_factor[at, : at.stop].T for at in panels])
+
+        return by_tiles(of_tile, X, count)
 
 
 @np.errstate(all="ignore")

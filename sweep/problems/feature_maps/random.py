@@ -7,6 +7,7 @@ import numpy as np
 
 from sweep.arrays import Array, spans
 from sweep.problems.feature_maps.base import FeatureMap
+from sweep.problems.feature_maps.tiles import by_tiles
 from sweep.problems.kernel_functions import COMBINE
 from sweep.problems.problem import ProblemError
 from sweep.workflow.kernel_function import KernelFunction
@@ -34,6 +35,9 @@ class RandomFeatures(FeatureMap):
         for span, sample in zip(spans(count, STREAM_FEATURES), self.samples, strict=False):
             features[:, span] = sample(X)[:, : span.stop - span.start]
         return features
+
+    def reproducibly(self, X: Array, count: int) -> Array:
+        return by_tiles(partial(self, count=count), X, count)
 
     def weight(self, count: int) -> float:
         return 1 / count

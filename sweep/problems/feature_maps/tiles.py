@@ -4,7 +4,7 @@ BLAS rounds differently for each shape. In fixed ones, a feature of a row comes 
 other features and rows are asked for.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -21,7 +21,11 @@ def whole_panels(count: int) -> int:
     return -(-count // PANEL) * PANEL
 
 
-def tiles(X: Array) -> Iterator[tuple[slice, Array]]:
-    """Each span of X's rows, with those rows as a tile. The last row is repeated to fill the last tile."""
+def by_tiles(function: Callable[[Array], Array], X: Array, count: int) -> Array:
+    """The first `count` columns of `function(X)`, which treats each row alone."""
+    values = np.empty((len(X), count))
     for rows in spans(len(X), TILE):
-        yield rows, X.take(np.arange(rows.start, rows.start + TILE), axis=0, mode="clip")
+        # The last row is repeated to fill the last tile.
+        tile = X.take(np.arange(rows.start, rows.start + TILE), axis=0, mode="clip")
+        values[rows] = function(tile)[: rows.stop - rows.start, :count]
+    return values
