@@ -8,6 +8,7 @@ from typing import Any
 
 from sweep.bounds.setting import BoundFunction, Setting
 from sweep.errors import InputError, suggest
+from sweep.workflow.paths import locate
 
 
 def load_bound(text: str) -> str | BoundFunction:
@@ -20,7 +21,7 @@ def load_bound(text: str) -> str | BoundFunction:
         raise InputError(f"The bound {text} names no function. Write {text}:function.")
     if not colon:
         return text
-    path = Path(file).expanduser()
+    path = locate(file)
     if not path.is_file():
         raise InputError(f"The bound {text} names {file}, which is not a file. Write it as file.py:function.")
     try:

@@ -63,8 +63,9 @@ def project(function: Function, basis: Basis, count: int, nodes: Array, weights:
     values = function(nodes)
     coefficients = basis.weighted_sums(nodes, weights * values, count)
     norm = np.sqrt(weights @ values**2)
-    # Round-off left in a coefficient that is zero by symmetry would swamp Σ γ²/λ_k.
-    coefficients = np.where(np.abs(coefficients) > 1e-14 * norm, coefficients, 0.0)
+    # Round-off left in a coefficient that is zero by symmetry would swamp Σ γ²/λ_k. It grows with the frequency.
+    round_off = 1e-14 * norm * np.sqrt(np.maximum(np.arange(count) / 128, 1))
+    coefficients = np.where(np.abs(coefficients) > round_off, coefficients, 0.0)
     tail = float(weights @ (values - basis.series(coefficients)(nodes)) ** 2)
     # A target inside the span falls to round-off at once. A smooth one outside it fades, and keeps its tail.
     for least in (1e-11 * norm, 1e-9 * norm):

@@ -87,6 +87,10 @@ def test_a_polynomial_with_fading_coefficients_has_no_tail():
     assert problem_of({"type": "legendre", "target": "x**34"}, 50).tails[35] == 0
 
 
+def test_round_off_in_thousands_of_modes_is_not_taken_for_a_tail():
+    assert problem_of({"type": "legendre", "target": "x**31"}, 4096).tails[32] == 0
+
+
 def test_a_smooth_target_outside_the_span_keeps_a_tail():
     assert 0 < problem_of({"type": "legendre", "target": "exp(x)"}, 40).remainder < 1e-26
 
