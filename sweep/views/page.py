@@ -1,5 +1,6 @@
 """One visitor's dashboard."""
 
+import asyncio
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
@@ -34,6 +35,7 @@ class Page:
     def __init__(self, watcher: Watcher) -> None:
         self.watcher, self.snapshot = watcher, watcher.snapshot
         self.document: Any = pn.state.curdoc
+        self.loop = asyncio.get_running_loop()
         wanted = {name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()}
         self.view, self.refused = self.snapshot.menu.settle(wanted)
         self.canvases = {pane: Canvas(430 if pane in PANES[:2] else 340, f"{pane} chart") for pane in PANES}
@@ -83,7 +85,8 @@ class Page:
 
     def _show(self, view: View) -> None:
         self.view, self.syncing = view, True
-        with pn.io.hold(self.document):
+        # One message for all the changes. `pn.io.hold` would drop those made while the browser is still loading.
+        with pn.io.unlocked():
             for field, control in self.controls.items():
                 choices = self.snapshot.menu.choices(field, view)
                 control.param.update(options={label: value for value, label in choices.items()}, value=view[field])
@@ -116,13 +119,15 @@ class Page:
 
     def _arrived(self, pane: str, wanted: tuple[Snapshot, Request], made: Future[Chart]) -> None:
         if self.document.session_context is not None and not made.cancelled():
-            self.document.add_next_tick_callback(partial(self._draw, pane, wanted, made))
+            # A callback is lost if this thread adds it while the server's has the document on hold.
+            draw = partial(self._draw, pane, wanted, made)
+            self.loop.call_soon_threadsafe(self.document.add_next_tick_callback, draw)
 
     def _draw(self, pane: str, wanted: tuple[Snapshot, Request], made: Future[Chart]) -> None:
         self.waiting.discard(pane)
         self.shown[pane] = wanted
         error = made.exception()
-        with pn.io.hold(self.document):
+        with pn.io.unlocked():
             self.canvases[pane].show(message_chart("Cannot draw this", str(error)) if error else made.result())
             self._outline()
         if pane == "map" and self.document.roots and self._is_current("map"):

@@ -3,18 +3,22 @@ import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import Future, ThreadPoolExecutor
 from urllib.error import HTTPError
 from urllib.parse import parse_qsl, urlsplit
 from urllib.request import Request, urlopen
 
 import numpy as np
 import pandas as pd
+import panel as pn
 import psutil
 import pytest
 import xarray as xr
 from PIL import Image
 
 import sweep
+from sweep.views.page import Page
+from sweep.views.watching import Watcher
 from tests.stores import GRID, HTML, emptied, path_of
 
 
@@ -77,6 +81,26 @@ def test_it_fills_in_while_a_sweep_runs_and_grows(visit, cube, run, tmp_path):
                 break
             visit.page.wait_for_timeout(200)
     assert shown.actual.tolist() == grown.risk_median.sel(ridge=1e-4, noise_var=0.05).values.ravel().tolist()
+
+
+def test_a_chart_that_arrives_while_the_page_loads_and_is_on_hold_is_drawn(visit, url, monkeypatch):
+    late, chart = Future(), Watcher.chart
+    asked = []
+
+    def held_back(watcher, *wanted):
+        asked.append(chart(watcher, *wanted))
+        return late if len(asked) == 1 else asked[-1]
+
+    def deliver(page):
+        if not late.done():
+            with pn.io.hold(page.document), ThreadPoolExecutor(1) as pool:
+                pool.submit(late.set_result, asked[0].result()).result()
+
+    urlopen(url).read()
+    monkeypatch.setattr(Watcher, "chart", held_back)
+    monkeypatch.setattr(Page, "_look", deliver)
+    visit.page.goto(f"{url}?bound=bach")
+    assert len(visit.pane("map", "bach")["table"])
 
 
 def test_failures_are_counted_and_explained_as_text(visit, troubled):
