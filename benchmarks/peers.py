@@ -10,63 +10,68 @@ import sys
 import tempfile
 import tomllib
 from pathlib import Path
+from statistics import median
 
 from benchmarks.measure import SWEEP, Measurement, measure, write_workflow
 from benchmarks.workloads import HEADLINE, WORKLOADS
 
 WORKERS = 2
+PEERS = ["ridge_path", "per_cell"]
 
 
-def time_sweep(workflow: dict, folder: Path, repeats: int) -> Measurement:
-    """The median of some runs, each into a new store."""
-    path, store = write_workflow(folder / "workflow.toml", workflow), folder / "store.zarr"
-    runs = []
-    for _ in range(repeats):
-        runs.append(measure(*SWEEP, "run", path, "--store", store, "--workers", WORKERS))
-        shutil.rmtree(store)
-    return sorted(runs, key=lambda run: run.seconds)[repeats // 2]
+def time_sweep(workflow: dict, folder: Path, fluctuation: bool) -> Measurement:
+    path = write_workflow(folder / "workflow.toml", workflow | {"fluctuation": fluctuation})
+    run = measure(*SWEEP, "run", path, "--store", folder / "store.zarr", "--workers", WORKERS)
+    shutil.rmtree(folder / "store.zarr")
+    return run
 
 
-def time_peer(peer: str, workflow: dict, folder: Path, budget: float) -> tuple[float, int]:
-    """Seconds for every trial, and how many trials were really run."""
+def time_peer(peer: str, workflow: dict, folder: Path, trials: int) -> tuple[float, float]:
+    """Seconds for the whole workflow, scaled from a run of `trials`, and the seconds of computing for each trial."""
     from sweep.workflow.schema import load_workflow
 
-    resolved, trials = load_workflow(workflow).resolved(), 1
-    while True:
-        (folder / "peer.json").write_text(json.dumps(resolved | {"trials": trials}))
-        run = measure(sys.executable, "-m", "benchmarks.peer_programs", peer, folder / "peer.json", WORKERS)
-        computing = float(run.output)
-        affordable = min(resolved["trials"], int(trials * budget / computing))
-        if affordable < min(2 * trials, resolved["trials"]) or affordable == trials:
-            return run.seconds + computing * (resolved["trials"] / trials - 1), trials
-        trials = affordable
+    (folder / "peer.json").write_text(json.dumps(load_workflow(workflow).resolved() | {"trials": trials}))
+    run = measure(sys.executable, "-m", "benchmarks.peer_programs", peer, folder / "peer.json", WORKERS)
+    each = float(run.output) / trials
+    return run.seconds + each * (workflow["trials"] - trials), each
+
+
+def compare(workflow: dict, folder: Path, peers: list[str], rounds: int, budget: float) -> None:
+    """A machine's speed drifts, so each round runs every program, and ratios are taken within a round."""
+    affordable = {peer: int(budget / time_peer(peer, workflow, folder, 1)[1]) for peer in peers}
+    trials = {peer: min(max(count, 1), workflow["trials"]) for peer, count in affordable.items()}
+    ours: list[Measurement] = []
+    others: dict[str, list[float]] = {name: [] for name in ("with fluctuation", *peers)}
+    for _ in range(rounds):
+        others["with fluctuation"].append(time_sweep(workflow, folder, True).seconds)
+        ours.append(time_sweep(workflow, folder, False))
+        for peer in peers:
+            others[peer].append(time_peer(peer, workflow, folder, trials[peer])[0])
+    typical = sorted(ours, key=lambda run: run.seconds)[rounds // 2]
+    load = f"largest process {typical.peak_megabytes:.0f} MB, cores {typical.busy:.0%} busy"
+    print(f"  {'sweep run':<16}{typical.seconds:10.2f} s   {load}")
+    for name, times in others.items():
+        ratios = [seconds / run.seconds for seconds, run in zip(times, ours, strict=True)]
+        spread = f"{median(ratios):.2f}× as long ({min(ratios):.2f} to {max(ratios):.2f})"
+        scaled = f", from {trials[name]} of {workflow['trials']} trials" if name in peers else ""
+        print(f"  {name:<16}{median(times):10.2f} s   {spread}{scaled}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", default=HEADLINE)
     parser.add_argument("--quick", action="store_true", help="a tiny grid, to check that the benchmark runs")
-    parser.add_argument("--no-peers", action="store_true")
-    parser.add_argument("--once", action="store_true", help="one run of the sweep, not the median of three")
+    parser.add_argument("--peers", nargs="*", default=PEERS[:1], choices=PEERS, help="default: %(default)s")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument(
         "--peer-seconds", type=float, default=10, help="a slower peer runs fewer trials, and its time is scaled up"
     )
     options = parser.parse_args()
-    repeats, budget = 1 if options.quick or options.once else 3, 0 if options.quick else options.peer_seconds
+    method = (PEERS, 1, 0) if options.quick else (options.peers, options.rounds, options.peer_seconds)
     for name in ["tiny"] if options.quick else options.workloads:
-        workflow = WORKLOADS[name] if name in WORKLOADS else tomllib.loads(Path(name).read_text())
+        print(name)
         with tempfile.TemporaryDirectory() as scratch:
-            plain = time_sweep(workflow | {"fluctuation": False}, Path(scratch), repeats)
-            full = time_sweep(workflow | {"fluctuation": True}, Path(scratch), 1)
-            load = f"largest process {plain.peak_megabytes:.0f} MB, cores {plain.busy:.0%} busy"
-            print(f"{name}\n  sweep run         {plain.seconds:8.2f} s   {load}")
-            print(f"  with fluctuation  {full.seconds:8.2f} s   {full.seconds / plain.seconds:.2f}× as long")
-            # One kernel's trial of `tall` or `ranks` alone would keep the per-cell peer busy for minutes.
-            peers = ["ridge_path"] + ["per_cell"] * (Path(name).stem in ("map", "tiny"))
-            for peer in [] if options.no_peers else peers:
-                seconds, trials = time_peer(peer, workflow, Path(scratch), budget)
-                scaled = f"scaled from {trials} of {workflow['trials']} trials"
-                print(f"  {peer:<16}  {seconds:8.2f} s   {seconds / plain.seconds:.1f}× as long ({scaled})", flush=True)
+            compare(WORKLOADS.get(name) or tomllib.loads(Path(name).read_text()), Path(scratch), *method)
 
 
 if __name__ == "__main__":
