@@ -30,15 +30,18 @@ class Resolvent:
         pivots = _pivots(diagonal, couplings, ridges)
         inverses, size = 1 / pivots, len(pivots)
 
-        # Six recurrences share two loops, and so their overhead. One goes down the rows, and the other back up.
+        # Six recurrences share two loops, and so their overhead. Both take their factors from `steps`, which holds
+        # m² with its rows reversed, m², m and 1. Arrays are reused once they are spent, to stay in cache.
         steps = np.empty((size - 1, 4, *pivots.shape[1:]))
         m = np.multiply(-couplings, inverses[:-1], out=steps[:, 2])
         np.square(m, out=steps[:, 1])
         steps[:, 0], steps[:, 3] = steps[::-1, 1], 1
         down, up = np.empty((2, size, 3, *pivots.shape[1:]))
+        # Down the rows: R_jj (reversed), d′, and the forward half of the solve.
         down[:, 0], down[:, 1], down[:, 2] = inverses[::-1], 1, vectors
         _recur(steps[:, :3], down)
         self.diagonal, slopes, forward = down[::-1, 0], down[:, 1], down[:, 2]
+        # Back up: the part of (R²)_jj from rows j onwards, the rest of the solve, and c (reversed).
         np.square(self.diagonal, out=up[:, 0])
         np.multiply(forward, inverses, out=up[:, 1])
         np.multiply(slopes[:-1], inverses[:-1], out=up[-2::-1, 2])
