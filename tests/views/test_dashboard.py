@@ -136,7 +136,8 @@ def test_pictures_download(url, name, start):
 def test_a_download_is_refused_for_a_missing_view_or_another_sites_name(url, query, headers, code):
     with pytest.raises(HTTPError) as refusal:
         urlopen(Request(f"{url}download/map.csv?{query}", headers=headers))
-    assert refusal.value.code == code
+    with refusal.value as response:
+        assert response.code == code
 
 
 def test_the_command_listens_on_loopback_and_stops_quietly(lone):
