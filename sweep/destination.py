@@ -7,12 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sweep.errors import InputError, suggest
+from sweep.paths import locate
 
 
 def local_path(path: str | os.PathLike[str], extensions: Collection[str]) -> Path:
     if "://" in os.fspath(path):
         raise InputError(f"{path} is a URL, and this writes a local file. Give a path, and upload the result.")
-    destination = Path(os.path.expanduser(path))  # noqa: PTH111, since Path raises on an unknown ~user
+    destination = locate(path)
     if destination.suffix.lower() not in extensions:
         raise InputError(f"Cannot write {path} with that extension. {suggest(destination.suffix, extensions)}.")
     return destination

@@ -17,7 +17,7 @@ from sweep.analysis.selection import select
 from sweep.destination import local_path, staged
 from sweep.errors import InputError
 from sweep.store.arrays import Store, read_attributes
-from sweep.store.cube import Cube, as_dataset
+from sweep.store.cube import Cube, as_dataset, live_cube
 from sweep.store.location import Location
 from sweep.store.variables import MAP
 
@@ -84,7 +84,7 @@ def _as_rows(cube: xr.Dataset, variables: list[str]) -> xr.Dataset:
 
 
 def _require_whole(data: xr.Dataset, cube: xr.Dataset) -> None:
-    whole = as_dataset(cube.encoding["source"]) if "source" in cube.encoding else None
+    whole = live_cube(cube.encoding["source"]) if "source" in cube.encoding else None
     if whole is None or data.sizes != whole.sizes or set(data) != set(whole):
         raise InputError("A .zarr export is a whole store, so it takes no selection or summary. Export those as .nc.")
 

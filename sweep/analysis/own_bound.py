@@ -8,7 +8,7 @@ from typing import Any
 
 from sweep.bounds.setting import BoundFunction, Setting
 from sweep.errors import InputError, suggest
-from sweep.workflow.paths import locate
+from sweep.paths import locate
 
 
 def load_bound(text: str) -> str | BoundFunction:

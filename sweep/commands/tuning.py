@@ -13,8 +13,8 @@ from sweep.commands.options import JsonOption, SchedulerOption, WorkersOption
 from sweep.destination import check_destination, write_whole
 from sweep.errors import InputError
 from sweep.imports import quick_imports
+from sweep.paths import locate
 from sweep.tuning.search import DEFAULT_STORE, prepare
-from sweep.workflow.paths import locate
 
 if TYPE_CHECKING:
     from sweep.tuning.outcome import Search

@@ -10,6 +10,7 @@ from typing import Any, Self
 import fsspec
 
 from sweep.errors import InputError
+from sweep.paths import locate
 from sweep.store.faults import explained, remote_code
 
 StoreSource = str | os.PathLike[str]
@@ -30,7 +31,7 @@ class Location:
             raise InputError(f"This takes a store's path or URL, and got a {type(store).__name__}. Give the path.")
         text = os.fspath(store).removeprefix("file://")
         if "://" not in text:
-            return cls(os.path.realpath(os.path.expanduser(text)))  # noqa: PTH111 (Path raises on an unknown ~user)
+            return cls(os.path.realpath(locate(text)))
         if not S3_URL.fullmatch(text):
             # The URL is not quoted, since it may hold a key.
             raise InputError(

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from python_calamine import CalamineError
 
 from sweep.errors import InputError
+from sweep.paths import locate
 from sweep.tables.frame import Frame
 from sweep.tables.options import Name, Reading
 from sweep.tables.sheets import read_delimited, read_workbook
@@ -31,7 +32,7 @@ def open_frame(source: Source, wanted: Sequence[Name], reading: Reading) -> Fram
         return _from_dataframe(source)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"A {type(source).__name__} is not a table. Give a file's path, or a pandas DataFrame.")
-    path = Path(os.path.expanduser(source))  # noqa: PTH111, since Path raises for a name such as ~old.csv
+    path = locate(source)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
         path.open("rb").close()

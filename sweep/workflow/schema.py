@@ -12,11 +12,11 @@ from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, mod
 
 from sweep.decoding import decode
 from sweep.errors import InputError
+from sweep.paths import locate
 from sweep.workflow.cluster import Cluster
 from sweep.workflow.grid import Grid
 from sweep.workflow.kernel_spec import KernelSpec
 from sweep.workflow.kernels import parse_kernels
-from sweep.workflow.paths import locate
 from sweep.workflow.section import Count, Number, Section, Whole
 
 MAX_TRIALS = 10**6

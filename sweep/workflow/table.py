@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import BeforeValidator, Field, PrivateAttr, StrictInt, ValidationInfo, field_validator, model_validator
 
 from sweep.arrays import Array
+from sweep.paths import locate
 from sweep.workflow.kernel_function import Features, KernelFunction
 from sweep.workflow.kernel_spec import KernelSpec
-from sweep.workflow.paths import locate
 from sweep.workflow.section import Number
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
+from sweep.paths import locate
 from sweep.workflow.fingerprint import fingerprint, is_users_module
-from sweep.workflow.paths import locate
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The files that a workflow names."""
+"""The paths that users give."""
 
 import os
 from pathlib import Path
