@@ -28,6 +28,8 @@ WITH_NOISE = {
     "train_error": ("train_", "mean squared error on the noisy training labels"),
     "holdout_error": ("holdout_", "mean squared error on the held-out rows"),
     "group_error": ("group_", "mean squared error on a group's rows"),
+    "unseen_error": ("unseen_", "mean squared error on the rows that the trial did not train on"),
+    "unseen_group_error": ("unseen_group_", "mean squared error on a group's rows that the trial did not train on"),
 }
 
 

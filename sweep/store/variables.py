@@ -66,6 +66,12 @@ TRIAL_VARIABLES = {
     "holdout_variance_per_noise": Variable(CELL, "error on held-out rows per unit noise variance", needed=_holdout),
     "group_bias": Variable((*CELL, "group"), "a group's error without added noise", needed=_groups),
     "group_variance_per_noise": Variable((*CELL, "group"), "a group's error per unit noise variance", needed=_groups),
+    "unseen_bias": Variable(CELL, "error on unseen rows without added noise", needed=_holdout),
+    "unseen_variance_per_noise": Variable(CELL, "error on unseen rows per unit noise variance", needed=_holdout),
+    "unseen_group_bias": Variable((*CELL, "group"), "error on a group's unseen rows without noise", needed=_groups),
+    "unseen_group_variance_per_noise": Variable(
+        (*CELL, "group"), "error on a group's unseen rows per unit noise variance", needed=_groups
+    ),
     "shift_norm": Variable(CELL, "‖w‖², where w = λΛ⁻¹γ − tE", needed=_fluctuation),
     "filtered_shift_norm": Variable(CELL, "‖P̄w‖², where P̄ = Λ/(Λ + λ)", needed=_fluctuation),
     "gram_min": Variable(DRAW, "least eigenvalue of G", needed=_fluctuation),
