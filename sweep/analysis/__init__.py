@@ -19,6 +19,7 @@ _MODULES = {
     "spectrum": "design",
     "training": "observed",
     "holdout": "observed",
+    "prediction_error": "observed",
     "groups": "observed",
     "findings": "headlines",
 }

@@ -83,8 +83,8 @@ def _summaries(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
 def _over_trials(cube: xr.Dataset, name: str) -> xr.Dataset:
     if name in COMPONENTS:
         return summary(cube, name)
-    if name == "group_error":
-        return group_summary(cube)
+    if name in ("group_error", "unseen_group_error"):
+        return group_summary(cube, name)
     if name in WITH_NOISE:
         return error_summary(cube, name)
     if name == "status":
