@@ -14,6 +14,13 @@ def absorb(factor: Array, rows: Array) -> Array:
     return lapack.dtpqrt(0, min(32, len(factor)), factor, rows, overwrite_a=1)[0]
 
 
+def trapezoid(rows: Array) -> Array:
+    """R of the QR factorisation of `rows`. It has no more rows than they do, and no more rows than columns."""
+    if not (side := min(rows.shape)):
+        return rows[:0]
+    return np.triu(lapack.dgeqrt(min(32, side), rows)[0][:side])
+
+
 def triangle(blocks: Iterable[Array]) -> Array:
     """R of the QR factorisation of row blocks stacked on each other, holding one block at a time."""
     factor: Any = None

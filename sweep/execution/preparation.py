@@ -8,7 +8,6 @@ from sweep.execution.planning import Plan, plan_layout
 from sweep.execution.stages import stages
 from sweep.execution.tiling import choose_chunks
 from sweep.problems.catalogue import build_kernel
-from sweep.problems.problem import HOLDOUT
 from sweep.store.arrays import ROOT_KEY, Store, read_attributes
 from sweep.store.layout import Layout
 from sweep.store.location import Location
@@ -54,8 +53,8 @@ def prepare(
         layout.axes["kernel"].index(label): build_kernel(label, union.kernels[label], union.grid.M, union.seed)
         for label in labels
     }
-    probes = (probe for kernel in kernels.values() for problem in kernel.values() for probe in problem.probes)
-    layout = layout.with_groups(probe for probe in probes if probe is not HOLDOUT)
+    tables = [problem.row_groups for kernel in kernels.values() for problem in kernel.values() if problem.row_groups]
+    layout = layout.with_groups(name for groups in tables for name in groups.names)
     return Work(root, stored, layout, labels, pack(kernels), plan)
 
 

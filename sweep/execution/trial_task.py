@@ -9,8 +9,8 @@ from sweep.arrays import Array, spans
 from sweep.cell_status import Status
 from sweep.execution.task import Task
 from sweep.execution.tiling import tiling_of, trial_seconds
-from sweep.problems.problem import HOLDOUT, Kernel, Problem, nested_groups
-from sweep.risk.accuracy import BIAS, PROBES
+from sweep.problems.problem import Kernel, nested_groups
+from sweep.risk.accuracy import BIAS, ROW_SETS
 from sweep.store.arrays import Store
 from sweep.store.layout import Layout
 from sweep.store.variables import TRIAL_VARIABLES
@@ -65,16 +65,14 @@ class TrialTask(Task):
             wanted = missing[at] & drawable
             draws = seeded_draws(problem, layout.workflow.seed, trials.tolist())
             solution = solve(problem, used_ranks, sizes, ridges, draws, wanted, layout.workflow.fluctuation)
-            for stored, fresh in _destinations(results, layout, problem, solution):
+            for stored, fresh in _destinations(results, layout, solution):
                 stored[at] = np.where(wanted if stored.ndim == 4 else wanted.any(axis=2), fresh, stored[at])
             outcome = np.where(np.isnan(solution.cells[BIAS]), Status.UNRESOLVED, Status.DONE)
             status[at] = np.where(missing[at], np.where(drawable, outcome, Status.UNDEFINED), status[at])
         return results | {"status": status}
 
 
-def _destinations(
-    results: dict[str, Array], layout: Layout, problem: Problem, solution: "Solution"
-) -> Iterator[tuple[Array, Array]]:
+def _destinations(results: dict[str, Array], layout: Layout, solution: "Solution") -> Iterator[tuple[Array, Array]]:
     """Each array of the solution, beside the view of `results` that it belongs in."""
     for names, rows in (
         (CELL_ROWS, solution.cells),
@@ -83,13 +81,11 @@ def _destinations(
     ):
         for name, row in zip(names, rows, strict=False):
             yield results[name], row
-    probe_rows = iter(solution.cells[PROBES:])
-    for probe in problem.probes:
+    set_rows = iter(solution.cells[ROW_SETS:])
+    for kind, group in solution.scored_rows:
         for term in CELL_ROWS[:2]:
-            if probe is HOLDOUT:
-                yield results[f"holdout_{term}"], next(probe_rows)
-            else:
-                yield results[f"group_{term}"][..., layout.axes["group"].index(probe)], next(probe_rows)
+            stored = results[f"{kind}_{term}"]
+            yield (stored if group is None else stored[..., layout.axes["group"].index(group)]), next(set_rows)
 
 
 def trial_tasks(layout: Layout, kernels: list[int]) -> Iterator[TrialTask]:

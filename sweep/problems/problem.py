@@ -1,17 +1,16 @@
 """A learning problem in the coordinates of its kernel's Mercer modes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from sweep.arrays import Array
 from sweep.problems.basis import Basis
+from sweep.problems.row_groups import RowGroups
 
 VISIBLE_TAIL = 1e-20
-HOLDOUT = None
-"""The key of the held-out rows among a problem's probes. Every other key is a group's name."""
 
 
 class ProblemError(ValueError):
@@ -45,8 +44,8 @@ class Problem:
     """Inputs and weights that integrate k(x)·f(x)², where such a rule exists."""
     finite: bool = False
     """Whether `quadrature` lists every input that can be drawn, so that its maxima are true suprema."""
-    probes: dict[str | None, Array] = field(default_factory=dict)
-    """Other test sets, each as the mean of zzᵀ over its rows, where z = (ψ_1, …, ψ_rank, label)."""
+    row_groups: RowGroups | None = None
+    """For a table, its held-out rows and its groups, which have errors of their own."""
     census: Callable[[int], tuple[Array, float, float]] | None = None
     """For equally likely `finite` inputs, what would otherwise take two passes over them at each rank: those of
     greatest k(x), at least `heaviest_count`, and the mean and the greatest of k(x)·(f − f_{≤M})²."""

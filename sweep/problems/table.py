@@ -11,7 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from sweep.arrays import EPS, Array
 from sweep.problems.feature_maps import feature_map
-from sweep.problems.problem import HOLDOUT, Kernel, Problem, ProblemError
+from sweep.problems.problem import Kernel, Problem, ProblemError
+from sweep.problems.row_groups import RowGroups
 from sweep.problems.scaling import Scaling
 from sweep.problems.table_basis import RowBasis, Survey
 from sweep.problems.table_features import RowFeatures, ScaledRows
@@ -20,7 +21,7 @@ from sweep.problems.table_rows import Rows, split_rows
 from sweep.workflow.table import TableKernel
 
 MAX_MATRIX_BYTES = 4 * 2**30
-"""For the M × M matrices of one kernel: each rank's rotation, and its second moments on the holdout and each group."""
+"""For the M × M matrices of one kernel: each rank's rotation, and its factor on the holdout and each group."""
 MAX_FEATURE = 1e100
 _POPULATIONS: WeakKeyDictionary[Any, dict[tuple[float, bool, int], "Population"]] = WeakKeyDictionary()
 
@@ -32,8 +33,13 @@ class Population:
     everything: ScaledRows
     labels: Array
     rows: Rows
-    probes: dict[str | None, Array]
-    """The held-out rows, and each group's rows within the population."""
+    group_names: list[str]
+    membership: Array
+    """The position of each row's group. Without groups it is 0."""
+    population_rows: list[Array]
+    """Each group's rows within the population."""
+    holdout_rows: list[Array]
+    """Each group's held-out rows."""
     spread: float
     """The root of the inputs' total variance."""
     label_noise: float
@@ -46,27 +52,47 @@ class Population:
         scaling = Scaling.fit(table.inputs[inside] if len(outside) else table.inputs)
         varying = scaling.factor[scaling.factor > 0]
         labels = table.labels - spec.standardize * table.labels[inside].mean()
-        probes: dict[str | None, Array] = {HOLDOUT: outside} if len(outside) else {}
+        names, membership = np.empty(0, str), np.zeros(len(labels), int)
         if table.groups is not None:
-            names, members = np.unique(table.groups[inside].astype(str), return_inverse=True)
-            probes |= {str(name): inside[members == position] for position, name in enumerate(names)}
+            names, membership = np.unique(table.groups.astype(str), return_inverse=True)
+        groups = range(max(len(names), 1))
         centred, given = (np.sqrt(np.mean(values[inside] ** 2)) for values in (labels, table.labels))
         return cls(
             ScaledRows(table.inputs, scaling if spec.standardize else None, np.arange(len(labels))),
             labels,
             Rows(inside),
-            probes,
+            names.tolist(),
+            membership.astype(np.min_scalar_type(len(names))),
+            population_rows=[inside[membership[inside] == group] for group in groups],
+            holdout_rows=[outside[membership[outside] == group] for group in groups],
             spread=float(np.sqrt(len(varying)) if spec.standardize else np.hypot.reduce(1 / varying, initial=0)) or 1.0,
             label_noise=float(1e-12 * centred + min(4 * EPS * given, 1e-9 * centred)),
         )
 
-    def factors(self, features: RowFeatures) -> tuple[Array, dict[str | None, Array]]:
-        """The triangular factor of the population, and of each probe. Each row is read once."""
-        parts = {name: row_factor(features, self.labels, rows) for name, rows in self.probes.items()}
-        shares = {name: len(rows) / self.rows.limit for name, rows in self.probes.items() if name is not HOLDOUT}
-        if not shares:
-            return row_factor(features, self.labels, self.rows.population), parts
-        return stacked_factor(parts[name] * np.sqrt(share) for name, share in shares.items()), parts
+    def factors(self, features: RowFeatures) -> tuple[Array, list[Array], list[Array]]:
+        """The triangular factor of the population, of each group in it, and of each group's held-out rows."""
+        inside = [row_factor(features, self.labels, rows) for rows in self.population_rows]
+        outside = [row_factor(features, self.labels, rows) for rows in self.holdout_rows]
+        if not self.group_names:
+            return inside[0], inside, outside
+        shares = [len(rows) / self.rows.limit for rows in self.population_rows]
+        whole = stacked_factor(part * np.sqrt(share) for part, share in zip(inside, shares, strict=True) if share)
+        return whole, inside, outside
+
+    def row_groups(self, modes: Modes, inside: list[Array], outside: list[Array]) -> RowGroups:
+        """The groups in the coordinates of `modes`, from the factors of their features."""
+
+        def of_sums(factors: list[Array], row_sets: list[Array]) -> list[Array]:
+            return [modes.mode_factor(one) * np.sqrt(len(rows)) for one, rows in zip(factors, row_sets, strict=True)]
+
+        return RowGroups(
+            self.group_names,
+            self.membership,
+            population_counts=np.array([len(rows) for rows in self.population_rows]),
+            holdout_counts=np.array([len(rows) for rows in self.holdout_rows]),
+            population_factors=of_sums(inside, self.population_rows) if self.group_names else [],
+            holdout_factors=of_sums(outside, self.holdout_rows),
+        )
 
 
 def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
@@ -79,8 +105,8 @@ def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
     with np.errstate(all="ignore"):
         features = _row_features(spec, population, max(ranks), seed)
         with _limited_threads(features):
-            factor, parts = population.factors(features)
-    if not all((np.abs(values) <= MAX_FEATURE).all() for values in (factor, *parts.values())):
+            factor, inside, outside = population.factors(features)
+    if not all((np.abs(values) <= MAX_FEATURE).all() for values in (factor, *inside, *outside)):
         raise ProblemError("kernel overflows on these rows. Set standardize = true, or give a larger lengthscale")
 
     modes = _modes(spec, population, features, factor, ranks)
@@ -104,7 +130,7 @@ def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
             population.labels.take,
             quadrature,
             finite=True,
-            probes={name: one.second_moments(part) for name, part in parts.items()},
+            row_groups=population.row_groups(one, inside, outside),
             census=basis.census,
         )
         for one, basis in bases.items()
@@ -164,7 +190,8 @@ def _require_room(spec: TableKernel, population: Population, ranks: Sequence[int
     most = columns if _is_principal(spec) else np.inf if spec.features == "random" else population.rows.limit
     widths = {min(rank, most) for rank in ([max(ranks)] if spec.features == "eigen" else ranks)}
     modes = {width: min(width, population.rows.limit) for width in widths}
-    size = 8 * sum(count * (width + len(population.probes) * count) for width, count in modes.items())
+    row_sets = len(population.group_names) + bool(spec.holdout)
+    size = 8 * sum(count * (width + row_sets * count) for width, count in modes.items())
     if size > MAX_MATRIX_BYTES:
         raise ProblemError(
             f"features = {spec.features!r} needs {size / 2**30:.1f} GB of matrices for these values of grid.M, and "

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import qr, solve_triangular, svd
 
 from sweep.arrays import Array
-from sweep.factorisations import jacobi_svd, triangle
+from sweep.factorisations import jacobi_svd, trapezoid, triangle
 from sweep.problems.problem import tail_sums
 from sweep.problems.table_features import RowFeatures
 from sweep.workflow.kernel_spec import LEAST_EIGENVALUE
@@ -49,14 +49,14 @@ class Modes:
         rotation = np.ascontiguousarray(self.rotation[:, :count])
         return Modes(rotation, self.eigenvalues[:count], coefficients, float(tails[count]))
 
-    def second_moments(self, factor: Array) -> Array:
-        """The mean of zzᵀ, where z = (ψ, label), over the rows that `factor` comes from."""
+    def mode_factor(self, factor: Array) -> Array:
+        """R of some rows' modes and labels, from R of their features and labels."""
         width = len(self.rotation)
-        mapped = factor[:width, :width] @ self.rotation
-        moments = np.empty((mapped.shape[1] + 1,) * 2)
-        moments[:-1, :-1] = mapped.T @ mapped
-        moments[-1] = moments[:, -1] = np.append(factor[:width, -1] @ mapped, factor[:, -1] @ factor[:, -1])
-        return moments
+        mapped = np.column_stack([factor[:width, :width] @ self.rotation, factor[:width, -1]])
+        if len(factor) > width:
+            beyond = np.append(np.zeros(self.rotation.shape[1]), np.linalg.norm(factor[width:, -1]))
+            mapped = np.vstack([mapped, beyond])
+        return trapezoid(mapped)
 
 
 def stacked_factor(blocks: Iterable[Array]) -> Array:
@@ -67,6 +67,8 @@ def stacked_factor(blocks: Iterable[Array]) -> Array:
 
 def row_factor(features: RowFeatures, labels: Array, rows: Array) -> Array:
     """R for `rows`, in one pass."""
+    if not len(rows):
+        return np.empty((0, features.count + 1))
     parts = (rows[block] for block in features.blocks(len(rows)))
     return (
         stacked_factor(np.column_stack([features(at, features.count), labels[at]]) for at in parts) / len(rows) ** 0.5

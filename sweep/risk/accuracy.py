@@ -12,21 +12,14 @@ TRAIN_FLOOR = 1e-9
 MAX_VARIANCE = 1e10
 """The variance per unit noise beyond which float64 cannot be trusted: such a cell is unresolved."""
 
-BIAS, VARIANCE, TRAIN_BIAS, TRAIN_VARIANCE, PROBES = range(5)
-"""Rows of a route's result. Variances are per unit noise. From PROBES on: each probe's bias, then its variance."""
+BIAS, VARIANCE, TRAIN_BIAS, TRAIN_VARIANCE, ROW_SETS = range(5)
+"""Rows of a route's result. Variances are per unit noise. From ROW_SETS on: each set's bias, then its variance."""
 
 
 def keep_accurate(values: Array, errors: list[Array], norm_squared: float) -> Array:
-    """`values`, with NaN in each cell whose estimated errors (one for each row before PROBES) break the contract."""
+    """`values`, with NaN in each cell whose estimated errors (one for each row before ROW_SETS) break the contract."""
     floors = (BIAS_FLOOR * norm_squared, 0.0, TRAIN_FLOOR * norm_squared, TRAIN_FLOOR)
     accurate = values[VARIANCE] <= MAX_VARIANCE
     for value, error, floor in zip(values, errors, floors, strict=False):
         accurate &= error <= RELATIVE * value + floor
     return np.where(accurate, np.maximum(values, 0), np.nan)
-
-
-def probe_errors(probe: Array, fits: Array, directions: Array) -> tuple[Array, Array]:
-    """The mean squared error on a probe of each row of `fits`, and its metric applied to each of `directions`."""
-    rank = fits.shape[-1]
-    metric = probe[:rank, :rank]
-    return np.vecdot(fits @ metric - 2 * probe[-1, :rank], fits) + probe[-1, -1], directions @ metric

@@ -1,16 +1,17 @@
 """Solving a batch of samples: the cheapest route first, then surer ones for whatever it could not vouch for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from sweep.arrays import Array, as_slice, blocks, spans
-from sweep.risk.accuracy import BIAS, PROBES
+from sweep.risk.accuracy import BIAS, ROW_SETS
 from sweep.risk.cholesky import solve_nested
 from sweep.risk.costs import cholesky_seconds, nested_count, path_seconds
 from sweep.risk.fluctuation import error_norms, gram_extremes, shift_norms
 from sweep.risk.gram import Moments, Sample
 from sweep.risk.path import solve_dual, solve_primal
+from sweep.risk.row_sets import RowSet, SampleRows
 from sweep.risk.stable import solve_stable
 
 CACHED_VALUES = 2**16
@@ -22,11 +23,19 @@ class Batch:
     """Every trial of `sample` at a few N. Masks run over (M, ridge, sample), where a sample is one (N, trial)."""
 
     def __init__(
-        self, sample: Sample, moments: Moments, first_rows: Array, ranks: Array, ridges: Array, wanted: Array
+        self,
+        sample: Sample,
+        moments: Moments,
+        first_rows: Array,
+        table_rows: SampleRows | None,
+        ranks: Array,
+        ridges: Array,
+        wanted: Array,
     ) -> None:
         self.problem, self.draws, self.moments, self.first_rows = sample.problem, sample.draws, moments, first_rows
         self.ranks, self.ridges, self.wanted = ranks, ridges, wanted
-        self.cells = np.full((PROBES + 2 * len(self.problem.probes), *wanted.shape), np.nan)
+        self.table_rows = table_rows
+        self.cells = np.full((ROW_SETS + 2 * len(table_rows or ()), *wanted.shape), np.nan)
         self.planes = [(int(moments.N[span.start, 0]), span) for span in spans(len(moments.N), len(self.draws))]
         """Each N, and the samples that have it."""
 
@@ -48,7 +57,9 @@ class Batch:
                 if cost < STABLE_SLOWDOWN * path_seconds(ranks, size, 1).sum() + size * ranks[-1] * 1e-8:
                     self._by_cholesky(retry, plane)
         self._by_stable(self._unsolved())
-        return self.cells
+        if self.table_rows is None:
+            return self.cells
+        return np.concatenate([self.cells[:ROW_SETS], self.table_rows.mean_errors(self.cells)])
 
     def measure(self) -> tuple[Array, Array]:
         """The shift norms over (norm, M, ridge, sample), and the draws' statistics over (statistic, M, sample)."""
@@ -67,12 +78,16 @@ class Batch:
     def _unsolved(self) -> Array:
         return self.wanted & np.isnan(self.cells[BIAS])
 
+    def _row_sets(self, samples: Array, rank: int) -> Iterable[RowSet]:
+        return () if self.table_rows is None else self.table_rows.row_sets(samples, rank)
+
     def _by_cholesky(self, todo: Array, plane: slice) -> None:
         for r in np.flatnonzero(todo.any(axis=(0, 2))):
             m, trials = np.nonzero(todo[:, r])
             distinct, position = np.unique(trials, return_inverse=True)
-            moments = self.moments.select(distinct + plane.start, self.ranks[m[-1]])
-            values = solve_nested(self.problem, moments, self.ridges[r])
+            samples, rank = distinct + plane.start, self.ranks[m[-1]]
+            moments = self.moments.select(samples, rank)
+            values = solve_nested(self.problem, moments, self.ridges[r], self._row_sets(samples, rank))
             self.cells[:, m, r, trials + plane.start] = values[:, position, self.ranks[m] - 1]
 
     def _by_path(self, todo: Array) -> None:
@@ -81,21 +96,22 @@ class Batch:
             sides = np.minimum(self.moments.N[:, 0], rank)
             for side in np.unique(sides):
                 for r, samples in _cached_parts(todo[m] & (sides == side), side):
+                    ridges, row_sets = self.ridges[r], self._row_sets(samples, rank)
                     if side == rank:
-                        values = solve_primal(self.problem, self.moments.select(samples, rank), self.ridges[r])
+                        values = solve_primal(self.problem, self.moments.select(samples, rank), ridges, row_sets)
                     else:
                         trials = samples % len(self.draws)
                         features, labels = self.first_rows[trials, :rank, :side], self.first_rows[trials, -1, :side]
-                        values = solve_dual(self.problem, features, labels, self.ridges[r])
+                        values = solve_dual(self.problem, features, labels, ridges, row_sets)
                     at = (m, r[:, None], samples)
                     self.cells[:, *at] = np.where(todo[at], values.mT, self.cells[:, *at])
 
     def _by_stable(self, todo: Array) -> None:
         for m, sample in np.argwhere(todo.any(axis=1)):
             r, draw, size = todo[m, :, sample], self.draws[sample % len(self.draws)], int(self.moments.N[sample, 0])
-            self.cells[:, m, :, sample][:, r] = solve_stable(
-                self.problem, draw, int(self.ranks[m]), size, self.ridges[r]
-            )
+            rank = int(self.ranks[m])
+            row_sets = list(self._row_sets(np.array([sample]), rank))
+            self.cells[:, m, :, sample][:, r] = solve_stable(self.problem, draw, rank, size, self.ridges[r], row_sets)
 
 
 def _cached_parts(todo: Array, side: int) -> Iterator[tuple[Array, Array]]:

@@ -4,6 +4,8 @@ Its round-off is blind to the spectrum's decay, but grows with ‖B‖: cells wh
 Arrays run over (trial, rank), and symmetric matrices are held as their lower triangles.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -11,12 +13,13 @@ from sweep.arrays import EPS, Array
 from sweep.problems.problem import Problem
 from sweep.risk.accuracy import keep_accurate
 from sweep.risk.gram import Moments
-from sweep.risk.lapack import inverse_factors
+from sweep.risk.lapack import inverse_factors, lower_grams
+from sweep.risk.row_sets import RowSet
 
 SAFETY = 8.0
 
 
-def solve_nested(problem: Problem, moments: Moments, ridge: float) -> Array:
+def solve_nested(problem: Problem, moments: Moments, ridge: float, row_sets: Iterable[RowSet] = ()) -> Array:
     """The cells at every M up to `moments.rank`, over (quantity, trial, M − 1)."""
     rank, size = moments.rank, moments.N
     gamma, ranks = problem.coefficients[:rank], np.arange(1, rank + 1)
@@ -45,10 +48,10 @@ def solve_nested(problem: Problem, moments: Moments, ridge: float) -> Array:
         moments.energy[:, None] - np.cumsum(loads**2, axis=-1) - _quadratic_sums(shrinkage, loads),
         (size - ranks + _square_sums(shrinkage, shrinkage)) / size,
     ]
-    for probe in problem.probes.values():
-        metric = np.tril(rows @ probe[:rank, :rank] @ rows.mT)
-        agreement = np.cumsum(loads * (rows @ probe[-1, :rank]), axis=-1)
-        values += [probe[-1, -1] - 2 * agreement + _quadratic_sums(metric, loads), noise_gain(metric)]
+    for row_set in row_sets:
+        mapped = rows @ row_set.features.mT
+        predictions = np.cumsum(loads[..., None] * mapped, axis=1)
+        values += [row_set.squared_errors(predictions), noise_gain(lower_grams(mapped))]
 
     noise = SAFETY * moments.noise * np.maximum.accumulate(_diagonal(moments.gram), axis=-1)
     noise = noise * np.sqrt(np.maximum(1, ranks / size))

@@ -35,7 +35,8 @@ def tridiagonal_rows(matrices: Array, factors: Array | float = 1.0) -> tuple[Arr
 
 def add_lower_gram(total: Array, rows: Array) -> None:
     """Add rows·rowsᵀ to the lower triangle of `total`, which must be contiguous."""
-    blas.dsyrk(1.0, rows.T, 1.0, total.T, trans=1, overwrite_c=1)
+    if rows.size:
+        blas.dsyrk(1.0, rows.T, 1.0, total.T, trans=1, overwrite_c=1)
 
 
 def lower_grams(matrices: Array) -> Array:

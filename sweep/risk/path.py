@@ -4,19 +4,22 @@ Its round-off is a share of the largest eigenvalue, so cells that hang on far sm
 Arrays run over (trial, ridge), and results over (quantity, trial, ridge).
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from sweep.arrays import EPS, Array
 from sweep.problems.problem import Problem
-from sweep.risk.accuracy import RELATIVE, keep_accurate, probe_errors
+from sweep.risk.accuracy import RELATIVE, keep_accurate
 from sweep.risk.gram import Moments
 from sweep.risk.lapack import lower_grams, tridiagonal_rows
 from sweep.risk.resolvent import Resolvent, weigh
+from sweep.risk.row_sets import RowSet
 
 SAFETY = 2.0
 
 
-def solve_primal(problem: Problem, moments: Moments, ridges: Array) -> Array:
+def solve_primal(problem: Problem, moments: Moments, ridges: Array, row_sets: Iterable[RowSet] = ()) -> Array:
     """The cells at M = `moments.rank` ≤ N."""
     roots, gamma = np.sqrt(problem.eigenvalues[: moments.rank]), problem.coefficients[: moments.rank]
     has_tail = bool(problem.tails[moments.rank])
@@ -40,6 +43,7 @@ def solve_primal(problem: Problem, moments: Moments, ridges: Array) -> Array:
     inverse_norm = np.minimum(path.trace, roots[0] * np.sqrt(path.square_trace))
     carried = _norm(miss) + np.sqrt(problem.norm_squared) * has_tail
     return path.cells(
+        row_sets,
         miss,
         train_bias,
         miss_error=forcing * np.sqrt(path.square_trace) + gram_noise * inverse_norm * carried,
@@ -48,7 +52,9 @@ def solve_primal(problem: Problem, moments: Moments, ridges: Array) -> Array:
     )
 
 
-def solve_dual(problem: Problem, features: Array, labels: Array, ridges: Array) -> Array:
+def solve_dual(
+    problem: Problem, features: Array, labels: Array, ridges: Array, row_sets: Iterable[RowSet] = ()
+) -> Array:
     """The cells of `features` (trial, M, N) and `labels` (trial, N), where M > N."""
     rank, size = features.shape[1:]
     roots = np.sqrt(problem.eigenvalues[:rank])
@@ -63,12 +69,13 @@ def solve_dual(problem: Problem, features: Array, labels: Array, ridges: Array) 
     train_bias = (ridges * load_norm) ** 2
     # Each direction is a sum that cancels, so it is off by a share of the largest, whatever its own size.
     direction_noise = SAFETY * EPS * roots[0] * np.sqrt(path.resolvent.norm)
-    if size > 1 and not problem.probes:
+    if size > 1 and problem.row_groups is None:
         for trial, ridge in np.argwhere(path.resolvent.valid & ~(path.rounding < RELATIVE / 2 * path.square_trace)):
             path.square_trace[trial, ridge] = path.resolvent.square_norm(trial, ridge, directions[trial])
             path.rounding[trial, ridge] = 0
     spread = np.sqrt(path.square_trace)
     return path.cells(
+        row_sets,
         problem.coefficients[:rank] - loads @ directions,
         train_bias,
         miss_error=load_norm * (path.noise * spread + direction_noise),
@@ -102,7 +109,13 @@ class _Path:
         return (square_trace if is_dual else trace - self.ridges * square_trace) / self.size
 
     def cells(
-        self, miss: Array, train_bias: Array, miss_error: Array, variance_error: Array, train_error: Array
+        self,
+        row_sets: Iterable[RowSet],
+        miss: Array,
+        train_bias: Array,
+        miss_error: Array,
+        variance_error: Array,
+        train_error: Array,
     ) -> Array:
         """The accurate cells, given v = γ − fit and the estimated errors of v, N·variance and the training error."""
         _, side, rank = self.directions.shape
@@ -113,9 +126,10 @@ class _Path:
             train_bias,
             (self.size - side + unfitted) / self.size,
         ]
-        for probe in self.problem.probes.values():
-            bias, mapped = probe_errors(probe, self.problem.coefficients[:rank] - miss, self.directions)
-            values += [bias, self._noise_gain(*self.resolvent.traces(np.tril(mapped @ self.directions.mT)))]
+        for row_set in row_sets:
+            mapped = self.directions @ row_set.features.mT
+            bias = row_set.squared_errors((self.problem.coefficients[:rank] - miss) @ row_set.features.mT)
+            values += [bias, self._noise_gain(*self.resolvent.traces(lower_grams(mapped)))]
         relative_noise = self.noise * self.resolvent_norm
         errors = [
             miss_error * (2 * miss_norm + miss_error),

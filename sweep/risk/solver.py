@@ -7,9 +7,10 @@ import numpy as np
 
 from sweep.arrays import Array, spans
 from sweep.problems.problem import Problem
-from sweep.risk.accuracy import PROBES
+from sweep.risk.accuracy import ROW_SETS
 from sweep.risk.batch import Batch
 from sweep.risk.gram import Draw, Sample, row_width
+from sweep.risk.row_sets import TrialRows, factor_values, scored_rows
 
 TRIAL_VALUES = 600_000
 """Trials are solved together, to share Python's overhead, while their matrices hold at most this many values."""
@@ -22,11 +23,16 @@ class Solution:
     """NaN marks what is unresolved, or was not wanted."""
 
     cells: Array
-    """Over (quantity, M, N, ridge, trial), with the quantities of `sweep.risk.accuracy`."""
+    """Over (quantity, M, N, ridge, trial), with the quantities of `sweep.risk.accuracy`.
+
+    From ROW_SETS on, they are the bias and the variance on each of `scored_rows`.
+    """
     shifts: Array
     """‖w‖² and ‖P̄w‖², over (norm, M, N, ridge, trial). Empty without `fluctuation`."""
     statistics: Array
     """G's least and greatest eigenvalue, δ and ‖E‖, over (statistic, M, N, trial). Empty without `fluctuation`."""
+    scored_rows: list[tuple[str, str | None]]
+    """For a table, the kinds of rows that have errors of their own, each with its group if it has one."""
 
 
 def solve(
@@ -45,12 +51,12 @@ def solve(
     wanted = np.broadcast_to(wanted, (len(ranks), len(sizes), len(ridges), len(draws)))
     for index, mask in zip(position, wanted, strict=True):
         needed[index] |= mask.swapaxes(0, 1)
-    cells = np.full((PROBES + 2 * len(problem.probes), *needed.shape), np.nan)
+    cells = np.full((ROW_SETS + 2 * len(scored_rows(problem)), *needed.shape), np.nan)
     shifts = np.full((2 * fluctuation, *needed.shape), np.nan)
     statistics = np.full((4 * fluctuation, len(distinct), len(sizes), len(draws)), np.nan)
 
     top = int(distinct[-1])
-    sample_values = row_width(problem, top) * max(top, 64)
+    sample_values = row_width(problem, top) * max(top, 64) + factor_values(problem, top)
     for trials in spans(len(draws), max(1, TRIAL_VALUES // sample_values)):
         order = np.array([n for n in np.argsort(sizes) if needed[:, :, n, trials].any()])
         if not order.size:
@@ -59,9 +65,11 @@ def solve(
         rising = sizes[order]
         first_rows = sample.first_rows(rising[rising < sample.rank].max(initial=0))
         groups = [order[span] for span in spans(len(order), max(1, BATCH_VALUES // sample_values // len(sample.draws)))]
+        trial_rows = problem.row_groups and TrialRows(problem, problem.row_groups, sample.rank, sample.draws)
         for n, moments in zip(groups, sample.moments(sizes[group] for group in groups), strict=True):
             mask = needed[:, :, n, trials]
-            batch = Batch(sample, moments, first_rows, distinct, ridges, mask.reshape(*mask.shape[:2], -1))
+            table_rows = trial_rows.advance(sizes[n]) if trial_rows else None
+            batch = Batch(sample, moments, first_rows, table_rows, distinct, ridges, mask.reshape(*mask.shape[:2], -1))
             # Overflow and 0/0 in a fast route give NaN, which hands the cell to the next route.
             with np.errstate(all="ignore"):
                 # NumPy would copy rows shorter than its buffer into it. This lasts as long as the error state.
@@ -69,4 +77,9 @@ def solve(
                 found = [batch.solve(), *(batch.measure() if fluctuation else ())]
             for whole, part in zip((cells, shifts, statistics), found, strict=False):
                 whole[..., n, trials] = part.reshape(*part.shape[:-1], len(n), -1)
-    return Solution(cells[:, position].swapaxes(2, 3), shifts[:, position].swapaxes(2, 3), statistics[:, position])
+    return Solution(
+        cells[:, position].swapaxes(2, 3),
+        shifts[:, position].swapaxes(2, 3),
+        statistics[:, position],
+        scored_rows(problem),
+    )

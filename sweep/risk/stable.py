@@ -1,5 +1,6 @@
 """The stable route: QR of the design, then an SVD that keeps small singular values accurate. It never forms G."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +10,9 @@ from sweep.arrays import EPS, Array
 from sweep.factorisations import jacobi_svd, triangle
 from sweep.problems.basis import BLOCK_VALUES
 from sweep.problems.problem import Problem
-from sweep.risk.accuracy import MAX_VARIANCE, VARIANCE, probe_errors
+from sweep.risk.accuracy import MAX_VARIANCE, VARIANCE
 from sweep.risk.gram import Draw, row_width
+from sweep.risk.row_sets import RowSet
 
 STRONG_MODES = 1e-6
 """Modes whose eigenvalue is at least this share of the first can be divided by its root without harm."""
@@ -64,7 +66,13 @@ def _echelon(design: Array, noise: float) -> tuple[Array, Array] | None:
 
 
 def solve_stable(
-    problem: Problem, draw: Draw, rank: int, size: int, ridges: Array, precision: type[np.floating] = np.float64
+    problem: Problem,
+    draw: Draw,
+    rank: int,
+    size: int,
+    ridges: Array,
+    row_sets: Sequence[RowSet] = (),
+    precision: type[np.floating] = np.float64,
 ) -> Array:
     """One trial's cells at (M, N) = (`rank`, `size`), over (quantity, ridge). Unresolved cells are NaN."""
     eigenvalues, gamma = problem.eigenvalues[:rank], problem.coefficients[:rank]
@@ -101,9 +109,10 @@ def solve_stable(
         shrinkage**2 @ (parts.singular * strong_loads + rest_loads) ** 2 + outside,
         (size - len(squares) + np.sum(shrinkage**2, axis=1)) / size,
     ]
-    for probe in problem.probes.values():
-        bias, mapped = probe_errors(probe, gamma - miss, directions)
-        values += [bias, gains**2 @ np.vecdot(mapped, directions) / size]
+    for row_set in row_sets:
+        mapped = directions @ row_set.features[0].T
+        bias = row_set.squared_errors((gamma - miss) @ row_set.features.mT)[0]
+        values += [bias, gains**2 @ np.vecdot(mapped, mapped) / size]
 
     resolved = values[VARIANCE] <= MAX_VARIANCE
     if len(squares) < len(design) and not _repeats_explain(problem, draw, rank, size, len(squares)):
@@ -111,7 +120,7 @@ def solve_stable(
         doubt = 0 if problem.basis.inputs.discrete else parts.noise * eigenvalues[0]
         resolved &= doubt < ridges * np.sqrt(size * MAX_VARIANCE)
     if precision is np.float64 and (values[VARIANCE][resolved] > EXTENDED_VARIANCE).any():
-        return solve_stable(problem, draw, rank, size, ridges, np.longdouble)
+        return solve_stable(problem, draw, rank, size, ridges, row_sets, np.longdouble)
     return np.where(resolved, np.maximum(values, 0), np.nan)
 
 

@@ -87,7 +87,11 @@ def test_every_error_equals_scikit_learns(run, kind):
     grid = {"M": [1, 3, 12, 40, 130], "N": [1, 8, 60, POPULATION, POPULATION + 1], "ridge": [0, 1e-6, 0.1]}
     cube = run(workflow(frame, KERNELS, grid)).sel(noise_var=NOISE, trial=1)
     assert (cube.status.sel(N=POPULATION + 1) == sweep.Status.UNDEFINED).all()
-    cube = cube[["status", "risk", "holdout_error", "group_error", "train_error"]].isel(N=slice(-1)).load()
+    cube = (
+        cube[["status", "risk", "holdout_error", "group_error", "train_error", "unseen_error", "unseen_group_error"]]
+        .isel(N=slice(-1))
+        .load()
+    )
     assert (cube.status.isel(ridge=slice(1, None)) == sweep.Status.DONE).all()
     assert (cube.status.sel(ridge=0) == sweep.Status.DONE).mean() > 0.9
 
@@ -108,6 +112,9 @@ def test_every_error_equals_scikit_learns(run, kind):
                     expected = [errors[inside].mean(), errors[outside].mean(), *groups[cell.group.values]]
                     where = f"{label}, M = {rank}, N = {size}, ridge = {ridge}"
                     actual = [cell.risk, cell.holdout_error, *cell.group_error]
+                    unseen = pd.Series(errors).drop(drawn[:size])
+                    expected += [unseen.mean(), *unseen.groupby(frame.group).mean().reindex(cell.group.values)]
+                    actual += [cell.unseen_error, *cell.unseen_group_error]
                     np.testing.assert_allclose(actual, expected, rtol=1e-6, err_msg=where)
                     np.testing.assert_allclose(cell.train_error, train, rtol=1e-6, atol=1e-9, err_msg=where)
 

@@ -1,7 +1,5 @@
 """Each fast route either matches the stable one or declines."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
@@ -13,6 +11,7 @@ from sweep.risk.extremes import leading_extremes
 from sweep.risk.gram import Sample, seeded_draws
 from sweep.risk.path import solve_dual, solve_primal
 from sweep.risk.resolvent import Resolvent
+from sweep.risk.row_sets import RowSet
 from sweep.risk.stable import solve_stable
 from tests.oracle import assert_meets_contract
 from tests.support import problem_of
@@ -46,15 +45,17 @@ shapes = st.integers(1, 70).flatmap(
 )
 
 
-def fast_routes(problem, rank, size, draws):
+def fast_routes(problem, rank, size, draws, factors=()):
     sample = Sample(problem, problem.rank, draws)
     moments = next(sample.moments([np.array([size])]))
+    row_sets = [RowSet.of(factor, rank) for factor in factors]
     if rank <= size:
-        yield solve_primal(problem, moments.select(np.array([0]), rank), RIDGES)[:, 0]
+        yield solve_primal(problem, moments.select(np.array([0]), rank), RIDGES, row_sets)[:, 0]
     else:
         rows = sample.first_rows(size)
-        yield solve_dual(problem, rows[:, :rank], rows[:, -1], RIDGES)[:, 0]
-    yield np.transpose([solve_nested(problem, moments, ridge)[:, 0, rank - 1] for ridge in RIDGES])
+        yield solve_dual(problem, rows[:, :rank], rows[:, -1], RIDGES, row_sets)[:, 0]
+    row_sets = [RowSet.of(factor, problem.rank) for factor in factors]
+    yield np.transpose([solve_nested(problem, moments, ridge, row_sets)[:, 0, rank - 1] for ridge in RIDGES])
 
 
 @settings(max_examples=200)
@@ -70,18 +71,19 @@ def test_fast_routes_match_the_stable_one(kernel, shape, spare_modes, trial):
 
 
 @pytest.mark.parametrize(("rank", "size"), [(1, 1), (17, 200), (40, 25)])
-def test_every_route_gives_the_error_on_a_probe(rank, size):
+def test_every_route_gives_the_error_on_a_set_of_rows(rank, size):
     problem = problem_of({"type": "legendre", "target": "abs(x)"}, rank + 3)
     probe = np.linspace(0, 1, 50)
     rows = np.vstack([problem.basis.features(probe, problem.rank), np.sin(probe)])
-    problem = replace(problem, probes={"right half": rows @ rows.T / 50})
+    factor = np.linalg.qr(rows.T / np.sqrt(50), mode="r")[None]
     draws = seeded_draws(problem, 0, [0])
     x = draws[0]()(size)
     features = problem.basis.features(x, rank)
     fitter = np.linalg.solve(features @ features.T + size * np.diag(1e-2 / problem.eigenvalues[:rank]), features)
     predictor = rows[:rank].T @ fitter
     expected = [np.mean((predictor @ np.abs(x) - rows[-1]) ** 2), np.sum(predictor**2) / 50]
-    for found in (*fast_routes(problem, rank, size, draws), solve_stable(problem, draws[0], rank, size, RIDGES)):
+    stable = solve_stable(problem, draws[0], rank, size, RIDGES, [RowSet.of(factor, rank)])
+    for found in (*fast_routes(problem, rank, size, draws, [factor]), stable):
         np.testing.assert_allclose(found[4:, ORDINARY].ravel(), expected, rtol=1e-9)
 
 
