@@ -7,6 +7,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import InputError
+from sweep.tuning.copies import copy_groups
 from sweep.tuning.model import Embedding, Model, Recipe
 
 TEST = -1
@@ -25,6 +26,8 @@ class Split:
     labels: Array
     folds: Array
     """Each row's fold, or TEST."""
+    groups: Array
+    """Each row's group of exact copies, numbered from 0. A group lies in one fold."""
 
     @classmethod
     def draw(cls, inputs: Array, labels: Array, folds: int, holdout: float, seed: int) -> Self:
@@ -37,8 +40,10 @@ class Split:
             )
         if (inputs.min(axis=0) == inputs.max(axis=0)).all():
             raise InputError("Every input column is constant, so there is nothing to learn from. Add one that varies.")
-        places = np.random.default_rng([seed, size]).permutation(size) - round(holdout * size)
-        return cls(inputs, labels, np.where(places < 0, TEST, places % folds))
+        groups = copy_groups(inputs, labels, needed)
+        count = int(groups.max()) + 1
+        places = np.random.default_rng([seed, count]).permutation(count) - round(holdout * count)
+        return cls(inputs, labels, np.where(places < 0, TEST, places % folds)[groups], groups)
 
     def training(self, fold: int) -> tuple[Array, Array]:
         """The inputs and labels outside both `fold` and the test rows."""

@@ -22,8 +22,11 @@ class Errors:
     test_standard_error: float
 
     @classmethod
-    def of(cls, cv_error: float, test_squares: Array) -> Self:
-        spread = test_squares.std(ddof=1) / np.sqrt(len(test_squares))
+    def of(cls, cv_error: float, test_squares: Array, split: Split) -> Self:
+        # Copies of a row have the same error, so the standard error counts each group of them as one observation.
+        groups = np.unique(split.groups[split.folds == TEST], return_inverse=True)[1]
+        deviations = np.bincount(groups, test_squares - test_squares.mean())
+        spread = deviations.std(ddof=1) * np.sqrt(len(deviations)) / len(test_squares)
         return cls(float(cv_error), float(test_squares.mean()), float(spread))
 
     @classmethod
@@ -34,7 +37,7 @@ class Errors:
         def squares(fold: int) -> Array:
             return (labels[folds == fold] - labels[(folds != fold) & (folds != TEST)].mean()) ** 2
 
-        return cls.of(np.mean([squares(fold).mean() for fold in range(folds.max() + 1)]), squares(TEST))
+        return cls.of(np.mean([squares(fold).mean() for fold in range(folds.max() + 1)]), squares(TEST), split)
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,7 +84,7 @@ def test_a_held_out_row_reaches_neither_scaling_nor_landmarks(frame):
     recipe = sweep.FiniteRankKRR(rank=238)._recipe()
 
     def errors(*first_two):
-        return fold_errors(Split(X, y, np.array([*first_two, *[1] * 238])), recipe, 0)
+        return fold_errors(Split(X, y, np.array([*first_two, *[1] * 238]), np.arange(240)), recipe, 0)
 
     np.testing.assert_allclose(2 * errors(0, 0), errors(0, -1) + errors(-1, 0), rtol=1e-6)
 
