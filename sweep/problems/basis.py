@@ -1,13 +1,14 @@
 """What the solver and the bounds need from an orthonormal basis."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from sweep.arrays import Array, spans
 from sweep.problems.inputs import Inputs
+from sweep.workflow.expression import Expression
 
 BLOCK_VALUES = 2**20
 """How many feature values are held at once."""
@@ -47,7 +48,7 @@ class Basis(ABC):
         """Inputs and weights that integrate smooth functions of the first `count` modes, where such a rule exists."""
         return None
 
-    def project(self, function: Callable[[Array], Array], count: int) -> Projection:
+    def project(self, function: Expression, count: int) -> Projection:
         """`function` on the first `count` modes. Raises ValueError where that cannot be found."""
         raise ValueError(
             "an expression needs inputs that are one number, with a known density. "

@@ -12,6 +12,7 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.errors import InputError
 from sweep.problems.basis import Basis, Projection
+from sweep.problems.critical_points import revealing_points
 from sweep.problems.custom_inputs import Sampled, call_checked
 from sweep.problems.inputs import CIRCLE, INTERVAL, Inputs, Uniform, generator
 from sweep.problems.orthonormality import require_orthonormal
@@ -19,6 +20,7 @@ from sweep.problems.panels import gauss_panels
 from sweep.problems.problem import Kernel, ProblemError
 from sweep.problems.projection import find_breaks, project
 from sweep.problems.targets import mercer_problem, modes_needed
+from sweep.workflow.expression import Expression
 from sweep.workflow.mercer_kernels import CustomKernel
 from sweep.workflow.user_code import UserCode
 
@@ -120,10 +122,10 @@ class _Basis(Basis):
             return None
         return self._rule(count)
 
-    def project(self, function: Callable[[Array], Array], count: int) -> Projection:
+    def project(self, function: Expression, count: int) -> Projection:
         if not isinstance(inputs := self.inputs, Uniform):
             return super().project(function, count)
-        rule = self._rule(count, find_breaks(function, inputs))
+        rule = self._rule(count, find_breaks(function, inputs, revealing_points(function, inputs)))
         return *project(function, self, count, *rule), rule
 
     def check(self, count: int) -> None:

@@ -1,7 +1,7 @@
 """Bases of trigonometric polynomials in an angle: Fourier modes, and Legendre polynomials of x = cos θ."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,9 +10,11 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.problems.angle_bins import AngleBins
 from sweep.problems.basis import Basis, Projection, SeriesFunction
+from sweep.problems.critical_points import revealing_points
 from sweep.problems.inputs import CIRCLE, INTERVAL, Uniform
 from sweep.problems.panels import gauss_panels
 from sweep.problems.projection import find_breaks, project
+from sweep.workflow.expression import Expression
 
 PANEL_PHASE = 24.0
 """The radians of oscillation that one panel of 24 Gauss nodes integrates to round-off, with room to spare."""
@@ -53,8 +55,8 @@ class HarmonicBasis(Basis):
         nodes, weights = gauss_panels(edges if breaks is None else np.concatenate([edges, breaks]))
         return nodes, weights / (self.inputs.high - self.inputs.low)
 
-    def project(self, function: Callable[[Array], Array], count: int) -> Projection:
-        rule = self.quadrature(count, find_breaks(function, self.inputs))
+    def project(self, function: Expression, count: int) -> Projection:
+        rule = self.quadrature(count, find_breaks(function, self.inputs, revealing_points(function, self.inputs)))
         return *project(function, self, count, *rule), rule
 
     def weighted_sums(self, x: Array, weights: Array, count: int) -> Array:

@@ -1,6 +1,6 @@
 """Standard Gaussian inputs: the modes of the RBF kernel, and the Hermite polynomials."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import comb, log, pi, sqrt
 
@@ -8,12 +8,14 @@ import numpy as np
 
 from sweep.arrays import EPS, Array
 from sweep.problems.basis import Projection
+from sweep.problems.critical_points import revealing_points
 from sweep.problems.inputs import Inputs, Normal, NormalLine, Uniform
 from sweep.problems.panels import gauss_panels
 from sweep.problems.polynomials import PolynomialBasis
 from sweep.problems.problem import Kernel, ProblemError
 from sweep.problems.projection import find_breaks, project
 from sweep.problems.targets import mercer_problem, modes_needed
+from sweep.workflow.expression import Expression
 from sweep.workflow.kernel_function import KernelFunction
 from sweep.workflow.mercer_kernels import HermiteKernel
 
@@ -66,7 +68,7 @@ class HermiteBasis(PolynomialBasis):
         is_kernel = self.scale is not None and np.array_equal(weights, self.eigenvalues(len(weights)))
         return np.full(len(ranks), self.scale if is_kernel else np.inf)
 
-    def project(self, function: Callable[[Array], Array], count: int) -> Projection:
+    def project(self, function: Expression, count: int) -> Projection:
         if self.dim > 1:
             return super().project(function, count)
         if count > MAX_PROJECTED_MODES:
@@ -76,7 +78,7 @@ class HermiteBasis(PolynomialBasis):
             within = np.clip(x, SUPPORT.low, SUPPORT.high)
             return function(within) * np.exp(-(x**2) / 4) / (2 * pi) ** 0.25
 
-        breaks = find_breaks(weighted, SUPPORT)
+        breaks = find_breaks(weighted, SUPPORT, revealing_points(function, SUPPORT))
         if np.abs(weighted(np.array([SUPPORT.low, SUPPORT.high]))).max() > EPS * np.abs(weighted(breaks)).max():
             raise ValueError("it grows too fast for its mean square to be found. Give one that grows more slowly")
         # The functions oscillate up to a turning point, and have faded to nothing a little beyond it.

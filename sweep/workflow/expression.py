@@ -2,8 +2,11 @@
 
 import ast
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
+from typing import ClassVar
 
 import numpy as np
 from simpleeval import SimpleEval
@@ -30,6 +33,14 @@ OPERATORS = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
+_LINEAR = ("add", "subtract", "multiply", "negative", "positive")
+_SWITCHES = {
+    **dict.fromkeys(["minimum", "maximum"], "({}) - ({})"),
+    **dict.fromkeys(["floor", "ceil"], "sin(pi * ({}))"),
+    **dict.fromkeys(["mod", "remainder"], "sin(pi * ({}) / ({}))"),
+    "tan": "cos({})",
+}
+"""For each function that breaks elsewhere than at a zero of its arguments, an expression that is zero there."""
 _INTERPRETERS = threading.local()
 
 
@@ -38,13 +49,14 @@ class Expression:
     """A function of x. Raises ValueError where the text is anything but arithmetic."""
 
     text: str
+    max_length: ClassVar[float] = MAX_LENGTH
 
     def __post_init__(self) -> None:
         self(np.zeros(1))
 
     @cached_property
     def _tree(self) -> ast.expr:
-        if len(self.text) > MAX_LENGTH:
+        if len(self.text) > self.max_length:
             raise ValueError(f"the expression has {len(self.text):,} characters. Keep it under {MAX_LENGTH:,}")
         try:
             tree = ast.parse(self.text.strip(), mode="eval").body
@@ -65,6 +77,39 @@ class Expression:
                 return np.broadcast_to(interpreter.eval(self.text, self._tree), x.shape)
         except RecursionError:
             raise ValueError("the expression is nested too deeply. Simplify it") from None
+
+    def inner_parts(self) -> list["Expression"]:
+        """The functions of x whose zeros and extremes are where this one can change sharply, innermost first."""
+        texts = dict.fromkeys(_inner_parts(self._tree, is_inner=False))
+        return [_Part(text) for text in texts]
+
+
+class _Part(Expression):
+    """A part of an expression, whose text may be longer than a user's."""
+
+    max_length = inf
+
+
+def _inner_parts(node: ast.expr, is_inner: bool) -> Iterator[str]:
+    """The parts of `node` that go through a function, a power or a division. Sums and products sharpen nothing."""
+    if not any(isinstance(child, ast.Name) and child.id == "x" for child in ast.walk(node)):
+        return
+    match node:
+        case ast.Call(func=ast.Name(id=name), args=operands):
+            pass
+        case ast.BinOp(left, operator, right):
+            name, operands = OPERATORS[type(operator)].__name__, [left, right]
+        case ast.UnaryOp(operator, operand):
+            name, operands = OPERATORS[type(operator)].__name__, [operand]
+        case _:
+            name, operands = "x", []
+    for position, operand in enumerate(operands):
+        is_linear = name in _LINEAR or (name, position) == ("divide", 0)
+        yield from _inner_parts(operand, is_inner or not is_linear)
+    if name in _SWITCHES:
+        yield _SWITCHES[name].format(*map(ast.unparse, operands))
+    if is_inner:
+        yield ast.unparse(node)
 
 
 def _admit(node: ast.AST) -> None:
