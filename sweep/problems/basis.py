@@ -37,6 +37,10 @@ class Basis(ABC):
     def features(self, x: Array, count: int) -> Array:
         """ψ_k(x_i) for k ≤ `count`, of shape (count, len(x)), in at least the precision of x."""
 
+    def features_once(self, x: Array, count: int) -> Array:
+        """The same as `features`, without any work that only later calls would gain from."""
+        return self.features(x, count)
+
     @abstractmethod
     def suprema(self, weights: Array, ranks: Array) -> Array:
         """For each M of `ranks`, sup over x of Σ_{k≤M} weights_k ψ_k(x)², or an upper bound on it.

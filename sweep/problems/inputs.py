@@ -38,6 +38,10 @@ class Inputs(ABC):
     def stream(self, seed: int, trial: int) -> Stream:
         """The trial's inputs, from the first on."""
 
+    def fixed_sample(self, count: int) -> Array:
+        """Up to `count` inputs, which are the same at every call."""
+        return self.stream(0, 0)(count)
+
 
 @dataclass(frozen=True)
 class Uniform(Inputs):

@@ -1,7 +1,6 @@
 """A kernel on a table: its rows outside the holdout are the input distribution, and their labels the target."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Self
 from weakref import WeakKeyDictionary
@@ -71,8 +70,11 @@ class Population:
 
     def factors(self, features: RowFeatures) -> tuple[Array, list[Array], list[Array]]:
         """The triangular factor of the population, of each group in it, and of each group's held-out rows."""
-        inside = [row_factor(features, self.labels, rows) for rows in self.population_rows]
-        outside = [row_factor(features, self.labels, rows) for rows in self.holdout_rows]
+        with np.errstate(all="ignore"):
+            inside = [row_factor(features, self.labels, rows) for rows in self.population_rows]
+            outside = [row_factor(features, self.labels, rows) for rows in self.holdout_rows]
+        if not all((np.abs(values) <= MAX_FEATURE).all() for values in (*inside, *outside)):
+            raise ProblemError("kernel overflows on these rows. Set standardize = true, or give a larger lengthscale")
         if not self.group_names:
             return inside[0], inside, outside
         shares = [len(rows) / self.rows.limit for rows in self.population_rows]
@@ -102,14 +104,15 @@ def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
         populations[key] = Population.of(spec, seed)
     population = populations[key]
     _require_room(spec, population, ranks)
-    with np.errstate(all="ignore"):
+    # The round-off of BLAS depends on its number of threads. Wherever that can show in a cell, it runs on one.
+    with np.errstate(all="ignore"), threadpool_limits(1):
         features = _row_features(spec, population, max(ranks), seed)
-        with _limited_threads(features):
-            factor, inside, outside = population.factors(features)
-    if not all((np.abs(values) <= MAX_FEATURE).all() for values in (factor, *inside, *outside)):
-        raise ProblemError("kernel overflows on these rows. Set standardize = true, or give a larger lengthscale")
-
-    modes = _modes(spec, population, features, factor, ranks)
+    is_sensitive = not _is_principal(spec) and (
+        features.feature_map is None or features.feature_map.magnifies_round_off
+    )
+    with threadpool_limits(1 if is_sensitive else None):
+        factor, inside, outside = population.factors(features)
+        modes = _modes(spec, population, features, factor, ranks)
     used: dict[Modes, set[int]] = {}
     for rank, of_rank in modes.items():
         if not len(of_rank.eigenvalues):
@@ -121,6 +124,7 @@ def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
     nodes = population.rows.population
     quadrature = nodes, np.full(len(nodes), 1 / len(nodes))
     bases = {one: RowBasis(survey, one) for one in used}
+    _send_sensitive_values(features, list(bases.values()))
     problems = {
         one: Problem(
             basis,
@@ -151,13 +155,20 @@ def _row_features(spec: TableKernel, population: Population, count: int, seed: i
     if not features.count:
         raise ProblemError("kernel is zero on every row. Check that the input columns vary")
     # Each row costs a pass over the population, so workers get the features in place of the data.
-    with _limited_threads(features):
-        return RowFeatures(ScaledRows(features.tabulate(), None, rows.rows))
+    return RowFeatures(ScaledRows(features.tabulate(), None, rows.rows))
 
 
-def _limited_threads(features: RowFeatures) -> AbstractContextManager[Any]:
-    """BLAS on one thread, as in a worker, where that matters: with more, a row's round-off depends on its position."""
-    return threadpool_limits(1) if features.feature_map and features.feature_map.magnifies_round_off else nullcontext()
+def _send_sensitive_values(features: RowFeatures, bases: list[RowBasis]) -> None:
+    """Give workers the driver's own values where their processors' round-off would be magnified, the worst first."""
+    magnifying = [basis for basis in bases if basis.modes.magnifies_round_off]
+    with threadpool_limits(1):
+        if features.feature_map and features.feature_map.magnifies_round_off:
+            features.send_to_workers()
+        elif magnifying:
+            # These may have been computed on several threads.
+            features.forget()
+        for basis in sorted(magnifying, key=lambda basis: basis.modes.eigenvalues[-1] / basis.modes.eigenvalues[0]):
+            basis.values.send_to_workers()
 
 
 def _is_principal(spec: TableKernel) -> bool:
@@ -169,7 +180,11 @@ def _modes(
 ) -> dict[int, Modes]:
     noise = population.label_noise
     if features.feature_map is None:
-        whole = spectral_modes(factor, features.count, spec.scale) if _is_principal(spec) else ordered_modes(factor)
+        whole = (
+            _principal_modes(spec, population, features, factor, ranks)
+            if _is_principal(spec)
+            else ordered_modes(factor)
+        )
         return dict.fromkeys(ranks, whole.leading(max(ranks), noise))
     weight, from_kernel = features.feature_map.weight, spec.features == "nystroem"
     by_width = {}
@@ -183,6 +198,16 @@ def _modes(
                 modes = spectral_modes(own, width, weight(width), from_kernel)
         by_width[width] = modes.leading(width, noise)
     return {rank: by_width[min(rank, features.count)] for rank in ranks}
+
+
+def _principal_modes(
+    spec: TableKernel, population: Population, features: RowFeatures, factor: Array, ranks: Sequence[int]
+) -> Modes:
+    modes = spectral_modes(factor, features.count, spec.scale)
+    if not (modes.is_delicate or modes.is_tied_at(ranks)):
+        return modes
+    with threadpool_limits(1):
+        return spectral_modes(population.factors(features)[0], features.count, spec.scale)
 
 
 def _require_room(spec: TableKernel, population: Population, ranks: Sequence[int]) -> None:

@@ -76,10 +76,13 @@ class RowBasis(Basis):
 
     def __init__(self, survey: Survey, modes: Modes) -> None:
         self.inputs, self.survey, self.modes = survey.rows, survey, modes
-        self._values = RowModes(survey.features, modes.rotation, modes.is_delicate)
+        self.values = RowModes(survey.features, modes.rotation, modes.is_delicate)
 
     def features(self, x: Array, count: int) -> Array:
-        return self._values(x, count).T
+        return self.values(x, count).T
+
+    def features_once(self, x: Array, count: int) -> Array:
+        return self.values.read(x, count).T
 
     def census(self, rank: int) -> tuple[Array, float, float]:
         """As `Problem.census`."""

@@ -16,6 +16,9 @@ from sweep.problems.scaling import Scaling
 REMEMBERED_VALUES = 2**25
 """A process keeps features for reuse up to this many values (256 MB), over all kernels."""
 _REMEMBERED: WeakValueDictionary[int, Array] = WeakValueDictionary()
+SENT_VALUES = 2**23
+"""The driver sends workers at most this many values (64 MB) of features that they could compute, over all kernels."""
+_SENT: WeakValueDictionary[int, Array] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,22 +56,39 @@ class RowValues(ABC):
     width: int
     """How many values a row takes while it is computed."""
     _all: Array | None = None
+    _is_sent = False
 
     @abstractmethod
     def _of_block(self, at: Array, count: int) -> Array: ...
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_all": None}
+        return self.__dict__ if self._is_sent else self.__dict__ | {"_all": None}
+
+    def forget(self) -> None:
+        """Drop the kept values, so that the next request computes them again."""
+        self._all = None
+
+    def send_to_workers(self) -> None:
+        """Tabulate the values and pickle them too, if there is room, so that every processor uses the same ones."""
+        if self._fits(_SENT, SENT_VALUES):
+            self._all = _SENT[id(self)] = self.tabulate() if self._all is None else self._all
+            self._is_sent = True
 
     def __call__(self, at: Array, count: int) -> Array:
         """The first `count` values of the rows `at`, over (row, value)."""
         if self._all is None and self._is_worth_keeping():
             self._all = _REMEMBERED[id(self)] = self.tabulate()
+        return self.read(at, count)
+
+    def read(self, at: Array, count: int) -> Array:
+        """The same as a call, except that it never starts to keep the values."""
         return self._compute(at, count) if self._all is None else self._all[at, :count]
 
     def _is_worth_keeping(self) -> bool:
-        held = sum(values.size for values in list(_REMEMBERED.values()))
-        return held + self.length * self.count <= REMEMBERED_VALUES
+        return self._fits(_REMEMBERED, REMEMBERED_VALUES)
+
+    def _fits(self, held: WeakValueDictionary[int, Array], limit: int) -> bool:
+        return sum(values.size for values in list(held.values())) + self.length * self.count <= limit
 
     def blocks(self, rows: int) -> list[slice]:
         return row_blocks(rows, self.width)

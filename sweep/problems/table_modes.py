@@ -4,7 +4,7 @@ With the features Φ and the labels y side by side, [Φ y]/√P = QR. The leadin
 is squared, so a mode far weaker than the first keeps its digits.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,10 @@ RANK_TOLERANCE = 1e-9
 """With each feature scaled to unit norm, a combination below this share of the largest is round-off."""
 KERNEL_TOLERANCE = 1e-13
 """Among modes computed from kernel values, one whose eigenvalue is below this share of the first is round-off."""
+MAGNIFYING = 1e-6
+"""A mode whose eigenvalue is below this share of the first magnifies its features' round-off a thousand times."""
+LEAST_GAP = 1e-6
+"""Round-off mixes two modes noticeably where the roots of their eigenvalues are within this share of the first's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,16 @@ class Modes:
     def is_delicate(self) -> bool:
         """Whether the weakest mode is so weak that the order of a sum can show in a cell."""
         return bool((self.eigenvalues < KERNEL_TOLERANCE * self.eigenvalues[:1]).any())
+
+    @property
+    def magnifies_round_off(self) -> bool:
+        """Whether another processor's round-off in the weakest mode can show in a cell."""
+        return bool((self.eigenvalues < MAGNIFYING * self.eigenvalues[:1]).any())
+
+    def is_tied_at(self, ranks: Sequence[int]) -> bool:
+        """Whether round-off helps to decide which modes come before one of `ranks`."""
+        roots = np.sqrt(self.eigenvalues)
+        return any(roots[rank - 1] - roots[rank] < LEAST_GAP * roots[0] for rank in ranks if rank < len(roots))
 
     def leading(self, count: int, noise: float) -> "Modes":
         """The first `count` modes. Where the target's tail is only the labels' `noise`, it becomes exactly 0."""

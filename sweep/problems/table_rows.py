@@ -29,6 +29,10 @@ class Rows(Inputs):
 
         return take
 
+    def fixed_sample(self, count: int) -> Array:
+        # A stream would shuffle the whole population.
+        return generator(0, "fixed rows").choice(self.population, min(count, len(self.population)), replace=False)
+
 
 def split_rows(rows: int, held_out: int, seed: int) -> tuple[Array, Array]:
     """The rising positions of the population and of the holdout."""

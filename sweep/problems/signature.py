@@ -1,0 +1,62 @@
+"""A few numbers that tell whether two builds of a problem give the same cells.
+
+A cell depends on the modes only through kernels Σ_k g(λ_k) ψ_k(x) ψ_k(x′). With g = λ that is K, which decides the fit
+at a large ridge, and with g = 1 it is the projection on the span, which decides it at ridge 0. Neither changes with the
+sign of a mode, or with a rotation among modes that share an eigenvalue. Each is summed over fixed inputs with fixed
+random weights.
+"""
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.problems.inputs import generator
+from sweep.problems.problem import Problem
+
+INPUTS = 384
+"""How many inputs the modes and the target are evaluated on."""
+SUMS = 3
+"""How many independent sums are taken of each function, since a change can miss one of them by chance."""
+TAIL_FLOOR = 1e-12
+"""A tail below this share of ‖f‖² is compared absolutely, as the accuracy contract compares the bias."""
+TOLERANCES = {
+    "rank": 0.0,
+    "trace": 1e-7,
+    "spectrum": 1e-7,
+    "norm": 1e-7,
+    "tail": 5e-7,
+    "target": 1e-9,
+    "projected target": 1e-8,
+    "kernel": 1e-7,
+    "span": 1e-10,
+}
+"""How far each part of a signature may differ through round-off. The last four parts have `SUMS` numbers each.
+
+The span's is the least, because a cell near N = M at ridge 0 multiplies a change in the span by some thousands.
+"""
+
+
+def signature_of(problem: Problem, rank: int) -> tuple[float, ...]:
+    """The signature of `problem` at `rank`, from features that are evaluated in this process."""
+    x = problem.basis.inputs.fixed_sample(INPUTS)
+    weights = generator(0, "signature").standard_normal((SUMS + 1, len(x))) / np.sqrt(len(x))
+    loads = weights @ problem.basis.features_once(x, rank).T
+    products = loads[:-1] * loads[1:]
+    eigenvalues, norm_squared = problem.eigenvalues[:rank], problem.norm_squared or 1.0
+    parts: list[float | Array] = [
+        rank,
+        np.log(eigenvalues.sum()),
+        np.log(eigenvalues).mean(),
+        np.log(norm_squared),
+        np.log(problem.tails[rank] / norm_squared + TAIL_FLOOR),
+        weights[:SUMS] @ problem.target(x) / np.sqrt(norm_squared),
+        loads[:SUMS] @ problem.coefficients[:rank] / np.sqrt(norm_squared),
+        products @ (eigenvalues / eigenvalues[0]),
+        products.sum(axis=1) / np.sqrt(rank),
+    ]
+    return tuple(np.nan_to_num(np.hstack(parts).astype(float)).tolist())
+
+
+def signatures_agree(first: tuple[float, ...], second: tuple[float, ...]) -> bool:
+    """Whether two signatures differ by no more than harmless round-off."""
+    tolerances = np.repeat(list(TOLERANCES.values()), [1] * 5 + [SUMS] * 4)
+    return len(first) == len(second) and bool(np.allclose(first, second, rtol=1e-12, atol=tolerances))
