@@ -43,6 +43,7 @@ def plan(workflow: WorkflowArgument, workers: WorkersOption = None) -> None:
             "store size": f"{format_bytes(estimate.store_bytes)} before compression",
             "files": f"about {estimate.files:,}",
             "memory per task": format_bytes(estimate.task_bytes),
+            "driver memory": format_bytes(estimate.driver_bytes),
             "time": f"roughly {format_time(estimate.seconds)} on {estimate.workers} worker(s)",
         }
     )

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from math import ceil, prod
 
 import numpy as np
 
 from sweep.arrays import shrink, spans
-from sweep.risk import costs
+from sweep.execution.estimates.catalogue import group_names, kernel_costs
+from sweep.execution.estimates.kernel import KernelCosts
 from sweep.store.layout import Layout
 from sweep.workflow.schema import Workflow
 
@@ -17,30 +19,32 @@ SUMMARY_VALUES = 2**21
 """A summary task holds every trial of one chunk's (M, N, ridge), so this limits the chunk."""
 CHUNK_VALUES = 2**15
 SHORTEST_TASK, LONGEST_TASK = 0.2, 20.0
+LEAST_TRIAL_SECONDS = 1e-6
 TASKS_WANTED, FEWEST_TASKS = 48, 16
 BATCHED_TRIALS = 4
 """Solving this many trials together saves a tenth of the time, which is worth having fewer tasks."""
 ROOM_TO_GROW = 8
 """A chunk is this long on a short axis, so that a sweep which starts small does not grow into countless files."""
-SAMPLED_VALUES = 48
-HARMONIC_TYPES = ("tntk", "legendre", "fourier")
+CELL_GROUPS = 2
+"""The errors of this many groups take about as much room as all the rest of a cell."""
 
 
 def trial_seconds(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int]) -> float:
-    """Rough seconds for one trial of one kernel over `ranks` × `sizes` × every ridge."""
-    harmonic = all(spec.type in HARMONIC_TYPES for spec in workflow.kernels.values())
-    return _seconds(tuple(ranks), tuple(sizes), len(workflow.grid.ridge), workflow.fluctuation, harmonic)
+    """Rough seconds for one trial over `ranks` × `sizes` × every ridge, as a mean over the kernels."""
+    kernels = kernel_costs(workflow)
+    total = sum(count * _seconds(workflow, kernel, ranks, sizes) for kernel, count in kernels.items())
+    return total / len(workflow.kernels)
+
+
+def _seconds(workflow: Workflow, kernel: KernelCosts, ranks: Sequence[int], sizes: Sequence[int]) -> float:
+    return _remembered_seconds(kernel, tuple(ranks), tuple(sizes), workflow.grid.ridge, workflow.fluctuation)
 
 
 @lru_cache(maxsize=4096)
-def _seconds(ranks: tuple[int, ...], sizes: tuple[int, ...], ridges: int, fluctuation: bool, harmonic: bool) -> float:
-    rising_ranks, rising_sizes = np.sort(ranks), np.sort(sizes)
-    sampled = rising_sizes[:: ceil(len(sizes) / SAMPLED_VALUES)]
-    solving = [
-        costs.nested_count(rising_ranks, size, ridges)[1] + fluctuation * costs.fluctuation_seconds(rising_ranks, size)
-        for size in sampled
-    ]
-    return costs.gram_seconds(max(ranks), rising_sizes, harmonic) + len(sizes) * float(np.mean(solving))
+def _remembered_seconds(
+    kernel: KernelCosts, ranks: tuple[int, ...], sizes: tuple[int, ...], ridges: tuple[float, ...], fluctuation: bool
+) -> float:
+    return kernel.trial_seconds(np.sort(ranks), np.sort(sizes), np.array(ridges), fluctuation)
 
 
 @dataclass(frozen=True)
@@ -56,13 +60,17 @@ def choose_tiling(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int]
     """Tasks in whole `unit`s, as wide over M and N as time and memory allow, since work is shared along both."""
     ridges, copies = len(workflow.grid.ridge), len(workflow.kernels)
     whole = trial_seconds(workflow, ranks, sizes)
+    # Every kernel has the same tiling, which must suit the slowest.
+    slowest = max(kernel_costs(workflow), key=lambda kernel: _seconds(workflow, kernel, ranks, sizes), default=None)
+    most_cells = TASK_CELLS / max(1, len(group_names(workflow)) / CELL_GROUPS)
     aim = float(np.clip(whole * copies * workflow.trials / TASKS_WANTED, SHORTEST_TASK, LONGEST_TASK))
     least_trials = min(unit.trial, workflow.trials)
     batches = copies * ceil(workflow.trials / unit.trial)
 
     def longest(shape: tuple[int, int]) -> float:
         last = [spans(len(axis), side)[-2:] for axis, side in zip((ranks, sizes), shape, strict=True)]
-        return least_trials * max(trial_seconds(workflow, ranks[m], sizes[n]) for m in last[0] for n in last[1])
+        seconds = (_seconds(workflow, slowest, ranks[m], sizes[n]) for m, n in product(*last) if slowest)
+        return least_trials * max([LEAST_TRIAL_SECONDS, *seconds])
 
     def halved(side: int, step: int) -> int:
         return step * ceil(side / step / 2)
@@ -74,13 +82,13 @@ def choose_tiling(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int]
         best = min(options, key=longest)
         tasks = batches * ceil(len(ranks) / shape[0]) * ceil(len(sizes) / shape[1])
         too_long = longest(shape) > (aim if tasks < FEWEST_TASKS else 4 * LONGEST_TASK)
-        too_large = prod(shape) * ridges * least_trials > TASK_CELLS
+        too_large = prod(shape) * ridges * least_trials > most_cells
         if not (too_large or (too_long and longest(best) < 0.85 * longest(shape))):
             break
         shape = best
     one_trial = longest(shape) / least_trials
     batch = min(BATCHED_TRIALS, copies * workflow.trials / FEWEST_TASKS, LONGEST_TASK / one_trial)
-    trials = min(max(aim / one_trial, batch), TASK_CELLS / (prod(shape) * ridges))
+    trials = min(max(aim / one_trial, batch), most_cells / (prod(shape) * ridges))
     return Tiling(*shape, unit.trial * max(1, int(trials / unit.trial)))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pkgutil import resolve_name
+from typing import Any
 
 from sweep.errors import InputError
 from sweep.problems.inputs import Inputs
@@ -25,8 +26,23 @@ BUILDERS = {
 
 def build_kernel(label: str, spec: KernelSpec, ranks: Sequence[int], seed: int) -> Kernel:
     """The problem at each of `ranks`. None depends on which other ranks are asked for, beyond round-off."""
+    return _call(BUILDERS[spec.type], label, spec, ranks, seed)
+
+
+def check_kernel(label: str, spec: KernelSpec, ranks: Sequence[int], seed: int) -> None:
+    """Raise whatever `build_kernel` would. Only a table has a quicker way to find that than to build the kernel."""
+    function = "sweep.problems.table_checks:check_table_kernel" if spec.type == "table" else BUILDERS[spec.type]
+    _call(function, label, spec, ranks, seed)
+
+
+def check_table_limits(label: str, spec: KernelSpec, ranks: Sequence[int], seed: int) -> None:
+    """Raise what `build_kernel` would for the size of a table's kernel alone."""
+    _call("sweep.problems.table_checks:check_table_limits", label, spec, ranks, seed)
+
+
+def _call(function: str, label: str, spec: KernelSpec, ranks: Sequence[int], seed: int) -> Any:
     try:
-        return resolve_name(BUILDERS[spec.type])(spec, ranks, seed)
+        return resolve_name(function)(spec, ranks, seed)
     except ProblemError as error:
         raise InputError(f"kernels.{label}.{error}.") from None
 

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from sweep.arrays import EPS, Array
 from sweep.problems.feature_maps import feature_map
+from sweep.problems.feature_maps.eigen import require_few_rows
 from sweep.problems.problem import Kernel, Problem, ProblemError
 from sweep.problems.row_groups import RowGroups
 from sweep.problems.scaling import Scaling
@@ -97,13 +98,18 @@ class Population:
         )
 
 
-def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
-    """Mercer modes nest, so one problem serves every M. Nyström and random features have one for each."""
+def population_of(spec: TableKernel, seed: int) -> Population:
+    """The kernel's population, which is made once for all kernels that split and scale a table alike."""
     populations, key = _POPULATIONS.setdefault(spec.table, {}), (spec.holdout, spec.standardize, seed)
     if key not in populations:
         populations[key] = Population.of(spec, seed)
-    population = populations[key]
-    _require_room(spec, population, ranks)
+    return populations[key]
+
+
+def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
+    """Mercer modes nest, so one problem serves every M. Nyström and random features have one for each."""
+    population = population_of(spec, seed)
+    require_limits(spec, population, ranks)
     # The round-off of BLAS depends on its number of threads. Wherever that can show in a cell, it runs on one.
     with np.errstate(all="ignore"), threadpool_limits(1):
         features = _row_features(spec, population, max(ranks), seed)
@@ -210,7 +216,10 @@ def _principal_modes(
         return spectral_modes(population.factors(features)[0], features.count, spec.scale)
 
 
-def _require_room(spec: TableKernel, population: Population, ranks: Sequence[int]) -> None:
+def require_limits(spec: TableKernel, population: Population, ranks: Sequence[int]) -> None:
+    """Refuse a kernel whose matrices would be too large."""
+    if spec.features == "eigen" and not _is_principal(spec):
+        require_few_rows(len(population.rows.population))
     columns = population.everything.shape[1]
     most = columns if _is_principal(spec) else np.inf if spec.features == "random" else population.rows.limit
     widths = {min(rank, most) for rank in ([max(ranks)] if spec.features == "eigen" else ranks)}

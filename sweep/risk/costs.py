@@ -46,6 +46,12 @@ def cholesky_seconds(rank: Array, ridges: int) -> Array:
     return ridges * (3e-5 + 4 * ELEMENT * rank**2.0 + 2 * PRODUCT * rank**3.0)
 
 
+def stable_seconds(rank: Array, size: int) -> Array:
+    """The stable route at each rank: it reads the inputs again, and decomposes their factor."""
+    side = np.minimum(rank, size).astype(float)
+    return 3e-4 + size * rank * (4 * ELEMENT + 5 * PRODUCT * side) + 80 * PRODUCT * side**2 * rank
+
+
 def nested_count(ranks: Array, size: int, ridges: int) -> tuple[int, float]:
     """How many of the rising `ranks` are cheapest by nested Cholesky factors, and the seconds that all then take."""
     rest = np.append(np.cumsum(path_seconds(ranks, size, ridges)[::-1])[::-1], 0.0)

@@ -101,6 +101,11 @@ class TableKernel(KernelSpec, KernelFunction):
         return resolved
 
     @property
+    def has_rows(self) -> bool:
+        """Whether the table was read, which it is not for a store's copy."""
+        return self._table is not None
+
+    @property
     def table(self) -> "Table":
         if self._table is None:
             raise ValueError(f"a store does not keep the rows of {self.data}. Use the workflow that names it")

@@ -16,6 +16,15 @@ MAX_EIGEN_ROWS = 10_000
 """The Mercer modes of a non-linear kernel come from its whole matrix: 2.4 GB of work space at this size."""
 
 
+def require_few_rows(rows: int) -> None:
+    """Refuse more rows than the whole matrix of a non-linear kernel can have."""
+    if rows > MAX_EIGEN_ROWS:
+        raise ProblemError(
+            f'features = "eigen": a non-linear kernel takes at most {MAX_EIGEN_ROWS:,} rows, and there are '
+            f'{rows:,}. Use "nystroem"'
+        )
+
+
 class LinearModes(FeatureMap):
     """The principal axes of the rows, from an SVD, which keeps the weak ones accurate."""
 
@@ -42,11 +51,7 @@ class KernelModes(FeatureMap):
     magnifies_round_off = True
 
     def __init__(self, function: KernelFunction, rows: Array, count: int, seed: int) -> None:
-        if len(rows) > MAX_EIGEN_ROWS:
-            raise ProblemError(
-                f'features = "eigen": a non-linear kernel takes at most {MAX_EIGEN_ROWS:,} rows, and there are '
-                f'{len(rows):,}. Use "nystroem"'
-            )
+        require_few_rows(len(rows))
         self.function, self.rows = function, rows.astype(float)
         matrix = kernel_matrix(function, self.rows, self.rows)
         require_psd(abs(matrix.diagonal()))

@@ -1,0 +1,42 @@
+"""From a workflow's kernels to their costs."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from sweep.execution.estimates.kernel import KernelCosts
+from sweep.execution.estimates.mercer import MercerCosts
+from sweep.store.layout import Layout
+from sweep.workflow.schema import Workflow
+
+
+def table_specs(workflow: Workflow) -> dict[str, Any]:
+    """The table kernels by label, less those that a store alone names: they have no rows, and are never built."""
+    kernels: dict[str, Any] = workflow.kernels
+    return {label: spec for label, spec in kernels.items() if spec.type == "table" and spec.has_rows}
+
+
+def kernel_costs(workflow: Workflow) -> Counter[KernelCosts]:
+    """The costs of the workflow's kernels, and how many kernels have each."""
+    found: list[KernelCosts] = [MercerCosts.of(spec) for spec in workflow.kernels.values() if spec.type != "table"]
+    if tables := table_specs(workflow):
+        # This imports SciPy, without which a sweep of other kernels starts sooner.
+        from sweep.execution.estimates.table import TableCosts
+
+        found += [TableCosts.of(spec) for spec in tables.values()]
+    return Counter(found)
+
+
+def group_names(workflow: Workflow) -> list[str]:
+    """The groups of all the workflow's tables."""
+    if not (grouped := [spec for spec in table_specs(workflow).values() if spec.has_groups]):
+        return []
+    from sweep.execution.estimates.table import group_rows
+
+    return sorted({name for spec in grouped for name in group_rows(spec.table)})
+
+
+def with_table_groups(layout: Layout) -> Layout:
+    """The layout as it will be once its kernels are built, which is when a store learns their groups."""
+    groups = dict.fromkeys([*layout.axes["group"], *group_names(layout.workflow)])
+    return replace(layout, axes={**layout.axes, "group": tuple(groups)})

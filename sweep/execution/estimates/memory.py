@@ -1,0 +1,121 @@
+"""The most memory that a worker and the driver can need."""
+
+from collections import Counter
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.bounds.trials import PART_VALUES
+from sweep.execution.estimates.catalogue import kernel_costs, table_specs
+from sweep.execution.tiling import Tiling
+from sweep.store.layout import Layout
+
+MEGABYTE = 2**20
+WORKER_BYTES, DRIVER_BYTES, TABLE_READER_BYTES = 150 * MEGABYTE, 180 * MEGABYTE, 90 * MEGABYTE
+"""Python and its libraries."""
+SMALL_ARRAYS_BYTES = 90 * MEGABYTE
+"""The blocks and batches whose size does not depend on the sweep."""
+RECEIVED_COPIES, KEPT_COPIES = 3, 2
+"""How many times over a worker can hold the kernels while they arrive, and afterwards."""
+READ_COPIES, READ_ROW_BYTES = 6, 200
+"""Reading a table takes this many times its size as float64 values, and this much more for each row."""
+RESULT_COPIES = 4
+"""A task's results are held by a batch, by the solver (twice, as it reorders them) and by the task."""
+SUMMARY_ARRAYS = 30
+"""The arrays that judging one part of a summary's trials takes."""
+PROBLEM_TASK_VALUES = 2**21
+
+
+@dataclass(frozen=True)
+class Memory:
+    worker_bytes: int
+    driver_bytes: int
+
+    def total(self, workers: int) -> int:
+        """The bytes that the driver and this many workers need on one machine."""
+        return self.driver_bytes + workers * self.worker_bytes
+
+
+LEAST_MEMORY = Memory(WORKER_BYTES + SMALL_ARRAYS_BYTES, DRIVER_BYTES)
+
+
+def estimate_memory(layout: Layout, tiling: Tiling) -> Memory:
+    workflow = layout.workflow
+    ranks, sizes, kernels = np.array(workflow.grid.M), np.array(workflow.grid.N), kernel_costs(workflow)
+    packed = packed_bytes(layout)
+    trials = min(tiling.trial, workflow.trials)
+    solving = max((kernel.work_values(ranks, sizes, trials) for kernel in kernels), default=0)
+    task = max(solving + _result_values(layout, tiling), _problem_values(layout), _summary_values(layout))
+    kept_by_worker, kept_by_driver = _kept_values(kernels, ranks)
+    working = KEPT_COPIES * packed + 8 * (kept_by_worker + task) + SMALL_ARRAYS_BYTES
+
+    tables = {spec.table for spec in table_specs(workflow).values()}
+    reading = sum(READ_COPIES * 8 * table.inputs.size + READ_ROW_BYTES * len(table.labels) for table in tables)
+    building = 8 * max((kernel.build_values(ranks) for kernel in kernels), default=0)
+    driver = DRIVER_BYTES + reading + packed + 8 * kept_by_driver + max(building, packed)
+    return Memory(
+        worker_bytes=round(WORKER_BYTES + max(RECEIVED_COPIES * packed, working)),
+        driver_bytes=round(driver + (TABLE_READER_BYTES if tables else 0)),
+    )
+
+
+def packed_bytes(layout: Layout) -> float:
+    """The size of all kernels as they are sent to each worker. Kernels on one table share its rows."""
+    workflow, ranks = layout.workflow, np.array(layout.workflow.grid.M)
+    values = sum(count * kernel.packed_values(ranks) for kernel, count in kernel_costs(workflow).items())
+    specs = table_specs(workflow).values()
+    splits = {(spec.table, spec.holdout, spec.standardize) for spec in specs}
+    values += sum(4 * len(table.labels) for table, *_ in splits)
+    return 8 * values + sum(table.inputs.nbytes for table in {spec.table for spec in specs})
+
+
+def _kept_values(kernels: Counter[Any], ranks: Array) -> tuple[float, float]:
+    """What a worker, and the driver, compute from the tables once and then keep."""
+    tables = {kernel: count for kernel, count in kernels.items() if hasattr(kernel, "remembered_values")}
+    if not tables:
+        return 0.0, 0.0
+    from sweep.problems.table_features import REMEMBERED_VALUES
+
+    worker, driver = (
+        min(sum(count * table.remembered_values(ranks, modes) for table, count in tables.items()), REMEMBERED_VALUES)
+        for modes in (True, False)
+    )
+    return worker + sum(count * table.census_values(ranks) for table, count in tables.items()), driver
+
+
+def _result_values(layout: Layout, tiling: Tiling) -> float:
+    """A trial task's results, and the solver's arrays that have an axis of ridges."""
+    sizes, grid = layout.sizes, layout.workflow.grid
+    samples = min(tiling.N, sizes["N"]) * min(tiling.trial, sizes["trial"])
+    cells = min(tiling.M, sizes["M"]) * samples * sizes["ridge"]
+    by_ridge = 6 * grid.M[-1] * sizes["ridge"]
+    if grid.N[0] < grid.M[-1]:
+        by_ridge += 3 * grid.M[-1] * min(samples * sizes["ridge"], 2**16 // grid.N[0])
+    return RESULT_COPIES * cells * values_per_cell(layout) + by_ridge
+
+
+def values_per_cell(layout: Layout) -> int:
+    """How many values a trial stores for each (M, N, ridge)."""
+    by_cell = (variable for variable in layout.variables.values() if {"ridge", "trial"} <= set(variable.dims))
+    return sum(layout.sizes["group"] if "group" in variable.dims else 1 for variable in by_cell)
+
+
+def _problem_values(layout: Layout) -> float:
+    """The eigenvalues and coefficients of a problem task's ranks, and their certified limits at each N."""
+    sizes, chunk = layout.sizes, layout.chunks["M"]
+    longest = max(sizes["mode"], sizes["N"])
+    ranks = min(sizes["M"], max(chunk, PROBLEM_TASK_VALUES // longest))
+    return ranks * (4 * sizes["mode"] + 16 * sizes["N"])
+
+
+def _summary_values(layout: Layout) -> float:
+    """The trials and the spectra of one chunk, and the arrays that summarise them."""
+    sizes = layout.sizes
+    ranks, *others, noises = (min(layout.chunks[axis], sizes[axis]) for axis in ("M", "N", "ridge", "noise_var"))
+    settings = ranks * prod(others)
+    stored = 10 * settings * sizes["trial"] + 3 * ranks * sizes["mode"]
+    part = min(settings * max(sizes["trial"] * noises, sizes["mode"]), max(PART_VALUES, sizes["trial"] * noises))
+    return stored + SUMMARY_ARRAYS * part + 8 * sizes["bound"] * sizes["component"] * settings * noises

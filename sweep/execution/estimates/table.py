@@ -1,0 +1,197 @@
+"""The costs of a kernel on a table."""
+
+from collections import Counter
+from dataclasses import dataclass
+from math import inf
+from typing import Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.execution.estimates.kernel import KernelCosts, function_rank, nested_seconds, solver_values, sum_over_sizes
+from sweep.problems.feature_maps.random import STREAM_FEATURES
+from sweep.problems.problem import heaviest_count
+from sweep.problems.table_features import REMEMBERED_VALUES
+from sweep.risk import costs
+from sweep.risk.costs import ELEMENT, PRODUCT
+from sweep.risk.solver import TRIAL_VALUES
+from sweep.tables import Table
+from sweep.workflow.kernel_function import KernelFunction
+from sweep.workflow.table import TableKernel
+
+QR = 5 * PRODUCT
+"""The time for each of rows × columns² in a QR factorisation."""
+_GROUP_ROWS: WeakKeyDictionary[Table, Counter[str]] = WeakKeyDictionary()
+
+
+def group_rows(table: Table) -> Counter[str]:
+    """How many rows each group has."""
+    if table not in _GROUP_ROWS:
+        _GROUP_ROWS[table] = Counter(() if table.groups is None else table.groups.tolist())
+    return _GROUP_ROWS[table]
+
+
+@dataclass(frozen=True)
+class TableCosts(KernelCosts):
+    rank_limit: float
+    rows: int
+    population: int
+    columns: int
+    groups: tuple[int, ...]
+    """How many rows each group has."""
+    features: str
+    """That of the workflow, or "columns" where the table's own are the features."""
+    terms: int
+    """How many kernels, or factors of a polynomial, make up each feature."""
+    value_seconds: float
+    """The time for one value of the kernel, or one random feature."""
+
+    @classmethod
+    def of(cls, spec: TableKernel) -> Self:
+        rows, columns = spec.table.inputs.shape
+        population = rows - spec.holdout_rows(rows)
+        features = "columns" if spec.features == "eigen" and spec.kernel == "linear" else str(spec.features)
+        terms = sum(leaf.degree if leaf.kernel == "polynomial" else 1 for leaf in spec.leaves)
+        value = 2.5e-8 * terms if features == "random" else sum(map(_value_seconds, spec.leaves))
+        groups = tuple(group_rows(spec.table).values()) if spec.has_groups else ()
+        limit = min(population, function_rank(spec, columns))
+        return cls(limit, rows, population, columns, groups, features, terms, value + 2 * PRODUCT * columns * terms)
+
+    def trial_seconds(self, ranks: Array, sizes: Array, ridges: Array, fluctuation: bool) -> float:
+        if not len(sizes := sizes[sizes <= self.population]):
+            return 0.0
+        widths, tops = self._problems(ranks)
+        solved = self.modes(ranks) if self._is_nested else tops
+        sets = 3 * len(self.groups) or 2
+
+        def solving(size: int) -> float:
+            if self._is_nested:
+                seconds = nested_seconds(solved, size, len(ridges), fluctuation)
+                by_cholesky = costs.nested_count(solved, size, len(ridges))[0]
+            else:
+                seconds = float(costs.path_seconds(solved, size, len(ridges)).sum())
+                seconds += costs.fluctuation_seconds(solved, size) if fluctuation else 0.0
+                by_cholesky = 0
+            # Each set of rows is scored once for each rank on the ridge path, and for each ridge by Cholesky factors.
+            scored = np.append(solved[by_cholesky:], np.repeat(solved[:by_cholesky][-1:], len(ridges)))
+            side = np.minimum(scored, size)
+            for_each_set = 2e-5 + ELEMENT * side * (side + 8 * len(ridges)) + 2 * PRODUCT * side**2 * len(ridges)
+            products = 6 * PRODUCT * self._factor_rows(scored, self.rows) * scored * side
+            return seconds + float(np.sum(sets * for_each_set + products)) + 2e-5 * len(tops) * sets
+
+        # A training row is read for the Gram matrix, and again for the factor of its group.
+        for_each_row = 2 * self._row_seconds(widths, tops) + (PRODUCT + QR) * tops**2.0
+        reading = np.sum(sizes[-1] * for_each_row + 5e-8 * self.population + 1e-3)
+        return float(reading + sum_over_sizes(solving, sizes))
+
+    def problem_seconds(self, ranks: Array, sizes: Array) -> float:
+        widths, tops = self._problems(ranks)
+        modes = self.modes(ranks) if self._is_nested else tops
+        census = self._feature_seconds(widths[-1]) + np.sum(tops * (2 * PRODUCT * widths + 3 * ELEMENT))
+        transforms = np.sum(5e-3 + 1.2e-9 * np.where(modes <= 1024, modes, 0) ** 3.0 + 5e-5 * len(sizes))
+        return float(self.population * (census + 10 * ELEMENT * len(modes)) + transforms)
+
+    def build_seconds(self, ranks: Array) -> float:
+        widths, tops = self._problems(ranks)
+        width = float(widths[-1])
+        seconds = self.rows * (self._feature_seconds(width) + QR * width * min(width, self.rows) + 2e-7)
+        if self.features == "eigen":
+            seconds += self.population * (1.5e-10 * self.population**2 + 2 * self.rows * self.value_seconds)
+        factors = (2 * PRODUCT + QR) * self._factor_rows(widths, self.rows) * widths * tops
+        return float(seconds + np.sum(6e-10 * widths * tops**2.0 + factors + 2e-4 * len(self.groups)))
+
+    def packed_values(self, ranks: Array) -> float:
+        widths, tops = self._problems(ranks)
+        width = float(widths[-1] + STREAM_FEATURES)
+        feature_map = {
+            "columns": 0.0,
+            "eigen": self.rows * float(widths[-1]),
+            "nystroem": width * (width + self.columns),
+            "random": 2 * self.terms * width * (self.columns + 2),
+        }
+        factor_rows = self._factor_rows(tops, self.rows - self.population)
+        if self.groups:
+            factor_rows = np.minimum(factor_rows + self._factor_rows(tops, self.population), self.rows)
+        # Each array also takes about 64 values as a Python object.
+        matrices = np.sum((widths + factor_rows + 4) * (tops + 1.0) + 128 * (len(self.groups) + 8))
+        return float(feature_map[self.features] + matrices + 2 * self.rows)
+
+    def build_values(self, ranks: Array) -> float:
+        widths = self._problems(ranks)[0]
+        width = float(widths[-1])
+        height = min(width, self.population)
+        factors = 2 * self._factor_rows(widths[-1:], self.rows)[0] * width
+        decomposing = factors + 12 * width * height + (3 * width**2 if self.features == "nystroem" else 0)
+        if self.features == "eigen":
+            kernel_matrices = max(3.2, 2 + self.terms) * self.population**2
+            return float(max(kernel_matrices + 2 * self.rows * self.columns, decomposing))
+        return float(decomposing + 1536 * max(width, self.columns))
+
+    def work_values(self, ranks: Array, sizes: Array, trials: int) -> float:
+        widths, tops = self._problems(ranks)
+        modes, top = self.modes(ranks), int(tops[-1])
+        matrices = solver_values(modes, min(int(sizes[-1]), self.population))
+        factors = 4 * self._factor_rows(tops[-1:], self.population)[0] * top
+        # Each trial of a batch holds its own order of the rows, and the lowest rank has the largest batches.
+        least = int(tops[0] if not self._is_nested else modes[0])
+        orders = (6 + min(trials, TRIAL_VALUES // ((least + 1) * max(least, 64)) + 1)) * self.population
+        transform = max(min(heaviest_count(rank), self.population) * (3 * rank + 4) for rank in modes.tolist())
+        return float(max(matrices + factors + orders, transform) + 1536 * max(widths[-1], self.columns))
+
+    def remembered_values(self, ranks: Array, with_modes: bool) -> float:
+        """The features, and the modes too, that a process would keep for every row if no other kernel kept any."""
+        widths, tops = self._problems(ranks)
+        features = self.rows * float(widths[-1])
+        values = features if self.features in ("nystroem", "random") and features <= REMEMBERED_VALUES else 0.0
+        if with_modes and self._remembers_modes(widths[-1]):
+            values += self.rows * float(tops.sum())
+        return values
+
+    def census_values(self, ranks: Array) -> float:
+        """The rows of greatest leverage, which a worker keeps for each rank."""
+        return float(sum(2 * min(2 * heaviest_count(rank), self.population) for rank in self.modes(ranks).tolist()))
+
+    @property
+    def _is_nested(self) -> bool:
+        """Whether one problem serves every M."""
+        return self.features in ("columns", "eigen")
+
+    def _problems(self, ranks: Array) -> tuple[Array, Array]:
+        """How many features each of the kernel's problems has, and at most how many modes."""
+        if self.features == "columns":
+            return np.array([self.columns]), self.modes(ranks)[-1:]
+        if self.features == "eigen":
+            return self.modes(ranks)[-1:], self.modes(ranks)[-1:]
+        widths = np.unique(np.minimum(ranks, inf if self.features == "random" else self.population)).astype(int)
+        return widths, np.minimum(widths, self.rank_limit).astype(int)
+
+    def _factor_rows(self, columns: Array, rows: int) -> Array:
+        """The rows of all groups' triangular factors, where the groups share `rows` rows of the table."""
+        return np.minimum(np.minimum.outer(columns + 1, self.groups or (rows,)).sum(axis=-1), rows)
+
+    def _remembers_modes(self, width: float) -> bool:
+        return self.rows * max(width, self.columns if self.features != "eigen" else 0) <= REMEMBERED_VALUES / 2
+
+    def _feature_seconds(self, width: Array | float) -> Array | float:
+        """The time to compute `width` features of one row."""
+        if self._is_nested:
+            return 2 * ELEMENT * width
+        if self.features == "random":
+            return self.value_seconds * np.maximum(width, STREAM_FEATURES) + 2 * ELEMENT * self.columns
+        return width * (self.value_seconds + 2 * PRODUCT * width) + 3 * ELEMENT * self.columns
+
+    def _row_seconds(self, widths: Array, tops: Array) -> Array:
+        """The time for a trial to get the modes of one row, in each problem."""
+        copying = 3 * ELEMENT * tops
+        if self._remembers_modes(widths[-1]):
+            return copying
+        is_kept = self.rows * widths[-1] <= REMEMBERED_VALUES
+        return copying + 2 * PRODUCT * widths * tops + (ELEMENT * widths if is_kept else self._feature_seconds(widths))
+
+
+def _value_seconds(function: KernelFunction) -> float:
+    if function.kernel in ("nngp", "ntk"):
+        return 1e-8 + 3e-8 * function.depth
+    needs_bessel = function.kernel == "matern" and function.nu not in (0.5, 1.5, 2.5)
+    return 3e-7 if needs_bessel else 1e-8
