@@ -27,6 +27,8 @@ ROOM_TO_GROW = 8
 """A chunk is this long on a short axis, so that a sweep which starts small does not grow into countless files."""
 CELL_GROUPS = 2
 """The errors of this many groups take about as much room as all the rest of a cell."""
+FILE_GROUPS = 16
+"""The errors of this many groups take about as many files as all the rest of a task."""
 
 
 def trial_seconds(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int]) -> float:
@@ -62,8 +64,10 @@ def choose_tiling(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int]
     whole = trial_seconds(workflow, ranks, sizes)
     # Every kernel has the same tiling, which must suit the slowest.
     slowest = max(kernel_costs(workflow), key=lambda kernel: _seconds(workflow, kernel, ranks, sizes), default=None)
-    most_cells = TASK_CELLS / max(1, len(group_names(workflow)) / CELL_GROUPS)
-    aim = float(np.clip(whole * copies * workflow.trials / TASKS_WANTED, SHORTEST_TASK, LONGEST_TASK))
+    groups = len(group_names(workflow))
+    most_cells = TASK_CELLS / max(1, groups / CELL_GROUPS)
+    shortest = SHORTEST_TASK * max(1, groups / FILE_GROUPS)
+    aim = float(np.clip(whole * copies * workflow.trials / TASKS_WANTED, shortest, LONGEST_TASK))
     least_trials = min(unit.trial, workflow.trials)
     batches = copies * ceil(workflow.trials / unit.trial)
 

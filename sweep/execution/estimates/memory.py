@@ -24,6 +24,8 @@ READ_COPIES, READ_ROW_BYTES = 6, 200
 """Reading a table takes this many times its size as float64 values, and this much more for each row."""
 RESULT_COPIES = 4
 """A task's results are held by a batch, by the solver (twice, as it reorders them) and by the task."""
+GROUP_VALUES = 24
+"""The further values that a batch holds for each cell and group, as it turns sums of errors into means."""
 SUMMARY_ARRAYS = 30
 """The arrays that judging one part of a summary's trials takes."""
 PROBLEM_TASK_VALUES = 2**21
@@ -94,7 +96,7 @@ def _result_values(layout: Layout, tiling: Tiling) -> float:
     by_ridge = 6 * grid.M[-1] * sizes["ridge"]
     if grid.N[0] < grid.M[-1]:
         by_ridge += 3 * grid.M[-1] * min(samples * sizes["ridge"], 2**16 // grid.N[0])
-    return RESULT_COPIES * cells * values_per_cell(layout) + by_ridge
+    return cells * (RESULT_COPIES * values_per_cell(layout) + GROUP_VALUES * sizes["group"]) + by_ridge
 
 
 def values_per_cell(layout: Layout) -> int:
