@@ -106,7 +106,8 @@ class MercerCosts(KernelCosts):
 
     def _block_values(self, rank: int) -> float:
         """One block of the kernel's or the target's modes, with the arrays that compute it."""
-        return 8.0 * LEAST_BLOCK_ROWS * max(rank, self.target_modes)
+        arrays = 4.5 if self.type in ("fourier", "legendre") else 8.0
+        return arrays * LEAST_BLOCK_ROWS * max(rank, self.target_modes)
 
     def _input_seconds(self, rank: int) -> float:
         """The time to draw one input and find its modes and label, beyond what `costs.gram_seconds` allows."""
