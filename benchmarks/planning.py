@@ -83,6 +83,7 @@ CASES = {
     "table-tall-M": case(2, 256, [1000, 10**5], generated("tall", features="random")),
     "table-tall-trials": case(300, 4, 100, generated("tall", kernel="linear"), ridge=1e-3),
     "table-kernels": case(1, every(300, 20), 200, diamonds(lengthscale=every(24), groups="cut"), ridge=1e-3),
+    "table-smooth": case(2, [64, 256, 512], [100, 1600], diamonds(kernel="rbf", lengthscale=[10, 30])),
     "table-wide": case(4, [32, 400], [1000, 8000], generated("wide", kernel="linear")),
 }
 QUICK = ["tiny", "noise-values", "circle-long", "sphere-target", "table"]

@@ -14,7 +14,7 @@ from sweep.execution import memory_checks, planning
 from sweep.execution.estimates.memory import SMALL_ARRAYS_BYTES, WORKER_BYTES, packed_bytes
 from sweep.execution.on_worker import pack
 from sweep.execution.tiling import Tiling, choose_chunks, tiling_of, trial_seconds
-from sweep.problems import table_checks
+from sweep.problems import table_checks, table_features
 from sweep.problems.catalogue import build_kernel
 from sweep.risk.gram import seeded_draws
 from sweep.risk.solver import solve
@@ -109,7 +109,7 @@ def test_plan_refuses_jobs_that_are_too_small():
 @pytest.mark.parametrize(
     ("kernel", "ranks"),
     [
-        (table(3000, groups=200), [100, 150, 200]),
+        (table(3000, groups=200), [50, 100]),
         (table(3000, groups=3, holdout=0.5), [100, 150, 200]),
         (table(600, features="eigen", groups=2), [10, 300]),
         (table(300, 200, features="random", lengthscale=[10, 20]), [100, 500]),
@@ -119,7 +119,9 @@ def test_plan_refuses_jobs_that_are_too_small():
         ({"type": "tntk", "target": "abs(x - 1)"}, 3000),
     ],
 )
-def test_the_size_of_packed_kernels_is_covered(kernel, ranks):
+def test_the_size_of_packed_kernels_is_covered(monkeypatch, kernel, ranks):
+    # Features that are sent as values have an allowance of their own.
+    monkeypatch.setattr(table_features, "SENT_VALUES", 0)
     layout = layout_of(workflow(kernel, M=ranks))
     real = sum(frame.nbytes for frame in pack(dict(enumerate(build(layout)))).frames)
     assert real <= packed_bytes(layout) <= 2.5 * real

@@ -1,13 +1,10 @@
 """The most memory that a worker and the driver can need."""
 
-from collections import Counter
 from dataclasses import dataclass
 from math import prod
-from typing import Any
 
 import numpy as np
 
-from sweep.arrays import Array
 from sweep.bounds.trials import PART_VALUES
 from sweep.execution.estimates.catalogue import kernel_costs, table_specs
 from sweep.execution.tiling import Tiling
@@ -51,41 +48,38 @@ def estimate_memory(layout: Layout, tiling: Tiling) -> Memory:
     trials = min(tiling.trial, workflow.trials)
     solving = max((kernel.work_values(ranks, sizes, trials) for kernel in kernels), default=0)
     task = max(solving + _result_values(layout, tiling), _problem_values(layout), _summary_values(layout))
-    kept_by_worker, kept_by_driver = _kept_values(kernels, ranks)
-    working = KEPT_COPIES * packed + 8 * (kept_by_worker + task) + SMALL_ARRAYS_BYTES
+    kept_by_worker, kept_by_driver, sent = _kept_bytes(layout)
+    working = KEPT_COPIES * packed + kept_by_worker + 8 * task + SMALL_ARRAYS_BYTES
 
     tables = {spec.table for spec in table_specs(workflow).values()}
     reading = sum(READ_COPIES * 8 * table.inputs.size + READ_ROW_BYTES * len(table.labels) for table in tables)
     building = 8 * max((kernel.build_values(ranks) for kernel in kernels), default=0)
-    driver = DRIVER_BYTES + reading + packed + 8 * kept_by_driver + max(building, packed)
+    driver = DRIVER_BYTES + reading + packed + kept_by_driver + max(building, packed + sent)
     return Memory(
-        worker_bytes=round(WORKER_BYTES + max(RECEIVED_COPIES * packed, working)),
+        worker_bytes=round(WORKER_BYTES + max(RECEIVED_COPIES * (packed + sent), working)),
         driver_bytes=round(driver + (TABLE_READER_BYTES if tables else 0)),
     )
 
 
 def packed_bytes(layout: Layout) -> float:
-    """The size of all kernels as they are sent to each worker. Kernels on one table share its rows."""
+    """The size of all kernels as they are sent to each worker. It leaves out features that are sent as values."""
     workflow, ranks = layout.workflow, np.array(layout.workflow.grid.M)
     values = sum(count * kernel.packed_values(ranks) for kernel, count in kernel_costs(workflow).items())
+    # Kernels on one table share its rows.
     specs = table_specs(workflow).values()
     splits = {(spec.table, spec.holdout, spec.standardize) for spec in specs}
     values += sum(4 * len(table.labels) for table, *_ in splits)
     return 8 * values + sum(table.inputs.nbytes for table in {spec.table for spec in specs})
 
 
-def _kept_values(kernels: Counter[Any], ranks: Array) -> tuple[float, float]:
-    """What a worker, and the driver, compute from the tables once and then keep."""
-    tables = {kernel: count for kernel, count in kernels.items() if hasattr(kernel, "remembered_values")}
-    if not tables:
-        return 0.0, 0.0
-    from sweep.problems.table_features import REMEMBERED_VALUES
+def _kept_bytes(layout: Layout) -> tuple[float, float, float]:
+    """The values of tables' rows that a worker keeps, that the driver keeps, and that the driver sends."""
+    if not table_specs(layout.workflow):
+        return 0.0, 0.0, 0.0
+    from sweep.execution.estimates.table import kept_values
 
-    worker, driver = (
-        min(sum(count * table.remembered_values(ranks, modes) for table, count in tables.items()), REMEMBERED_VALUES)
-        for modes in (True, False)
-    )
-    return worker + sum(count * table.census_values(ranks) for table, count in tables.items()), driver
+    worker, driver, sent = kept_values(kernel_costs(layout.workflow), np.array(layout.workflow.grid.M))
+    return 8 * worker, 8 * driver, 8 * sent
 
 
 def _result_values(layout: Layout, tiling: Tiling) -> float:

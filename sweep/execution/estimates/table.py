@@ -12,7 +12,7 @@ from sweep.arrays import Array
 from sweep.execution.estimates.kernel import KernelCosts, function_rank, nested_seconds, solver_values, sum_over_sizes
 from sweep.problems.feature_maps.random import STREAM_FEATURES
 from sweep.problems.problem import heaviest_count
-from sweep.problems.table_features import REMEMBERED_VALUES
+from sweep.problems.table_features import REMEMBERED_VALUES, SENT_VALUES
 from sweep.risk import costs
 from sweep.risk.costs import ELEMENT, PRODUCT
 from sweep.risk.solver import TRIAL_VALUES
@@ -81,7 +81,7 @@ class TableCosts(KernelCosts):
             return seconds + float(np.sum(sets * for_each_set + products)) + 2e-5 * len(tops) * sets
 
         # A training row is read for the Gram matrix, and again for the factor of its group.
-        for_each_row = 2 * self._row_seconds(widths, tops) + (PRODUCT + QR) * tops**2.0
+        for_each_row = 2 * self._row_seconds(ranks) + (PRODUCT + QR) * tops**2.0
         reading = np.sum(sizes[-1] * for_each_row + 5e-8 * self.population + 1e-3)
         return float(reading + sum_over_sizes(solving, sizes))
 
@@ -139,14 +139,15 @@ class TableCosts(KernelCosts):
         transform = max(min(heaviest_count(rank), self.population) * (3 * rank + 4) for rank in modes.tolist())
         return float(max(matrices + factors + orders, transform) + 1536 * max(widths[-1], self.columns))
 
-    def remembered_values(self, ranks: Array, with_modes: bool) -> float:
-        """The features, and the modes too, that a process would keep for every row if no other kernel kept any."""
+    def tabulated_values(self, ranks: Array) -> tuple[Array, Array]:
+        """The sizes of the arrays of every row's features, and of every row's modes, that a process could keep."""
         widths, tops = self._problems(ranks)
-        features = self.rows * float(widths[-1])
-        values = features if self.features in ("nystroem", "random") and features <= REMEMBERED_VALUES else 0.0
-        if with_modes and self._remembers_modes(widths[-1]):
-            values += self.rows * float(tops.sum())
-        return values
+        return float(self.rows) * (widths[:0] if self._is_nested else widths[-1:]), float(self.rows) * tops
+
+    def remembers_modes(self, ranks: Array) -> bool:
+        """Whether a worker keeps the modes of every row, while it has room."""
+        width = self._problems(ranks)[0][-1]
+        return bool(self.rows * max(width, 0 if self.features == "eigen" else self.columns) <= REMEMBERED_VALUES / 2)
 
     def census_values(self, ranks: Array) -> float:
         """The rows of greatest leverage, which a worker keeps for each rank."""
@@ -170,9 +171,6 @@ class TableCosts(KernelCosts):
         """The rows of all groups' triangular factors, where the groups share `rows` rows of the table."""
         return np.minimum(np.minimum.outer(columns + 1, self.groups or (rows,)).sum(axis=-1), rows)
 
-    def _remembers_modes(self, width: float) -> bool:
-        return self.rows * max(width, self.columns if self.features != "eigen" else 0) <= REMEMBERED_VALUES / 2
-
     def _feature_seconds(self, width: Array | float) -> Array | float:
         """The time to compute `width` features of one row."""
         if self._is_nested:
@@ -181,13 +179,28 @@ class TableCosts(KernelCosts):
             return self.value_seconds * np.maximum(width, STREAM_FEATURES) + 2 * ELEMENT * self.columns
         return width * (self.value_seconds + 2 * PRODUCT * width) + 3 * ELEMENT * self.columns
 
-    def _row_seconds(self, widths: Array, tops: Array) -> Array:
+    def _row_seconds(self, ranks: Array) -> Array:
         """The time for a trial to get the modes of one row, in each problem."""
+        widths, tops = self._problems(ranks)
         copying = 3 * ELEMENT * tops
-        if self._remembers_modes(widths[-1]):
+        if self.remembers_modes(ranks):
             return copying
         is_kept = self.rows * widths[-1] <= REMEMBERED_VALUES
         return copying + 2 * PRODUCT * widths * tops + (ELEMENT * widths if is_kept else self._feature_seconds(widths))
+
+
+def kept_values(kernels: Counter[KernelCosts], ranks: Array) -> tuple[float, float, float]:
+    """The values of tables' rows that a worker keeps, that the driver keeps, and that the driver sends."""
+    features = modes = sent = census = 0.0
+    for kernel, count in kernels.items():
+        if isinstance(kernel, TableCosts):
+            of_features, of_modes = kernel.tabulated_values(ranks)
+            features += count * of_features[of_features <= REMEMBERED_VALUES].sum()
+            modes += count * of_modes.sum() if kernel.remembers_modes(ranks) else 0.0
+            sent += count * sum(size for size in (*of_features, *of_modes) if size <= SENT_VALUES)
+            census += count * kernel.census_values(ranks)
+    sent = min(sent, SENT_VALUES)
+    return min(features + modes, REMEMBERED_VALUES) + sent + census, min(features, REMEMBERED_VALUES) + sent, sent
 
 
 def _value_seconds(function: KernelFunction) -> float:
