@@ -61,7 +61,7 @@ class TableCosts(KernelCosts):
     def trial_seconds(self, ranks: Array, sizes: Array, ridges: Array, fluctuation: bool) -> float:
         if not len(sizes := sizes[sizes <= self.population]):
             return 0.0
-        widths, tops = self._problems(ranks)
+        tops = self._problems(ranks)[1]
         solved = self.modes(ranks) if self._is_nested else tops
         sets = 3 * len(self.groups) or 2
 
