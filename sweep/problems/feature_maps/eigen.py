@@ -1,7 +1,7 @@
 """The top Mercer modes of a kernel on some rows: φ_k = √λ_k ψ_k, in falling order of λ_k."""
 
 import numpy as np
-from scipy.linalg import eigh, svd
+from scipy.linalg import eigh_tridiagonal, lapack, svd
 
 from sweep.arrays import EPS, Array, spans
 from sweep.factorisations import triangle
@@ -55,12 +55,12 @@ class KernelModes(FeatureMap):
         self.function, self.rows = function, rows.astype(float)
         matrix = kernel_matrix(function, self.rows, self.rows)
         require_psd(abs(matrix.diagonal()))
-        values, vectors = eigh(matrix.T, overwrite_a=True, driver="evd")
+        values, vectors = _leading_eigenvectors(matrix, whole_panels(count))
         require_psd(values)
         noise = max(len(rows) * EPS * values[-1], -10 * values[0])
         rank = int(np.sum(values > noise))
         self.count, held = min(count, rank), min(whole_panels(count), rank)
-        self.extension = np.ascontiguousarray(vectors[:, ::-1][:, :held] / np.sqrt(values[::-1][:held]))
+        self.extension = np.ascontiguousarray(vectors[:, :held] / np.sqrt(values[::-1][:held]))
 
     def __call__(self, X: Array, count: int) -> Array:
         def of_tile(tile: Array) -> Array:
@@ -68,3 +68,18 @@ class KernelModes(FeatureMap):
             return np.hstack([similarities @ self.extension[:, panel] for panel in spans(whole_panels(count), PANEL)])
 
         return by_tiles(of_tile, X, count)
+
+
+def _leading_eigenvectors(matrix: Array, count: int) -> tuple[Array, Array]:
+    """Every eigenvalue of `matrix`, rising, and the vectors of the `count` greatest, falling. It overwrites `matrix`.
+
+    A full decomposition takes nearly twice as long, because it maps every vector back from the tridiagonal form.
+    """
+    packed, diagonal, off_diagonal, scales, _ = lapack.dsytrd(matrix.T, lower=1, lwork=32 * len(matrix), overwrite_a=1)
+    values, vectors = eigh_tridiagonal(diagonal, off_diagonal, lapack_driver="stevd")
+    vectors = vectors[:, ::-1][:, :count].copy()
+    if len(matrix) > 1:
+        reflectors = np.asfortranarray(packed[1:, :-1])
+        for panel in spans(vectors.shape[1], PANEL):
+            vectors[1:, panel] = lapack.dormqr("L", "N", reflectors, scales, vectors[1:, panel], 128 * PANEL)[0]
+    return values, vectors
