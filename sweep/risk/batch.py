@@ -11,7 +11,7 @@ from sweep.risk.costs import cholesky_seconds, nested_count, path_seconds
 from sweep.risk.fluctuation import error_norms, gram_extremes, shift_norms
 from sweep.risk.gram import Moments, Sample
 from sweep.risk.path import solve_dual, solve_primal
-from sweep.risk.row_sets import RowSet, SampleRows
+from sweep.risk.row_sets import RowSet, TrialRows
 from sweep.risk.stable import solve_stable
 
 CACHED_VALUES = 2**16
@@ -27,20 +27,30 @@ class Batch:
         sample: Sample,
         moments: Moments,
         first_rows: Array,
-        table_rows: SampleRows | None,
+        trial_rows: TrialRows | None,
         ranks: Array,
         ridges: Array,
         wanted: Array,
     ) -> None:
         self.problem, self.draws, self.moments, self.first_rows = sample.problem, sample.draws, moments, first_rows
         self.ranks, self.ridges, self.wanted = ranks, ridges, wanted
-        self.table_rows = table_rows
-        self.cells = np.full((ROW_SETS + 2 * len(table_rows or ()), *wanted.shape), np.nan)
         self.planes = [(int(moments.N[span.start, 0]), span) for span in spans(len(moments.N), len(self.draws))]
         """Each N, and the samples that have it."""
+        self.trial_rows, self.sizes = trial_rows, np.array([size for size, _ in self.planes])
+        self.table_rows = trial_rows.advance(self.sizes) if trial_rows else None
 
     def solve(self) -> Array:
         """The cells, over (quantity, M, ridge, sample)."""
+        self._by_every_route()
+        if self.trial_rows is None or self.table_rows is None:
+            return self.cells
+        if self.table_rows.has_cancelled(self.cells):
+            self.table_rows = self.trial_rows.advance(self.sizes, always_direct=True)
+            self._by_every_route()
+        return np.concatenate([self.cells[:ROW_SETS], self.table_rows.mean_errors(self.cells)])
+
+    def _by_every_route(self) -> None:
+        self.cells = np.full((ROW_SETS + 2 * len(self.table_rows or ()), *self.wanted.shape), np.nan)
         nested = np.zeros_like(self.wanted)
         for size, plane in self.planes:
             wanted = self.wanted[..., plane]
@@ -57,9 +67,6 @@ class Batch:
                 if cost < STABLE_SLOWDOWN * path_seconds(ranks, size, 1).sum() + size * ranks[-1] * 1e-8:
                     self._by_cholesky(retry, plane)
         self._by_stable(self._unsolved())
-        if self.table_rows is None:
-            return self.cells
-        return np.concatenate([self.cells[:ROW_SETS], self.table_rows.mean_errors(self.cells)])
 
     def measure(self) -> tuple[Array, Array]:
         """The shift norms over (norm, M, ridge, sample), and the draws' statistics over (statistic, M, sample)."""

@@ -23,6 +23,8 @@ FEW_ROWS = 64
 """A group's remaining rows are scored themselves where there are at most this many."""
 SMALL_SHARE = 0.25
 """A group's remaining rows are also scored themselves where they are at most this share of it."""
+LEAST_DIFFERENCE = 1e-7
+"""A difference of squared errors has lost too many digits below this share of them, as one wild label can make it."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class SampleRows:
     """For each group, over (sample, row, column): the factor of its remaining rows, or else of its training rows."""
     remaining: Array
     """How many of the population's rows were not trained on, over (group, sample)."""
+    is_direct: Array
+    """Whether a factor is that of the remaining rows, over (group, sample)."""
 
     @property
     def _shared_factors(self) -> list[Array]:
@@ -75,15 +79,24 @@ class SampleRows:
         for factors in self.factors:
             yield RowSet.of(factors[samples], rank)
 
-    def mean_errors(self, cells: Array) -> Array:
-        """The bias and the variance on each of `scored_rows`, from the routes' (quantity, M, ridge, sample)."""
-        groups, count = self.groups, len(self.factors)
+    def has_cancelled(self, cells: Array) -> bool:
+        """Whether the training rows hold so much of some group's error that the rest cannot be found by difference."""
+        _, population, unseen = self._sums(cells)
+        return bool((~self.is_direct[:, None, None] & (unseen[:, 0] < LEAST_DIFFERENCE * population[:, 0])).any())
+
+    def _sums(self, cells: Array) -> tuple[Array, Array, Array]:
+        """The summed errors on held-out, population and unseen rows, each over (group, term, M, ridge, sample)."""
+        count = len(self.factors)
         sums = cells[ROW_SETS:].reshape(-1, 2, *cells.shape[1:])
         holdout, population, drawn = sums[:count], sums[count:-count], sums[-count:]
-        if not groups.names:
-            population = cells[None, [BIAS, VARIANCE]] * groups.population_counts[0]
-        is_direct = _is_direct(self.remaining, groups.population_counts[:, None])[:, None, None, None]
-        unseen = holdout + np.where(is_direct, drawn, np.maximum(population - drawn, 0))
+        if not self.groups.names:
+            population = cells[None, [BIAS, VARIANCE]] * self.groups.population_counts[0]
+        rest = np.where(self.is_direct[:, None, None, None], drawn, np.maximum(population - drawn, 0))
+        return holdout, population, holdout + rest
+
+    def mean_errors(self, cells: Array) -> Array:
+        """The bias and the variance on each of `scored_rows`, from the routes' (quantity, M, ridge, sample)."""
+        groups, (holdout, population, unseen) = self.groups, self._sums(cells)
         unseen_counts = groups.holdout_counts[:, None] + self.remaining
         means = [
             _mean(holdout.sum(axis=0), groups.holdout_counts.sum()),
@@ -118,8 +131,11 @@ class TrialRows:
         self._trained = [[self._empty for _ in groups.population_counts] for _ in draws]
         self._size = 0
 
-    def advance(self, sizes: Array) -> SampleRows:
-        """The row sets of every (N, trial), for rising `sizes` that lie beyond those of the last call."""
+    def advance(self, sizes: Array, always_direct: bool = False) -> SampleRows:
+        """The row sets of every (N, trial), for rising `sizes` that lie beyond those of the last call.
+
+        With `always_direct`, every factor is that of the remaining rows, and the last call's sizes may be given again.
+        """
         totals, trials = self.groups.population_counts, len(self.draws)
         factors = [np.zeros((len(sizes), trials, min(total, self.rank + 1), self.rank + 1)) for total in totals]
         remaining, heights = np.empty((2, len(totals), len(sizes), trials), int)
@@ -130,7 +146,7 @@ class TrialRows:
                 places = np.flatnonzero(membership == group)
                 rows, start = order[places], np.searchsorted(places, self._size)
                 for n, stop in enumerate(np.searchsorted(places, sizes)):
-                    if _is_direct(total - stop, total):
+                    if always_direct or _is_direct(total - stop, total):
                         factor = self._extended(self._empty, rows[stop:])
                     else:
                         factor = trained[group] = self._extended(trained[group], rows[start:stop])
@@ -139,7 +155,8 @@ class TrialRows:
                     remaining[group, n, trial], heights[group, n, trial] = total - stop, len(factor)
         self._size = int(sizes[-1])
         stacks = [np.concatenate(stack[:, :, : used.max()]) for stack, used in zip(factors, heights, strict=True)]
-        return SampleRows(self.groups, stacks, remaining.reshape(len(totals), -1))
+        remaining = remaining.reshape(len(totals), -1)
+        return SampleRows(self.groups, stacks, remaining, always_direct | _is_direct(remaining, totals[:, None]))
 
     def _extended(self, factor: Array, rows: Array) -> Array:
         """The factor of `rows` together with the rows that `factor` stands for."""

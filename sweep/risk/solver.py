@@ -65,11 +65,10 @@ def solve(
         rising = sizes[order]
         first_rows = sample.first_rows(rising[rising < sample.rank].max(initial=0))
         groups = [order[span] for span in spans(len(order), max(1, BATCH_VALUES // sample_values // len(sample.draws)))]
-        trial_rows = problem.row_groups and TrialRows(problem, problem.row_groups, sample.rank, sample.draws)
+        trial_rows = TrialRows(problem, problem.row_groups, sample.rank, sample.draws) if problem.row_groups else None
         for n, moments in zip(groups, sample.moments(sizes[group] for group in groups), strict=True):
             mask = needed[:, :, n, trials]
-            table_rows = trial_rows.advance(sizes[n]) if trial_rows else None
-            batch = Batch(sample, moments, first_rows, table_rows, distinct, ridges, mask.reshape(*mask.shape[:2], -1))
+            batch = Batch(sample, moments, first_rows, trial_rows, distinct, ridges, mask.reshape(*mask.shape[:2], -1))
             # Overflow and 0/0 in a fast route give NaN, which hands the cell to the next route.
             with np.errstate(all="ignore"):
                 # NumPy would copy rows shorter than its buffer into it. This lasts as long as the error state.

@@ -78,3 +78,12 @@ def test_errors_far_below_the_targets_mean_square_keep_their_digits(groups):
     frame["y"] = frame.x0 - 3 * frame.x2 + 1e-7 * frame.y
     problem = build(frame, KERNELS["linear"], [4], groups=groups)[4]
     assert solved_cells(problem, frame, [4], [10, 100, 319], [0, 1e-8]).all()
+
+
+@pytest.mark.parametrize("groups", ["group", None])
+def test_a_wild_training_label_does_not_swamp_the_unseen_error(groups):
+    frame = make_table(rows=400)
+    keys = {"groups": groups, "standardize": False}
+    first = build(frame, KERNELS["linear"], [4], **keys)[4].basis.inputs.stream(0, 0)(1)
+    frame.loc[first, "y"] = 1e10
+    assert solved_cells(build(frame, KERNELS["linear"], [4], **keys)[4], frame, [4], [30, 150], [1e-3, 1e6]).all()
