@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from sweep.arrays import Array
 from sweep.problems.basis import Basis
@@ -71,6 +73,12 @@ class Survey:
         return taken
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """The process's BLAS libraries, which take milliseconds to find."""
+    return ThreadpoolController()
+
+
 class RowBasis(Basis):
     """Modes that are orthonormal over a table's population."""
 
@@ -82,7 +90,9 @@ class RowBasis(Basis):
         return self.values(x, count).T
 
     def features_once(self, x: Array, count: int) -> Array:
-        return self.values.read(x, count).T
+        # The driver may have several threads, and must find the round-off that a worker does on its one.
+        with _thread_pools().limit(limits=1):
+            return self.values.read(x, count).T
 
     def census(self, rank: int) -> tuple[Array, float, float]:
         """As `Problem.census`."""

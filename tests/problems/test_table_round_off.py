@@ -36,6 +36,16 @@ def test_modes_near_the_numerical_rank_do_not_depend_on_the_drivers_threads(feat
     assert_blind_to_threads(lambda: two_columns(features))
 
 
+def test_a_driver_with_threads_finds_a_workers_signature_on_a_table_too_large_to_send(monkeypatch):
+    monkeypatch.setattr("sweep.problems.table_features.SENT_VALUES", 0)
+    monkeypatch.setattr("sweep.problems.table_features.REMEMBERED_VALUES", 0)
+    problem = two_columns("nystroem")
+    with threadpool_limits(2):
+        recorded = signature_of(problem, problem.rank)
+    with threadpool_limits(1):
+        assert signatures_agree(recorded, signature_of(pickle.loads(pickle.dumps(problem)), problem.rank))
+
+
 def test_tied_principal_components_do_not_depend_on_the_drivers_threads():
     whitened = np.linalg.qr(np.random.default_rng(0).standard_normal((1200, 300)))[0]
     data = {"X": whitened, "y": whitened.sum(axis=1)}
