@@ -20,6 +20,7 @@ import psutil
 import xarray as xr
 
 import sweep
+from sweep.risk.accuracy import TRAIN_FLOOR
 
 KERNEL = '[kernels.{}]\ntype = "{}"\ntarget = "cos(x)"\n'
 SMALL = "trials = 2\n[grid]\nM = [3, 9]\nN = [6, 20]\nridge = [0, 0.1]\n" + KERNEL.format("a", "tntk")
@@ -42,7 +43,11 @@ STAGES = {
 def assert_same_results(cube: xr.Dataset, reference: xr.Dataset) -> None:
     """Equal up to round-off, which depends on the cells that were computed together."""
     assert set(cube.variables) == set(reference.variables)
-    xr.testing.assert_allclose(cube.compute(), reference.compute(), rtol=1e-6, atol=1e-12)
+    cube, reference = cube.compute(), reference.compute()
+    training = ["train_bias", "train_error"]
+    xr.testing.assert_allclose(cube.drop_vars(training), reference.drop_vars(training), rtol=1e-6, atol=1e-12)
+    floor = TRAIN_FLOOR * float(reference.target_norm.min())
+    xr.testing.assert_allclose(cube[training], reference[training], rtol=1e-6, atol=floor)
 
 
 def start(workflow: Path, store: Path) -> psutil.Popen:

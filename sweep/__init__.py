@@ -11,7 +11,7 @@ _EXPORTS = {
     "summary": "sweep.analysis.summaries:summary",
     "tightness": "sweep.analysis.tightness:tightness",
     "analysis": "sweep.analysis:",
-    "verify": "sweep.execution.verification:verify",
+    "verify": "sweep.store.verification:verify",
     "query": "sweep.analysis.querying:query",
     "export": "sweep.analysis.exporting:export",
     "advise": "sweep.analysis.advice:advise",

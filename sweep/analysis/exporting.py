@@ -11,14 +11,16 @@ import dask
 import xarray as xr
 
 from sweep.analysis.comparison import Bounds, named_bounds
+from sweep.analysis.overwriting import require_replaceable
 from sweep.analysis.querying import check_variables, query
 from sweep.analysis.rows import batches, write_csv
 from sweep.analysis.selection import select
 from sweep.destination import local_path, staged
 from sweep.errors import InputError
-from sweep.store.arrays import Store, read_attributes
+from sweep.store.arrays import Store
 from sweep.store.cube import Cube, as_dataset, live_cube
 from sweep.store.location import Location
+from sweep.store.metadata import EXPORTED
 from sweep.store.variables import MAP
 
 ROW_VARIABLES = ("status", "risk", "bias", "variance", "train_error", "holdout_error", "delta", "group_error")
@@ -64,14 +66,10 @@ def export(
 
 def _destination(out: str | os.PathLike[str], cube: xr.Dataset, overwrite: bool) -> Path:
     location = Location.of(local_path(out, WRITERS))
-    path, source = Path(location.url), cube.encoding.get("source")
-    if source and (path.is_relative_to(source) or Path(source).is_relative_to(path)):
-        raise InputError(f"{out} would be written into or over the store itself. Give another path.")
-    if os.path.isdir(path) and (path.suffix.lower() != ".zarr" or read_attributes(location) is None):  # noqa: PTH112
-        raise InputError(f"{out} is a folder that no export wrote. Give another path.")
-    if os.path.exists(path) and not overwrite:  # noqa: PTH110
+    require_replaceable(Path(location.url), Path(out), cube)
+    if os.path.exists(location.url) and not overwrite:  # noqa: PTH110, since Path raises for a name that is too long
         raise InputError(f"{out} exists. Give another path, or replace it with --force (overwrite=True).")
-    return path
+    return Path(location.url)
 
 
 def _as_rows(cube: xr.Dataset, variables: list[str]) -> xr.Dataset:
@@ -128,7 +126,8 @@ def _write_zarr(cube: xr.Dataset, path: Path) -> None:
     }
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
-        cube.drop_encoding().chunk(chunks).to_zarr(path, zarr_format=3, consolidated=True, encoding=encoding)
+        copy = cube.drop_encoding().assign_attrs({EXPORTED: True}).chunk(chunks)
+        copy.to_zarr(path, zarr_format=3, consolidated=True, encoding=encoding, write_empty_chunks=True)
 
 
 WRITERS = {".parquet": _write_parquet, ".csv": _write_csv, ".nc": _write_netcdf, ".zarr": _write_zarr}

@@ -11,7 +11,7 @@ from sweep.arrays import Array, as_slice, blocks, shrink
 from sweep.bounds.setting import COMPONENTS, Setting
 from sweep.bounds.trials import Trials, in_parts
 from sweep.errors import InputError, suggest
-from sweep.store.cube import Cube, as_cube, workflow_of
+from sweep.store.cube import Cube, as_cube, layout_of, workflow_of
 from sweep.store.lazy import Positions, deferred_variables
 from sweep.store.variables import ALL_STATISTICS, MAP, STATISTIC_NAMES, for_bounds
 
@@ -36,6 +36,10 @@ def reduce_trials(
     workflow_of(cube)
     if lost := [dim for dim in MAP if dim not in cube.coords]:
         raise InputError(f"The cube has lost its {lost[0]} coordinate. Select from it without drop=True.")
+    layout = layout_of(cube)
+    # In format 1 a lost summary cannot be told from one that is rightly NaN.
+    if layout.format_version == 1 or layout.outdated:
+        from_summaries = None
     sizes = {dim: cube.sizes.get(dim, 1) for dim in MAP}
     compute = partial(_compute, cube, from_trials, from_summaries)
     variables = deferred_variables(sizes, {name: dtype for name, (dtype, _) in outputs.items()}, compute)
@@ -100,8 +104,9 @@ def stored_statistic(setting: Setting, component: str, statistic: str) -> Array:
     if component != "variance":
         return setting.read(f"{component}_{statistic}")
     per_noise = setting.read(f"variance_per_noise_{statistic}")
-    with np.errstate(invalid="ignore"):
-        return np.where(np.isinf(per_noise), np.inf, setting.noise_var * per_noise)
+    # Without noise every trial that is in has no variance, although an unresolved one leaves no mean per unit noise.
+    is_zero = (setting.noise_var == 0) & ~np.isnan(setting.read("variance_per_noise_median"))
+    return np.where(is_zero, 0.0, setting.times_noise(per_noise))
 
 
 def summary(cube: Cube, component: str = "risk") -> xr.Dataset:

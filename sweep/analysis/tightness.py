@@ -11,7 +11,7 @@ from sweep.bounds.registry import Bound, find_bound
 from sweep.bounds.setting import BoundFunction, Setting
 from sweep.bounds.trials import Trials, limits_of
 from sweep.errors import InputError
-from sweep.store.cube import Cube, as_cube
+from sweep.store.cube import Cube, as_cube, layout_of
 
 OUTPUTS: Outputs = {
     "actual": (float, "median over trials"),
@@ -35,13 +35,19 @@ def tightness(cube: Cube, bound: str | BoundFunction = "certified", component: s
     """
     found, cube = find_bound(bound), as_cube(cube)
     check_component(component)
-    stored = isinstance(bound, str) and (found.prediction or bound in cube.indexes.get("bound", ()))
+    stored = isinstance(bound, str) and (found.prediction or _has_current_summaries(cube, found))
     if found.needs_fluctuation and "delta" not in cube:
         raise InputError(f"The bound {bound} needs δ and ‖E‖. Set fluctuation = true and run the sweep again.")
     from_summaries = partial(_from_summaries, found, component) if stored and component in found.components else None
     maps = reduce_trials(cube, OUTPUTS, partial(_from_trials, found, component), from_summaries)
     maps.actual.attrs["long_name"] = f"median {component}"
     return maps.assign_attrs(bound=found.name, component=component)
+
+
+def _has_current_summaries(cube: xr.Dataset, bound: Bound) -> bool:
+    """Whether the stored coverage is that of the bound's present formula."""
+    stored_version = layout_of(cube).bound_versions.get(bound.name)
+    return bound.name in cube.indexes.get("bound", ()) and stored_version == bound.version
 
 
 def _from_trials(bound: Bound, component: str, setting: Setting) -> dict[str, Array]:

@@ -19,6 +19,8 @@ class Bound:
     needs_fluctuation: bool = False
     prediction: bool = False
     """A prediction claims to be near the risk, not above it, and so has no coverage."""
+    version: int = 1
+    """Raise it with any change to the formula, so that the coverage which stores hold is worked out again."""
 
     @property
     def name(self) -> str:

@@ -65,7 +65,8 @@ class Setting:
 
     @cached_property
     def _present(self) -> Array:
-        return ~np.isnan(self.eigenvalues)
+        """Which modes each M has. A NaN among those must reach the sum."""
+        return np.arange(len(self.eigenvalues)).reshape(-1, 1, 1, 1, 1, 1) < self.M
 
     @cached_property
     def least_eigenvalue(self) -> Array:
@@ -94,7 +95,11 @@ class Setting:
 
     def times_noise(self, per_noise: Array) -> Array:
         """σ² times a variance per unit noise, where no noise gives no variance even if that is unbounded."""
-        return np.where(np.isinf(per_noise) & (self.noise_var == 0), 0.0, self.noise_var * per_noise)
+        unbounded = np.isinf(per_noise)
+        if not unbounded.any():
+            return self.noise_var * per_noise
+        with np.errstate(invalid="ignore"):
+            return np.where(unbounded & (self.noise_var == 0), 0.0, self.noise_var * per_noise)
 
 
 @dataclass(frozen=True)

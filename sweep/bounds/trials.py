@@ -55,6 +55,7 @@ class Trials:
         # The status is read before any value, so that a running sweep cannot show a done cell without its numbers.
         status = setting.read("status")
         self.arrived = status != Status.PENDING
+        self.done = status == Status.DONE
         self.unresolved = status == Status.UNRESOLVED
         self.count = self.arrived.sum(axis=-1, keepdims=True)
         self.failed = (status == Status.FAILED).any(axis=-1, keepdims=True)
@@ -76,11 +77,20 @@ class Trials:
 
     @cached_property
     def variance(self) -> Array:
-        return self._worst_case(self.setting.noise_var * self.setting.read("variance_per_noise"))
+        """It is 0 without noise, even in an unresolved trial."""
+        return self.setting.times_noise(self.variance_per_noise)
 
     @cached_property
     def risk(self) -> Array:
         return self.bias + self.variance
+
+    def _has_gaps(self, values: Array) -> Array:
+        return (np.isnan(values) & self.done).any(axis=-1, keepdims=True)
+
+    @cached_property
+    def lacks_values(self) -> Array:
+        """Where a trial is done but has no number, as in a copy that was made while the sweep was running."""
+        return self._has_gaps(self.bias) | self._has_gaps(self.variance_per_noise)
 
     def statistics(self, values: Array, names: Collection[str] = (*QUANTILES, *MOMENTS)) -> dict[str, Array]:
         """At least those `names` of the quartiles, mean and standard deviation of one of the quantities above."""
@@ -93,7 +103,8 @@ class Trials:
                 results = {"mean": mean, "std": np.sqrt(squares / (self.count - 1))}
         if shares := {name: share for name, share in QUANTILES.items() if name in names}:
             results |= dict(zip(shares, quantiles(values, shares.values()), strict=True))
-        return {name: np.where(self.spoiled, np.nan, result) for name, result in results.items()}
+        unknown = self.spoiled | self._has_gaps(values)
+        return {name: np.where(unknown, np.nan, result) for name, result in results.items()}
 
     def judge(self, limits: Limits, component: str) -> dict[str, Array]:
         """`upper` and `lower` (medians, where they differ by draw), `coverage`, trials `judged`, and `proven`."""
@@ -116,7 +127,8 @@ class Trials:
                 judged = (self.arrived & defined | unknown).sum(axis=-1, keepdims=True)
                 hidden = np.atleast_1d(unknown).any(axis=-1, keepdims=True)
                 upper, lower = (np.where(hidden, np.nan, self._median(side)) for side in (upper, lower))
-            coverage = inside.sum(axis=-1, keepdims=True) / np.where((judged == 0) | self.spoiled, np.nan, judged)
+            has_no_share = (judged == 0) | self.spoiled | self.lacks_values
+            coverage = inside.sum(axis=-1, keepdims=True) / np.where(has_no_share, np.nan, judged)
         proven = np.array(limits.proven, bool, ndmin=5)
         if proven.shape[-1] > 1:
             proven = (proven | ~self.arrived).all(axis=-1, keepdims=True) & (self.count > 0)

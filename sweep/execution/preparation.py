@@ -5,14 +5,19 @@ from dataclasses import dataclass
 from sweep.errors import InputError
 from sweep.execution.on_worker import Parcel, pack
 from sweep.execution.planning import Plan, plan_layout
-from sweep.execution.stages import stages
+from sweep.execution.same_features import with_signatures
+from sweep.execution.stages import tasks_of
 from sweep.execution.tiling import choose_chunks
 from sweep.problems.catalogue import build_kernel
-from sweep.store.arrays import ROOT_KEY, Store, read_attributes
+from sweep.problems.problem import Kernel
+from sweep.store.arrays import Store
+from sweep.store.growth import extends_kernels, grown, needs_publishing, outdates_summaries, with_groups
 from sweep.store.layout import Layout
 from sweep.store.location import Location
 from sweep.store.lock import require_unlocked
+from sweep.store.metadata import BACKUP_KEY, ROOT_KEY, read_attributes
 from sweep.store.publishing import require_vacant
+from sweep.store.verification import damaged_metadata
 from sweep.workflow.schema import Workflow
 
 
@@ -24,6 +29,10 @@ class Work:
     layout: Layout
     labels: list[str]
     """The kernels that have something to compute."""
+    recomputed: list[str]
+    """Those of them whose stored cells came from other features, and are all computed again."""
+    publishes: bool
+    """Whether an existing store's metadata has to be written."""
     kernels: Parcel
     plan: Plan
 
@@ -35,39 +44,58 @@ def prepare(
     root = location.read(ROOT_KEY)
     if read_attributes(location) is None:
         require_vacant(location)
-        stored, layout = None, Layout.fresh(workflow, choose_chunks(workflow))
-        labels = list(workflow.kernels)
+        store, layout = None, Layout.fresh(workflow, choose_chunks(workflow))
+        labels, needs_repair = list(workflow.kernels), False
     else:
         store = Store(location)
         store.require_original()
-        stored, layout = store.layout, store.layout.grown(workflow)
+        layout = grown(store.layout, workflow)
         labels = _unfinished_labels(workflow, store, layout)
-        if not labels:
+        needs_repair = location.read(BACKUP_KEY) != root or bool(damaged_metadata(store))
+        # Finished results of a user's code are also checked, so that they are not taken for those of a changed file.
+        coded = [label for label, spec in workflow.kernels.items() if spec.has_user_code and label not in labels]
+        with_signatures(layout, _build(layout, coded), store)
+        if not (labels or needs_repair):
             return None
     require_unlocked(location, token)
-    plan = plan_layout(layout, workers)
+    plan = plan_layout(layout, workers, labels)
     if is_local:
-        plan.require_memory(layout.workflow.grid.M[-1])
+        plan.require_memory()
+    kernels = _build(layout, labels)
+    layout, recomputed = with_signatures(with_groups(layout, _groups_of(kernels)), kernels, store)
+    stored = store.layout if store else None
+    publishes = stored is not None and (needs_repair or needs_publishing(stored, layout))
+    by_position = {layout.axes["kernel"].index(label): kernel for label, kernel in kernels.items()}
+    return Work(root, stored, layout, labels, recomputed, publishes, pack(by_position), plan)
+
+
+def _build(layout: Layout, labels: list[str]) -> dict[str, Kernel]:
     union = layout.workflow
-    kernels = {
-        layout.axes["kernel"].index(label): build_kernel(label, union.kernels[label], union.grid.M, union.seed)
-        for label in labels
-    }
-    tables = [problem.row_groups for kernel in kernels.values() for problem in kernel.values() if problem.row_groups]
-    layout = layout.with_groups(name for groups in tables for name in groups.names)
-    return Work(root, stored, layout, labels, pack(kernels), plan)
+    return {label: build_kernel(label, union.kernels[label], union.grid.M, union.seed) for label in labels}
+
+
+def _groups_of(kernels: dict[str, Kernel]) -> dict[str, list[str]]:
+    """The names of the groups of each kernel that has some, by its label."""
+    groups = {}
+    for label, kernel in kernels.items():
+        row_groups = next(iter(kernel.values())).row_groups
+        if row_groups and row_groups.names:
+            groups[label] = row_groups.names
+    return groups
 
 
 def _unfinished_labels(workflow: Workflow, store: Store, layout: Layout) -> list[str]:
     """The kernels that lack results, less any that the workflow has dropped and that the store cannot rebuild."""
     kernels, stored = layout.workflow.kernels, store.layout
     labels = [label for label, spec in kernels.items() if label in workflow.kernels or spec.restorable]
-    if not layout.extends_kernels_of(stored):
+    if not extends_kernels(stored, layout):
         return [
             label
             for label in labels
             if label not in stored.axes["kernel"]
-            or any(task.is_needed(store) for stage in reversed(stages(stored, [label])) for task in stage)
+            or label in layout.unfinished
+            or outdates_summaries(stored, layout)
+            or any(task.is_needed(store) for task in tasks_of(stored, label))
         ]
     if lost := kernels.keys() - labels:
         raise InputError(

@@ -6,9 +6,11 @@ import numpy as np
 
 from sweep.arrays import Array, spans
 from sweep.bounds.concentration import concentration
+from sweep.execution.same_features import require_same_features
 from sweep.execution.task import Task
 from sweep.problems.problem import Kernel, nested_groups
 from sweep.store.arrays import Store
+from sweep.store.integrity import lacks_chunks
 from sweep.store.layout import Layout
 from sweep.store.variables import PROBLEM_VARIABLES
 
@@ -20,7 +22,13 @@ class ProblemTask(Task):
     """The spectrum, target and certified limits of one kernel at some ranks."""
 
     def is_needed(self, store: Store) -> bool:
-        return bool((store.read("certified_tau", self.region) != store.layout.workflow.tau).any())
+        layout = store.layout
+        unfinished = layout.unfinished.get(layout.axes["kernel"][self.kernel], ())
+        return (
+            any(name in PROBLEM_VARIABLES for name in unfinished)
+            or bool((store.read("certified_tau", self.region) != layout.workflow.tau).any())
+            or lacks_chunks(store, PROBLEM_VARIABLES, self.region)
+        )
 
     def compute(self, store: Store, kernel: Kernel) -> dict[str, Array]:
         layout = store.layout
@@ -40,6 +48,7 @@ class ProblemTask(Task):
             results["kernel_sup"][at] = problem.basis.suprema(problem.eigenvalues, used)
             limits = np.where(sizes <= problem.basis.inputs.limit, concentration(problem, used, sizes, tau), np.nan)
             results["gram_floor"][at], results["gram_ceiling"][at], results["error_ceiling"][at] = limits
+            require_same_features(layout, layout.axes["kernel"][self.kernel], problem, int(ranks[at].max()))
         results["certified_tau"][:] = tau
         return results
 

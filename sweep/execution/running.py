@@ -1,6 +1,7 @@
 """Running, resuming and growing a sweep."""
 
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -19,15 +20,27 @@ from sweep.execution.dispatch import Dispatcher
 from sweep.execution.preparation import Work, prepare
 from sweep.execution.stages import stages
 from sweep.execution.task import Task
-from sweep.store.arrays import ROOT_KEY, Store, read_attributes
+from sweep.store.arrays import Store
 from sweep.store.failures import write_failures
 from sweep.store.location import Location, StoreSource
-from sweep.store.lock import writing
-from sweep.store.publishing import create, create_folder, discard_if_empty, grow, remove_leftovers
+from sweep.store.lock import require_lock, writing
+from sweep.store.metadata import ROOT_KEY, read_attributes
+from sweep.store.publishing import (
+    create,
+    create_folder,
+    discard_if_empty,
+    grow,
+    publish,
+    remove_leftovers,
+    reset_kernels,
+    restore_root,
+)
 from sweep.workflow.schema import WorkflowSource, load_workflow
 
 PROGRESS_FORMAT = "{percentage:3.0f}%|{bar}| {elapsed} elapsed, {remaining} remaining"
 TERMINAL_REDRAW_SECONDS, LOG_REDRAW_SECONDS = 0.1, 2
+SUMMARY_RETRY_SECONDS = (0.5, 2, 8, 20, 40)
+"""The pauses before missing summaries are tried again. NFS may deny for a minute that a new file exists."""
 
 
 def run_sweep(
@@ -41,6 +54,7 @@ def run_sweep(
     workflow = load_workflow(source)
     location = Location.of(store or _default_store(source))
     batch = workflow.cluster if client is None and workers is None else None
+    restore_root(location)
     survey = partial(prepare, workflow, location, workers, is_local=client is None and batch is None)
     if (work := survey()) is None:
         return location
@@ -77,7 +91,11 @@ def run_sweep(
 
 def _carry_out(work: Work, crew: Crew, progress: bool) -> None:
     location, layout = crew.location, work.layout
-    if work.stored:
+    for label in work.recomputed:
+        notice = f"Kernel {label!r} has other features here than in the store, so all its cells are recomputed."
+        print(notice, file=sys.stderr)
+    reset_kernels(location, map(layout.axes["kernel"].index, work.recomputed))
+    if work.stored and work.publishes:
         grow(location, work.stored, layout)
     store = Store(location, writable=True)
     with tqdm(
@@ -91,6 +109,7 @@ def _carry_out(work: Work, crew: Crew, progress: bool) -> None:
         dispatcher = Dispatcher(crew, store, bar)
         for stage in stages(layout, work.labels):
             dispatcher.run(_needed(stage, store, bar) if work.stored else stage)
+        is_summarised = dispatcher.failed or _finish_summaries(dispatcher, store, work.labels)
         bar.total = bar.n
     write_failures(location, dispatcher.reasons)
     if work.stored or dispatcher.has_lost_workers:
@@ -101,6 +120,28 @@ def _carry_out(work: Work, crew: Crew, progress: bool) -> None:
             f"{dispatcher.failed} task(s) failed. The first was {task}: {reason.rstrip('.')}. "
             f"`sweep status {location}` lists them, and running the sweep again retries them."
         )
+    if not is_summarised:
+        raise RunError(
+            f"Some summaries are missing, because workers could not read every finished cell. Run `sweep status "
+            f"--verify {location}`, and then the sweep again."
+        )
+    unfinished = {label: names for label, names in layout.unfinished.items() if label not in work.labels}
+    if unfinished != layout.unfinished:
+        require_lock(location, crew.token)
+        publish(location, replace(layout, unfinished=unfinished))
+
+
+def _finish_summaries(dispatcher: Dispatcher, store: Store, labels: list[str]) -> bool:
+    """Repeat the summary tasks that could not yet see their trials. Says whether every summary is in."""
+    kernels = {store.layout.axes["kernel"].index(label) for label in labels}
+    missing = [task for task in stages(store.layout, labels)[-1] if task.kernel in kernels and task.is_needed(store)]
+    for pause in SUMMARY_RETRY_SECONDS:
+        if not missing or dispatcher.failed:
+            break
+        time.sleep(pause)
+        dispatcher.run(missing)
+        missing = [task for task in missing if task.is_needed(store)]
+    return not missing
 
 
 def _needed(tasks: Iterable[Task], store: Store, bar: Any) -> Iterator[Task]:

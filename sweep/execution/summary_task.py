@@ -12,9 +12,11 @@ from sweep.bounds.setting import COMPONENTS, Setting
 from sweep.bounds.trials import Trials, in_parts, limits_of
 from sweep.execution.task import Task
 from sweep.problems.problem import Kernel
-from sweep.store.arrays import Store
+from sweep.store.arrays import Region, Store
+from sweep.store.faults import MissingChunkError
+from sweep.store.integrity import lacks_chunks
 from sweep.store.layout import Layout
-from sweep.store.variables import SUMMARY_VARIABLES, VARIABLES, for_bounds
+from sweep.store.variables import MARKERS, SUMMARY_VARIABLES, VARIABLES, for_bounds
 
 AXES = ("M", "N", "ridge", "noise_var")
 SECONDS_PER_VALUE = 6e-8
@@ -26,40 +28,59 @@ class SummaryTask(Task):
     needs_kernel = False
 
     def is_needed(self, store: Store) -> bool:
-        return bool((store.read("summary_trials", self.region) != store.layout.workflow.trials).any())
+        pending = store.read("summary_trials", self.region) != store.layout.workflow.trials
+        return bool(pending.any()) or lacks_chunks(store, self._names, self.region)
+
+    @property
+    def _names(self) -> list[str]:
+        """The variables that it writes. Those with no noise axis are left to the first of the tasks along that axis."""
+        is_first = self.block["noise_var"].start == 0
+        return [name for name, variable in SUMMARY_VARIABLES.items() if is_first or "noise_var" in variable.dims]
+
+    def region_of(self, name: str, layout: Layout) -> Region:
+        if "bound" in VARIABLES[name].dims:
+            return {**self.region, "bound": np.array(layout.bounds_in(name))}
+        return self.region
 
     def compute(self, store: Store, kernel: Kernel) -> dict[str, Array]:
+        """Gives nothing where a chunk that it needs cannot be seen, as when NFS has not yet shown a new file."""
         layout = store.layout
         setting = Setting(partial(self._read, store), layout.workflow.tau)
         depth = max(layout.workflow.trials * setting.noise_var.size, self.values(layout, "M").max())
-        flat = in_parts(setting, depth, partial(_summarise, layout))
+        try:
+            # Markers are read before any value that they vouch for.
+            setting.read("certified_tau")
+            flat = in_parts(setting, depth, partial(_summarise, layout))
+        except MissingChunkError:
+            return {}
         complete = flat["summary_trials"] > 0
         results = {"summary_trials": flat["summary_trials"]}
-        for name, variable in SUMMARY_VARIABLES.items():
-            if "bound" in variable.dims:
-                results[name] = np.full((*layout.shape(("bound", "component")), *complete.shape), np.nan)
+        for name in self._names:
+            dims = VARIABLES[name].dims
+            if "bound" in dims:
+                bounds = [layout.axes["bound"][position] for position in layout.bounds_in(name)]
+                results[name] = np.full((len(bounds), len(COMPONENTS), *complete.shape), np.nan)
                 for b, c in np.ndindex(results[name].shape[:2]):
-                    if (key := f"{name} {layout.axes['bound'][b]} {COMPONENTS[c]}") in flat:
+                    if (key := f"{name} {bounds[b]} {COMPONENTS[c]}") in flat:
                         np.copyto(results[name][b, c], flat[key], where=complete)
-            elif "noise_var" in variable.dims:
-                results.setdefault(name, np.where(complete, flat[name], np.nan))
-            elif self.block["noise_var"].start == 0:
-                # These chunks have no noise axis, so only the first of the tasks along it may write them.
-                results[name] = np.where(complete, flat[name], np.nan)[..., 0]
+            elif name not in results:
+                values = np.where(complete, flat[name], np.nan)
+                results[name] = values if "noise_var" in dims else values[..., 0]
         return results
 
     def _read(self, store: Store, name: str) -> Array:
         if name in AXES:
             return for_bounds(self.values(store.layout, name).astype(float), (name,))
-        modes = slice(self.values(store.layout, "M").max())
-        return for_bounds(store.read(name, self.region | {"mode": modes}), VARIABLES[name].dims[1:])
+        region = self.region | {"mode": slice(self.values(store.layout, "M").max())}
+        if name not in MARKERS and lacks_chunks(store, [name], region):
+            raise MissingChunkError(f"A chunk of {name} cannot be seen.")
+        return for_bounds(store.read(name, region), VARIABLES[name].dims[1:])
 
 
 def _summarise(layout: Layout, setting: Setting) -> dict[str, Array]:
     trials = Trials(setting)
-    complete = (
-        (trials.count == layout.workflow.trials) & ~trials.failed & (setting.read("certified_tau") == setting.tau)
-    )
+    has_limits = setting.read("certified_tau") == setting.tau
+    complete = (trials.count == layout.workflow.trials) & ~trials.failed & ~trials.lacks_values & has_limits
     results = {"summary_trials": trials.count * complete}
     for quantity in ("risk", "bias", "variance_per_noise"):
         statistics = trials.statistics(getattr(trials, quantity))

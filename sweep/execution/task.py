@@ -9,11 +9,13 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.problems.problem import Kernel
-from sweep.store.arrays import Store
+from sweep.store.arrays import Region, Store
 from sweep.store.layout import Layout
 from sweep.store.lock import require_lock
+from sweep.store.variables import MARKERS
 
-LOCK_CHECK_SECONDS = 0.5
+REMOTE_LOCK_CHECK_SECONDS = 0.5
+"""A look at the lock in an object store costs as much as a write, so it is not repeated for each one."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,15 @@ class Task(ABC):
         return {}
 
     def save(self, store: Store, token: str, results: dict[str, Array]) -> None:
-        """Write in the layout's order, which ends with the variable that marks the rest as complete."""
+        """Write the results that the kernel has variables for, and last the marker that says they are complete."""
         checked = -inf
-        for name in store.layout.variables:
-            if name in results:
-                if monotonic() - checked > LOCK_CHECK_SECONDS:
-                    checked = monotonic()
-                    require_lock(store.location, token)
-                store.write(name, self.region, results[name])
+        names = [name for name in store.layout.variables_of(self.kernel) if name in results]
+        for name in sorted(names, key=lambda name: name in MARKERS):
+            if store.location.is_local or monotonic() - checked > REMOTE_LOCK_CHECK_SECONDS:
+                checked = monotonic()
+                require_lock(store.location, token)
+            store.write(name, self.region_of(name, store.layout), results[name])
+
+    def region_of(self, name: str, layout: Layout) -> Region:
+        """The part of a variable that this task's result fills."""
+        return self.region

@@ -7,11 +7,13 @@ import numpy as np
 
 from sweep.arrays import Array, spans
 from sweep.cell_status import Status
+from sweep.execution.same_features import require_same_features
 from sweep.execution.task import Task
 from sweep.execution.tiling import tiling_of, trial_seconds
 from sweep.problems.problem import Kernel, nested_groups
 from sweep.risk.accuracy import BIAS, ROW_SETS
 from sweep.store.arrays import Store
+from sweep.store.integrity import lacks_chunks
 from sweep.store.layout import Layout
 from sweep.store.variables import TRIAL_VARIABLES
 
@@ -29,18 +31,18 @@ class TrialTask(Task):
     def _missing(self, store: Store) -> tuple[Array, Array]:
         """The stored status, and the cells that are still to compute."""
         status = store.read("status", self.region)
-        missing = (status == Status.PENDING) | (status == Status.FAILED)
-        if store.layout.workflow.fluctuation and not missing.all():
-            # These cells were computed while the workflow had fluctuation = false.
-            missing |= (status != Status.UNDEFINED) & np.isnan(store.read("delta", self.region))[:, :, None]
-        return status, missing
+        if lacks_chunks(store, TRIAL_VARIABLES, self.region):
+            # A chunk was lost, or the store has gained a variable since these cells were computed.
+            return status, status != Status.UNDEFINED
+        return status, (status == Status.PENDING) | (status == Status.FAILED)
 
     def is_needed(self, store: Store) -> bool:
         return bool(self._missing(store)[1].any())
 
     def failure_marks(self, store: Store) -> dict[str, Array]:
-        status, missing = self._missing(store)
-        return {"status": np.where(missing, Status.FAILED, status)}
+        """Cells that were done keep their results, even if the task was to add a variable to them."""
+        status = store.read("status", self.region)
+        return {"status": np.where(status == Status.PENDING, Status.FAILED, status)}
 
     def compute(self, store: Store, kernel: Kernel) -> dict[str, Array]:
         # The driver makes tasks but solves none, and starts a sixth sooner without SciPy.
@@ -57,7 +59,7 @@ class TrialTask(Task):
             name: np.full([lengths[dim] for dim in variable.dims[1:]], np.nan)
             if missing.all()
             else store.read(name, self.region)
-            for name, variable in layout.variables.items()
+            for name, variable in layout.variables_of(self.kernel).items()
             if name in TRIAL_VARIABLES and name != "status"
         }
         for problem, at, used_ranks in nested_groups(kernel, ranks):
@@ -65,6 +67,7 @@ class TrialTask(Task):
             wanted = missing[at] & drawable
             draws = seeded_draws(problem, layout.workflow.seed, trials.tolist())
             solution = solve(problem, used_ranks, sizes, ridges, draws, wanted, layout.workflow.fluctuation)
+            require_same_features(layout, layout.axes["kernel"][self.kernel], problem, int(ranks[at].max()))
             for stored, fresh in _destinations(results, layout, solution):
                 stored[at] = np.where(wanted if stored.ndim == 4 else wanted.any(axis=2), fresh, stored[at])
             outcome = np.where(np.isnan(solution.cells[BIAS]), Status.UNRESOLVED, Status.DONE)

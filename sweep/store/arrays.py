@@ -1,51 +1,24 @@
 """Reading and writing regions of a store's arrays."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import Any
 
+import numpy as np
 import zarr
 
 from sweep.arrays import Array
 from sweep.errors import InputError
-from sweep.store.faults import explained
-from sweep.store.layout import FORMAT_VERSION, Layout
+from sweep.store.faults import DamagedChunkError, explained
+from sweep.store.layout import Layout
 from sweep.store.location import Location
+from sweep.store.metadata import EXPORTED, layout_from, require_store
 from sweep.store.variables import CELL, VARIABLES
-from sweep.workflow.schema import Workflow
 
-ROOT_KEY = "zarr.json"
-FORMAT_NAME = "krr-sweep"
-
-Region = Mapping[str, slice | int]
+Region = Mapping[str, slice | int | Array]
 """Positions along stored axes. An axis that is not named is taken whole, and one given by an integer is dropped."""
-
-
-def read_attributes(location: Location) -> dict[str, Any] | None:
-    """The attributes of the store at `location`, or None where there is no such store."""
-    root = location.read(ROOT_KEY)
-    try:
-        attributes = json.loads(root or b"{}")["attributes"]
-        if attributes["format"] != FORMAT_NAME:
-            return None
-        is_newer = attributes["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError):
-        return None
-    if is_newer:
-        raise InputError(
-            f"{location} has format {attributes['format_version']}, from a newer krr-sweep than this one, which reads "
-            f"up to format {FORMAT_VERSION}. Upgrade krr-sweep."
-        )
-    return attributes
-
-
-def require_store(location: Location) -> None:
-    if read_attributes(location) is None:
-        fault = "is not a sweep store" if location.exists() else "does not exist"
-        raise InputError(f"{location} {fault}. Give the path that `sweep run` wrote, such as results/paper.zarr.")
 
 
 class Store:
@@ -60,54 +33,76 @@ class Store:
 
     def array(self, name: str) -> Any:
         if name not in self._arrays:
-            self._arrays[name] = self.group[name]
+            found: Any = self.group[name]
+            # A chunk that is all NaN gets a file too, so that a missing file always means a lost chunk.
+            configured = zarr.AsyncArray(found.metadata, found.store_path, config={"write_empty_chunks": True})
+            self._arrays[name] = zarr.Array(configured)
         return self._arrays[name]
 
     @cached_property
     def layout(self) -> Layout:
-        if not self._is_copy:
+        if not self.is_copy:
             return self._declared
         # A saved cube has its store's attributes, and axes of its own.
-        with explained(self.location):
-            axes = {axis: tuple(self.array(axis)[:].tolist()) for axis in self._declared.axes if axis in self.group}
+        axes = {axis: self._copied_axis(axis) for axis in self._declared.axes if axis in self._members}
         return replace(self._declared, axes={**self._declared.axes, **axes})
 
+    def _copied_axis(self, axis: str) -> tuple[Any, ...]:
+        with explained(self.location):
+            values = tuple(np.ravel(self.array(axis)[...]).tolist())
+        is_lost = self.is_export and self.location.missing([f"{axis}/c/0"])
+        if is_lost or len(set(values)) < len(values) or not set(values) <= set(self._declared.axes[axis]):
+            raise DamagedChunkError(f"The {axis} axis of the copy {self.location} is damaged. Export it again.")
+        return values
+
+    @property
+    def is_export(self) -> bool:
+        """Whether `sweep export` wrote it and marked it so. Every chunk of such a copy has a file."""
+        return EXPORTED in self.group.attrs
+
+    @cached_property
+    def is_copy(self) -> bool:
+        """Whether it is an export, or a cube that was saved with xarray. No store has `risk` as an array."""
+        if self.is_export or "risk" in self._members or not {"status", "summary_trials"} <= self._members.keys():
+            return True
+        return self._members["status"].shape != self._declared.shape(CELL)
+
     def require_original(self) -> None:
-        if self._is_copy:
+        if self.is_copy:
             raise InputError(f"{self.location} is an exported copy. Give a store that `sweep run` wrote.")
 
     @cached_property
-    def _declared(self) -> Layout:
-        workflow, stored = (json.loads(str(self.group.attrs[key])) for key in ("workflow", "layout"))
-        axes = {axis: tuple(values) for axis, values in stored["axes"].items()}
-        return Layout(Workflow.parse(workflow), axes, stored["chunks"])
+    def _members(self) -> Mapping[str, Any]:
+        consolidated = self.group.metadata.consolidated_metadata
+        return consolidated.metadata if consolidated else {}
 
     @cached_property
-    def _is_copy(self) -> bool:
-        members, declared = self.group.metadata.consolidated_metadata, self._declared
-        names = members.metadata.keys() if members else set()
-        return names != declared.array_names or self.array("status").shape != declared.shape(CELL)
+    def _declared(self) -> Layout:
+        return layout_from(self.group.attrs, self._members)
 
     def read(self, name: str, region: Region) -> Array:
         with explained(self.location):
-            return self.array(name)[_index(name, region)]
+            return self.array(name).oindex[_index(name, region)]
 
     def write(self, name: str, region: Region, values: Array | float) -> None:
         """The caller must be the only writer of every chunk that `region` touches."""
         with explained(self.location):
-            self.array(name)[_index(name, region)] = values
+            self.array(name).oindex[_index(name, region)] = values
+
+    def positions(self, axis: str, region: Region) -> Array:
+        """The positions along one axis that `region` takes."""
+        index = region.get(axis, slice(None))
+        return np.arange(*index.indices(self.layout.sizes[axis])) if isinstance(index, slice) else np.atleast_1d(index)
 
     def chunks(self, name: str, region: Region) -> Iterator[tuple[str, Region]]:
         """The key and the region of each chunk of a variable that `region` touches."""
-        dims, steps = VARIABLES[name].dims, self.array(name).chunks
-        along = []
-        for index, length, step in zip(_index(name, region), self.array(name).shape, steps, strict=True):
-            span = range(length)[index if isinstance(index, slice) else slice(index, index + 1)]
-            along.append(range(span.start // step, -(-span.stop // step)))
+        dims = VARIABLES[name].dims
+        steps = self.layout.chunk_shape(dims)
+        along = [np.unique(self.positions(dim, region) // step).tolist() for dim, step in zip(dims, steps, strict=True)]
         for numbers in product(*along):
             spans = (slice(number * step, (number + 1) * step) for number, step in zip(numbers, steps, strict=True))
             yield "/".join([name, "c", *map(str, numbers)]), dict(zip(dims, spans, strict=True))
 
 
-def _index(name: str, region: Region) -> tuple[slice | int, ...]:
+def _index(name: str, region: Region) -> tuple[slice | int | Array, ...]:
     return tuple(region.get(dim, slice(None)) for dim in VARIABLES[name].dims)

@@ -1,22 +1,23 @@
 """A store as an xarray Dataset."""
 
-import json
-from collections.abc import Iterator
-from functools import lru_cache, partial
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
 from uuid import uuid4
 
 import numpy as np
 import xarray as xr
 
-from sweep.arrays import Array
-from sweep.cell_status import Status
+from sweep.arrays import Array, as_slice
 from sweep.errors import InputError
-from sweep.store.arrays import require_store
-from sweep.store.lazy import combined
+from sweep.store.arrays import Region, Store
+from sweep.store.faults import explained
+from sweep.store.integrity import read_exported, read_finished
+from sweep.store.layout import Layout
+from sweep.store.lazy import Positions, combined, deferred
 from sweep.store.location import Location, StoreSource
+from sweep.store.metadata import EXPORTED, layout_from, parse_workflow
 from sweep.store.remembering import chunk_lengths, remembering
-from sweep.store.variables import CELL, MAP, SUMMARY_VARIABLES, TEXT_AXES, TRIAL_VARIABLES
+from sweep.store.variables import AXIS_NAMES, MAP, MARKERS, TEXT_AXES, VARIABLES
 from sweep.workflow.grid import AXES
 from sweep.workflow.schema import Workflow
 
@@ -46,14 +47,10 @@ def open_cube(store: StoreSource) -> xr.Dataset:
 def live_cube(store: StoreSource) -> xr.Dataset:
     """What `open_cube` gives, without Dask, which takes several times as long to read a small chunk."""
     location = Location.of(store)
-    require_store(location)
-    cube = xr.open_dataset(location.url, engine="zarr", cache=False, consolidated=True, zarr_format=3)
-    for axis in set(TEXT_AXES) & set(cube.coords):
-        cube.coords[axis] = (axis, cube[axis].values.astype(object), cube[axis].attrs)
+    cube = _stored_cube(Store(location))
     cube = cube.isel(
         {axis: np.argsort(cube[axis].values) for axis in AXES if not cube.indexes[axis].is_monotonic_increasing}
     )
-    cube = cube.assign(dict(_masked(cube)))
     cube = cube.assign(dict(_with_noise(cube)))
     kernels = [workflow_of(cube).kernels[label] for label in cube.kernel.values]
     for parameter in {name: None for spec in kernels for name in spec.swept}:
@@ -63,23 +60,35 @@ def live_cube(store: StoreSource) -> xr.Dataset:
     return cube
 
 
-def _masked(cube: xr.Dataset) -> Iterator[tuple[Any, xr.Variable]]:
-    """A run that is killed between its writes leaves numbers that are not yet marked complete."""
-    for name, variable in cube.variables.items():
-        if name in TRIAL_VARIABLES and name != "status" and set(CELL) <= set(variable.dims):
-            marker, complete = "status", int(Status.DONE)
-        elif name in SUMMARY_VARIABLES and name != "summary_trials" and "noise_var" in variable.dims:
-            marker, complete = "summary_trials", cube.sizes["trial"]
-        else:
-            continue
-        masked = combined(partial(_where_marked, complete), variable.sizes, cube.variables[marker], variable)
-        masked.attrs, masked.encoding = variable.attrs, {"preferred_chunks": chunk_lengths(variable)}
-        yield name, masked
+def _stored_cube(store: Store) -> xr.Dataset:
+    """The store's arrays in their stored order. They show only finished values, and raise where values are lost."""
+    layout = store.layout
+    # An axis whose chunk is lost would read as zeros, so a store's axes come from its root.
+    axes = {} if store.is_copy else layout.coordinates
+    with explained(store.location):
+        cube = xr.open_dataset(xr.backends.ZarrStore(store.group, mode="r"), cache=False, drop_variables=list(axes))
+    cube = cube.assign_coords({axis: (axis, np.array(axes[axis]), {"long_name": AXIS_NAMES[axis]}) for axis in axes})
+    for axis in set(TEXT_AXES) & set(cube.coords):
+        cube.coords[axis] = (cube[axis].dims, cube[axis].values.astype(object), cube[axis].attrs)
+    cube.attrs.pop(EXPORTED, None)
+    if store.is_export:
+        return cube.assign({name: _read_by(read_exported, store, name, cube) for name in layout.variables})
+    if store.is_copy:
+        return cube
+    values = [name for name in layout.variables if name not in MARKERS]
+    return cube.assign({name: _read_by(read_finished, store, name, cube) for name in values})
 
 
-def _where_marked(complete: int, marker: Array, values: Array) -> Array:
-    marked = marker == complete
-    return values if marked.all() else np.where(marked, values, np.nan)
+def _read_by(read: Callable[[Store, str, Region], Array], store: Store, name: str, cube: xr.Dataset) -> xr.Variable:
+    """One of the cube's variables, with its values taken from `read` when they are asked for."""
+    stored = cube.variables[name]
+    variable = deferred(stored.sizes, stored.dtype, partial(_read_at, read, store, name))
+    variable.attrs, variable.encoding = stored.attrs, {"preferred_chunks": chunk_lengths(stored)}
+    return variable
+
+
+def _read_at(read: Callable[[Store, str, Region], Array], store: Store, name: str, positions: Positions) -> Array:
+    return read(store, name, dict(zip(VARIABLES[name].dims, map(as_slice, positions), strict=True)))
 
 
 def _with_noise(cube: xr.Dataset) -> Iterator[tuple[str, xr.Variable]]:
@@ -115,9 +124,10 @@ def workflow_of(cube: xr.Dataset) -> Workflow:
     """The resolved workflow behind a cube. Nothing in it is run, and no file that it names is read."""
     if "workflow" not in cube.attrs:
         raise InputError("This dataset is not a sweep's cube. Give what `sweep.open` returns, or a selection of it.")
-    return _parse_workflow(cube.attrs["workflow"])
+    return parse_workflow(cube.attrs["workflow"])
 
 
-@lru_cache(maxsize=8)
-def _parse_workflow(text: str) -> Workflow:
-    return Workflow.parse(json.loads(text))
+def layout_of(cube: xr.Dataset) -> Layout:
+    """The layout of the store that a cube, or any selection of one, comes from."""
+    workflow_of(cube)
+    return layout_from(cube.attrs, list(map(str, cube.variables)))

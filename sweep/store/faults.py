@@ -44,6 +44,10 @@ class DamagedChunkError(StoreError):
     """A chunk that fails its checksum."""
 
 
+class MissingChunkError(DamagedChunkError):
+    """A chunk that was written, and is gone."""
+
+
 @contextmanager
 def explained(store: object = None) -> Iterator[None]:
     """Turn the faults of storage into StoreErrors. Without a `store`, leave alone those that any file could cause."""

@@ -1,19 +1,22 @@
-"""A store's axes and chunks, and how they grow."""
+"""A description of what a store holds: its axes, its chunks, its arrays and the versions that made them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from math import prod
 from typing import Any, Self
 
-from sweep.bounds.registry import TRUE_BOUNDS
+from sweep.bounds.registry import BOUNDS, TRUE_BOUNDS
 from sweep.bounds.setting import COMPONENTS
-from sweep.errors import InputError
 from sweep.store.variables import VARIABLES, Variable
 from sweep.workflow.grid import AXES
 from sweep.workflow.schema import Workflow
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FIXED_CHUNKS = {"kernel": 1, "bound": 1, "component": len(COMPONENTS), "group": 4}
+
+Signatures = Mapping[int, Sequence[float]]
+"""The signature of one kernel's features at each M, as `sweep.problems.signature` computes it."""
 
 
 @dataclass(frozen=True)
@@ -23,23 +26,62 @@ class Layout:
     workflow: Workflow
     """The union of every workflow that has been run into the store."""
     axes: Mapping[str, tuple[Any, ...]]
-    """The values on each axis, in stored order, but for `trial` and `mode`, which only count."""
+    """The values on each axis, in stored order. The axes `trial` and `mode` only count, so they are not listed."""
     chunks: Mapping[str, int]
     """The chunk length along each axis that is not in FIXED_CHUNKS."""
+    variable_versions: Mapping[str, int]
+    """The store's variables, each with the version of the code that computed it."""
+    bound_versions: Mapping[str, int]
+    """The version of each bound whose coverage the summaries hold."""
+    group_counts: Mapping[str, int] = field(default_factory=dict)
+    """For each kernel with groups, how far along the group axis its groups reach."""
+    signatures: Mapping[str, Signatures] = field(default_factory=dict)
+    """The signatures of each kernel whose features come from a table or from a user's code."""
+    unfinished: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each kernel, the variables that its finished cells may still lack, because the store gained them later."""
+    format_version: int = FORMAT_VERSION
 
     @classmethod
     def fresh(cls, workflow: Workflow, chunks: Mapping[str, int]) -> Self:
+        """The layout of a new store for this workflow."""
         axes = {"kernel": tuple(workflow.kernels), **{axis: getattr(workflow.grid, axis) for axis in AXES}}
-        return cls(workflow, axes | {"group": (), "bound": TRUE_BOUNDS, "component": COMPONENTS}, chunks)
+        return cls(
+            workflow,
+            axes | {"group": (), "bound": TRUE_BOUNDS, "component": COMPONENTS},
+            chunks,
+            {name: variable.version for name, variable in VARIABLES.items() if variable.is_needed_by(workflow)},
+            {name: BOUNDS[name].version for name in TRUE_BOUNDS},
+        )
 
-    @property
+    @cached_property
     def sizes(self) -> dict[str, int]:
         counted = {"trial": self.workflow.trials, "mode": self.workflow.grid.M[-1]}
         return {axis: len(values) for axis, values in self.axes.items()} | counted
 
-    @property
+    @cached_property
     def variables(self) -> dict[str, Variable]:
-        return {name: variable for name, variable in VARIABLES.items() if variable.needed(self.workflow)}
+        """The declarations of the store's variables."""
+        return {name: variable for name, variable in VARIABLES.items() if name in self.variable_versions}
+
+    @cached_property
+    def outdated(self) -> set[str]:
+        """The variables that another version of their code computed. They are hidden until a run replaces them."""
+        return {name for name, variable in self.variables.items() if variable.version != self.variable_versions[name]}
+
+    def variables_of(self, kernel: int) -> dict[str, Variable]:
+        """The variables that the kernel at this position has values for."""
+        spec = self.workflow.kernels[self.axes["kernel"][kernel]]
+        return {name: variable for name, variable in self.variables.items() if variable.applies(self.workflow, spec)}
+
+    def bounds_in(self, name: str) -> list[int]:
+        """The positions on the bound axis for which a variable has values."""
+        return [
+            position
+            for position, bound in enumerate(self.axes["bound"])
+            if bound in BOUNDS
+            and (BOUNDS[bound].by_draw or not VARIABLES[name].only_bounds_by_draw)
+            and (self.workflow.fluctuation or not BOUNDS[bound].needs_fluctuation)
+        ]
 
     @property
     def coordinates(self) -> dict[str, Sequence[Any]]:
@@ -53,60 +95,11 @@ class Layout:
         return {*self.variables, *self.coordinates}
 
     def shape(self, dims: Iterable[str]) -> tuple[int, ...]:
-        sizes = self.sizes
-        return tuple(sizes[dim] for dim in dims)
+        return tuple(self.sizes[dim] for dim in dims)
 
     def chunk_shape(self, dims: Iterable[str]) -> tuple[int, ...]:
-        return tuple({**FIXED_CHUNKS, **self.chunks}[dim] for dim in dims)
+        lengths = {**FIXED_CHUNKS, **self.chunks}
+        return tuple(lengths[dim] for dim in dims)
 
     def chunk_count(self, dims: tuple[str, ...]) -> int:
         return prod(-(-size // chunk) for size, chunk in zip(self.shape(dims), self.chunk_shape(dims), strict=True))
-
-    def with_groups(self, groups: Iterable[str]) -> Self:
-        return type(self)(self.workflow, {**self.axes, "group": _append(self.axes["group"], groups)}, self.chunks)
-
-    def grown(self, workflow: Workflow) -> Self:
-        """The layout that also holds `workflow`. Raises InputError where that would change a stored result."""
-        stored = self.workflow
-        changes = [f"seed was {stored.seed} and is now {workflow.seed}"] * (stored.seed != workflow.seed)
-        for label in stored.kernels.keys() & workflow.kernels.keys():
-            changes += _differences(
-                f"kernels.{label}", stored.kernels[label].identity(), workflow.kernels[label].identity()
-            )
-        if changes:
-            raise InputError(
-                f"This workflow would change stored results: {'; '.join(sorted(changes))}. "
-                "Undo the change, give the changed kernel a new label, or choose another store."
-            )
-        axes = {axis: _append(self.axes[axis], getattr(workflow.grid, axis)) for axis in AXES}
-        union = workflow.model_copy(
-            update={
-                "trials": max(stored.trials, workflow.trials),
-                "fluctuation": stored.fluctuation or workflow.fluctuation,
-                "grid": workflow.grid.parse(axes, "grid"),
-                "kernels": stored.kernels | workflow.kernels,
-            }
-        )
-        return type(self)(union, {**self.axes, **axes, "kernel": tuple(union.kernels)}, self.chunks)
-
-    def differs_from(self, earlier: Self) -> bool:
-        return self.axes != earlier.axes or self.outdates_summaries_of(earlier)
-
-    def outdates_summaries_of(self, earlier: Self) -> bool:
-        new, old = self.workflow, earlier.workflow
-        return (new.trials, new.tau, new.fluctuation) != (old.trials, old.tau, old.fluctuation)
-
-    def extends_kernels_of(self, earlier: Self) -> bool:
-        """Whether the kernels that `earlier` holds have more to compute."""
-        return self.outdates_summaries_of(earlier) or self.workflow.grid != earlier.workflow.grid
-
-
-def _append(stored: tuple[Any, ...], values: Iterable[Any]) -> tuple[Any, ...]:
-    return tuple(dict.fromkeys([*stored, *values]))
-
-
-def _differences(key: str, old: Any, new: Any) -> list[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        return [line for name in old | new for line in _differences(f"{key}.{name}", old.get(name), new.get(name))]
-    was, now = ("unset" if value is None else f"{value!r:.200}" for value in (old, new))
-    return [f"{key} was {was} and is now {now}"] * (old != new)

@@ -14,6 +14,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -47,9 +48,7 @@ def writing(location: Location) -> Iterator[str]:
         stopped.set()
         if renewer.is_alive():
             renewer.join()
-        # A claim that cannot be removed expires, and the fault that ended the run is the one to report.
-        with suppress(StoreError):
-            location.remove(token)
+        _release(location, token)
 
 
 def require_unlocked(location: Location, token: str | None = None) -> None:
@@ -58,19 +57,32 @@ def require_unlocked(location: Location, token: str | None = None) -> None:
 
 
 def holds(location: Location, token: str) -> bool:
-    return location.read(token) is not None
+    return bool(location.read(token))
 
 
 def require_lock(location: Location, token: str) -> None:
     """Stop a task that has outlived its run from writing over a later run's chunks."""
     if not holds(location, token):
         raise LostLockError(
-            f"This run has lost its lock on {location}: another run took over, or the store was moved. "
+            f"This run has lost its lock on {location}: another run took over, or the store was moved or deleted. "
             "Finished cells are kept; run it again once no other run is writing."
         )
 
 
+def _release(location: Location, token: str) -> None:
+    """Raises no StoreError, since the fault that ended the run is the one to report."""
+    try:
+        location.remove(token)
+    except StoreError:
+        # An empty claim blocks nobody. One that cannot even be emptied expires.
+        with suppress(StoreError):
+            location.write(token, b"")
+
+
 def _acquire(location: Location, token: str) -> None:
+    # A policy may allow writing but not deleting. That must show before any result depends on it.
+    location.write(token, b"")
+    location.remove(token)
     for attempts_left in reversed(range(ATTEMPTS)):
         _claim(location, token)
         others = _other_claims(location, token)
@@ -88,7 +100,30 @@ def _acquire(location: Location, token: str) -> None:
 
 def _claim(location: Location, token: str) -> None:
     me = {"host": socket.gethostname(), "pid": os.getpid(), "started": _start_of(psutil.Process())}
-    location.write(token, json.dumps(me | {"renewed": time.time()}).encode())
+    place = {"processes": _process_space(), "store": location.url, "inode": _inode(location)}
+    location.write(token, json.dumps(me | place | {"renewed": time.time()}).encode())
+
+
+def _process_space() -> str:
+    """Names the processes that this one can look up. A container may share its host's name, but not its processes."""
+    with suppress(OSError):
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        # A site may hide other users' processes.
+        return f"{boot} {Path('/proc/self/ns/pid').readlink()} {os.getuid()}"
+    return ""
+
+
+def _inode(location: Location) -> int | None:
+    """Tells a local store from its copies, even on hosts that mount it at different paths."""
+    with suppress(OSError):
+        return Path(location.url).stat().st_ino
+    return None
+
+
+def _was_copied(claim: dict[str, Any], location: Location) -> bool:
+    """Whether the claim is on another store, and came here with a copy of that one."""
+    inode = _inode(location)
+    return claim.get("store", location.url) != location.url and (inode is None or claim["inode"] != inode)
 
 
 def _keep_renewing(location: Location, token: str, stopped: threading.Event) -> None:
@@ -112,15 +147,15 @@ def _other_claims(location: Location, token: str | None) -> dict[str, dict[str, 
 
 def _require_dead(location: Location, claims: dict[str, dict[str, Any]]) -> None:
     for claim in claims.values():
-        if claim and _is_alive(claim):
+        if claim and not _was_copied(claim, location) and _is_alive(claim):
             raise InputError(
                 f"{location} is being written by process {claim['pid']} on {claim['host']}. Wait for it or stop it; "
-                f"if it died on another host, its lock expires within {LEASE_SECONDS} s."
+                f"if it died on another host or in a container, its lock expires within {LEASE_SECONDS} s."
             )
 
 
 def _is_alive(claim: dict[str, Any]) -> bool:
-    if claim["host"] != socket.gethostname():
+    if claim["host"] != socket.gethostname() or claim.get("processes", _process_space()) != _process_space():
         return bool(time.time() - claim["renewed"] < LEASE_SECONDS)
     try:
         process = psutil.Process(claim["pid"])

@@ -1,12 +1,11 @@
 """Creating and growing a store. Readers follow the root's consolidated metadata, so writing it last is the commit."""
 
 import glob
-import json
-import platform
+import re
 import shutil
 import uuid
 import warnings
-from importlib.metadata import version
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -18,26 +17,34 @@ from zarr.storage import MemoryStore
 
 from sweep.cell_status import Status
 from sweep.errors import InputError
-from sweep.store.arrays import FORMAT_NAME, ROOT_KEY, read_attributes
+from sweep.store.failures import FAILURES_KEY
 from sweep.store.faults import StoreError, explained
-from sweep.store.layout import FORMAT_VERSION, Layout
-from sweep.store.location import PARTIAL_SUFFIX, Location
-from sweep.store.lock import CLAIM_NAME
-from sweep.store.variables import AXIS_NAMES, SUMMARY_VARIABLES, TEXT_AXES, VARIABLES
+from sweep.store.growth import outdates_summaries
+from sweep.store.layout import Layout
+from sweep.store.location import PARTIAL_SUFFIX, Location, sync_folder
+from sweep.store.lock import CLAIM_NAME, writing
+from sweep.store.metadata import BACKUP_KEY, CREATING_KEY, ROOT_KEY, attributes_of, has_lost_root, read_attributes
+from sweep.store.variables import AXIS_NAMES, CERTIFIED_LIMITS, MARKERS, SUMMARY_VARIABLES, TEXT_AXES, VARIABLES
 
-LIBRARIES = ("krr-sweep", "numpy", "scipy", "dask", "distributed", "xarray", "zarr")
 AXIS_CHUNK = 4096
-UNFINISHED_KEY = "sweep.creating"
-"""An object store cannot rename a folder into place, so this file claims the prefix until the root is written."""
+CHUNK_KEY = re.compile(rf"c(/\d+)+(\.\w+{re.escape(PARTIAL_SUFFIX)})?")
+"""The name of a chunk's file within its array's folder, also while it is being written."""
 
 
 def require_vacant(location: Location) -> None:
-    """Refuse a path that holds anything but a store, claims on its lock, or the remains of an interrupted `create`."""
+    """Refuse a path that holds anything but a store, or what a run left of one that was unfinished or deleted."""
     names = location.names()
-    if UNFINISHED_KEY in names or read_attributes(location) is not None:
+    if CREATING_KEY in names or read_attributes(location) is not None:
         return
-    if any(not CLAIM_NAME.match(name) for name in names):
+    if not all(_is_left_by_a_run(location, name) for name in names):
         raise InputError(f"{location} holds something that is not a sweep store. Choose another path with --store.")
+
+
+def _is_left_by_a_run(location: Location, name: str) -> bool:
+    """Tasks that are under way when their store is deleted write a few more chunks, with no metadata beside them."""
+    if name in VARIABLES:
+        return all(CHUNK_KEY.fullmatch(key) for key in location.keys_under(name))
+    return bool(CLAIM_NAME.match(name)) or name == FAILURES_KEY
 
 
 def create_folder(location: Location, layout: Layout) -> bytes | None:
@@ -48,6 +55,7 @@ def create_folder(location: Location, layout: Layout) -> bytes | None:
         root = publish(staging, layout)
         with explained(location):
             Path(staging.url).rename(final)
+        sync_folder(final.parent)
         return root
     except StoreError as error:
         if read_attributes(location) is None:
@@ -59,32 +67,60 @@ def create_folder(location: Location, layout: Layout) -> bytes | None:
 
 def create(location: Location, layout: Layout) -> None:
     """Write an empty store in place, under its lock: in an object store, or in a folder that is already there."""
-    location.write(UNFINISHED_KEY, b"")
+    _empty(location)
     publish(location, layout)
-    location.remove(UNFINISHED_KEY)
+    location.remove(CREATING_KEY)
 
 
 def discard_if_empty(location: Location) -> None:
     """Undo the creation of a store that has no results, under its lock."""
-    if any(Location(location.path(f"{marker}/c")).exists() for marker in ("status", "certified_tau")):
-        return
-    location.write(UNFINISHED_KEY, b"")
-    for name in (ROOT_KEY, *VARIABLES, *AXIS_NAMES, UNFINISHED_KEY):
-        location.remove(name)
+    if not any(location.keys_under(f"{marker}/c") for marker in MARKERS):
+        _empty(location)
+        location.remove(CREATING_KEY)
+
+
+def _empty(location: Location) -> None:
+    location.write(CREATING_KEY, b"")
+    present = set(location.names())
+    for name in (BACKUP_KEY, ROOT_KEY, FAILURES_KEY, *VARIABLES, *AXIS_NAMES):
+        if name in present:
+            location.remove(name)
 
 
 def grow(location: Location, stored: Layout, layout: Layout) -> None:
-    """Extend a store to `layout`. Until the last write it opens as before, and at worst lacks its summaries."""
-    if layout.outdates_summaries_of(stored):
-        for name in reversed(SUMMARY_VARIABLES):
-            location.remove(f"{name}/c")
-    if layout.differs_from(stored):
-        publish(location, layout)
+    """Extend a store to `layout`, under its lock. Results that the new layout outdates are deleted first.
+
+    Until the last write the store opens as before, and at worst lacks some results that a run recomputes.
+    """
+    outdated = list(SUMMARY_VARIABLES) if outdates_summaries(stored, layout) else []
+    if layout.workflow.tau != stored.workflow.tau:
+        outdated += [*CERTIFIED_LIMITS, "certified_tau"]
+    # Markers go first, so that a kill leaves nothing that claims to be complete.
+    for name in sorted({*outdated, *stored.outdated}, key=lambda name: (name not in MARKERS, name)):
+        location.remove(f"{name}/c")
+    publish(location, layout)
+
+
+def reset_kernels(location: Location, kernels: Iterable[int]) -> None:
+    """Make every result of the kernels at these positions pending, under the store's lock."""
+    for kernel in kernels:
+        for marker in reversed(MARKERS):
+            location.remove(f"{marker}/c/{kernel}")
+
+
+def restore_root(location: Location) -> bool:
+    """Replace a lost or damaged root file by its backup. Says whether that was needed."""
+    if not has_lost_root(location):
+        return False
+    with writing(location):
+        if has_lost_root(location):
+            location.write(ROOT_KEY, location.read(BACKUP_KEY) or b"", durable=True)
+    return True
 
 
 def remove_leftovers(location: Location) -> None:
     """Delete what killed writers left half-written, under the store's lock."""
-    location.remove(UNFINISHED_KEY)
+    location.remove(CREATING_KEY)
     if not location.is_local:
         return
     folder = Path(location.url)
@@ -96,25 +132,24 @@ def remove_leftovers(location: Location) -> None:
 
 
 def publish(location: Location, layout: Layout) -> bytes:
-    """Write a store's metadata and axes, and last its root, which is also returned."""
-    files = {key: buffer.to_bytes() for key, buffer in _skeleton(layout).items()}
-    for key in sorted(files, key=lambda key: key == ROOT_KEY):
-        location.write(key, files[key])
-    return files[ROOT_KEY]
+    """Write a store's metadata and axes, and last its root, which is also returned.
+
+    The backup goes first. So it is never older than the root, and it differs from the root after an interruption.
+    """
+    files = metadata_files(layout)
+    root = files.pop(ROOT_KEY)
+    location.write(BACKUP_KEY, root, durable=True)
+    for key, content in files.items():
+        location.write(key, content)
+    location.write(ROOT_KEY, root, durable=True)
+    return root
 
 
-def _skeleton(layout: Layout) -> dict[str, Any]:
+def metadata_files(layout: Layout) -> dict[str, bytes]:
     """The files of a store with this layout and no results."""
     files: dict[str, Any] = {}
     memory = MemoryStore(files)
-    attributes = {
-        "format": FORMAT_NAME,
-        "format_version": FORMAT_VERSION,
-        "workflow": json.dumps(layout.workflow.resolved()),
-        "layout": json.dumps({"axes": dict(layout.axes), "chunks": dict(layout.chunks)}),
-        "versions": json.dumps({"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}),
-    }
-    group = zarr.create_group(memory, attributes=attributes)
+    group = zarr.create_group(memory, attributes=attributes_of(layout))
     codecs = [BloscCodec(cname="lz4", clevel=1, shuffle="shuffle"), Crc32cCodec()]
     for name, variable in layout.variables.items():
         flags: Any = {"flag_values": list(map(int, Status)), "flag_meanings": " ".join(s.name.lower() for s in Status)}
@@ -143,4 +178,4 @@ def _skeleton(layout: Layout) -> dict[str, Any]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Consolidated metadata is currently not part", ZarrUserWarning)
         zarr.consolidate_metadata(memory)
-    return files
+    return {key: buffer.to_bytes() for key, buffer in files.items()}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweep.arrays import Array
+from sweep.workflow.kernel_spec import KernelSpec
 from sweep.workflow.schema import Workflow
 
 PROBLEM = ("kernel", "M")
@@ -34,60 +35,75 @@ ALL_STATISTICS = STATISTIC_NAMES | {"std": "standard deviation"}
 
 @dataclass(frozen=True)
 class Variable:
+    """The declaration of a stored array. A store that lacks it gains it in its next run."""
+
     dims: tuple[str, ...]
     long_name: str
     dtype: str = "float64"
-    needed: Callable[[Workflow], bool] = lambda workflow: True
+    applies: Callable[[Workflow, KernelSpec], bool] = lambda workflow, spec: True
+    """Whether a kernel of a workflow has this variable. It is NaN for the other kernels."""
+    version: int = 1
+    """Raise it when the values change. Stored values of another version are hidden, and a run recomputes them."""
+    never_nan: bool = False
+    """Whether every finished cell has a number, so that a NaN there is damage."""
+    only_bounds_by_draw: bool = False
+    """For a variable over the bound axis, whether only the bounds that differ by draw have values."""
 
     @property
     def fill(self) -> float:
         return np.nan if self.dtype == "float64" else 0
 
+    def is_needed_by(self, workflow: Workflow) -> bool:
+        return any(self.applies(workflow, spec) for spec in workflow.kernels.values())
 
-def _fluctuation(workflow: Workflow) -> bool:
+
+def _fluctuation(workflow: Workflow, spec: KernelSpec) -> bool:
     return workflow.fluctuation
 
 
-def _holdout(workflow: Workflow) -> bool:
-    return any(spec.has_holdout for spec in workflow.kernels.values())
+def _holdout(workflow: Workflow, spec: KernelSpec) -> bool:
+    return spec.has_holdout
 
 
-def _groups(workflow: Workflow) -> bool:
-    return any(spec.has_groups for spec in workflow.kernels.values())
+def _groups(workflow: Workflow, spec: KernelSpec) -> bool:
+    return spec.has_groups
 
 
-# Each stage writes its variables in the order given here. The last one marks the others as complete.
+def _by_draw(long_name: str) -> Variable:
+    return Variable(BY_BOUND, long_name, only_bounds_by_draw=True)
+
+
 TRIAL_VARIABLES = {
-    "bias": Variable(CELL, "bias"),
-    "variance_per_noise": Variable(CELL, "variance per unit noise variance"),
-    "train_bias": Variable(CELL, "training error without noise"),
-    "train_variance_per_noise": Variable(CELL, "training error per unit noise variance"),
-    "holdout_bias": Variable(CELL, "error on held-out rows without added noise", needed=_holdout),
-    "holdout_variance_per_noise": Variable(CELL, "error on held-out rows per unit noise variance", needed=_holdout),
-    "group_bias": Variable((*CELL, "group"), "a group's error without added noise", needed=_groups),
-    "group_variance_per_noise": Variable((*CELL, "group"), "a group's error per unit noise variance", needed=_groups),
-    "unseen_bias": Variable(CELL, "error on unseen rows without added noise", needed=_holdout),
-    "unseen_variance_per_noise": Variable(CELL, "error on unseen rows per unit noise variance", needed=_holdout),
-    "unseen_group_bias": Variable((*CELL, "group"), "error on a group's unseen rows without noise", needed=_groups),
+    "bias": Variable(CELL, "bias", never_nan=True),
+    "variance_per_noise": Variable(CELL, "variance per unit noise variance", never_nan=True),
+    "train_bias": Variable(CELL, "training error without noise", never_nan=True),
+    "train_variance_per_noise": Variable(CELL, "training error per unit noise variance", never_nan=True),
+    "holdout_bias": Variable(CELL, "error on held-out rows without added noise", applies=_holdout),
+    "holdout_variance_per_noise": Variable(CELL, "error on held-out rows per unit noise variance", applies=_holdout),
+    "group_bias": Variable((*CELL, "group"), "a group's error without added noise", applies=_groups),
+    "group_variance_per_noise": Variable((*CELL, "group"), "a group's error per unit noise variance", applies=_groups),
+    "unseen_bias": Variable(CELL, "error on unseen rows without added noise", applies=_holdout),
+    "unseen_variance_per_noise": Variable(CELL, "error on unseen rows per unit noise variance", applies=_holdout),
+    "unseen_group_bias": Variable((*CELL, "group"), "error on a group's unseen rows without noise", applies=_groups),
     "unseen_group_variance_per_noise": Variable(
-        (*CELL, "group"), "error on a group's unseen rows per unit noise variance", needed=_groups
+        (*CELL, "group"), "error on a group's unseen rows per unit noise variance", applies=_groups
     ),
-    "shift_norm": Variable(CELL, "‖w‖², where w = λΛ⁻¹γ − tE", needed=_fluctuation),
-    "filtered_shift_norm": Variable(CELL, "‖P̄w‖², where P̄ = Λ/(Λ + λ)", needed=_fluctuation),
-    "gram_min": Variable(DRAW, "least eigenvalue of G", needed=_fluctuation),
-    "gram_max": Variable(DRAW, "greatest eigenvalue of G", needed=_fluctuation),
-    "error_norm": Variable(DRAW, "‖E‖, or NaN where the tail is too near round-off to show it", needed=_fluctuation),
-    "delta": Variable(DRAW, "δ = ‖G − I‖", needed=_fluctuation),
+    "shift_norm": Variable(CELL, "‖w‖², where w = λΛ⁻¹γ − tE", applies=_fluctuation),
+    "filtered_shift_norm": Variable(CELL, "‖P̄w‖², where P̄ = Λ/(Λ + λ)", applies=_fluctuation),
+    "gram_min": Variable(DRAW, "least eigenvalue of G", applies=_fluctuation),
+    "gram_max": Variable(DRAW, "greatest eigenvalue of G", applies=_fluctuation),
+    "error_norm": Variable(DRAW, "‖E‖, or NaN where the tail is too near round-off to show it", applies=_fluctuation),
+    "delta": Variable(DRAW, "δ = ‖G − I‖", applies=_fluctuation),
     "status": Variable(CELL, "status of the cell", "int8"),
 }
 PROBLEM_VARIABLES = {
     "eigenvalue": Variable((*PROBLEM, "mode"), "eigenvalue λ_k"),
     "coefficient": Variable((*PROBLEM, "mode"), "target coefficient γ_k"),
-    "rank": Variable(PROBLEM, "modes in use: M, or the kernel's own rank if lower"),
-    "tail": Variable(PROBLEM, "t², the target's squared norm outside the span"),
-    "target_norm": Variable(PROBLEM, "‖f‖²"),
-    "coherence": Variable(PROBLEM, "coherence μ"),
-    "kernel_sup": Variable(PROBLEM, "R² = sup K(x, x)"),
+    "rank": Variable(PROBLEM, "modes in use: M, or the kernel's own rank if lower", never_nan=True),
+    "tail": Variable(PROBLEM, "t², the target's squared norm outside the span", never_nan=True),
+    "target_norm": Variable(PROBLEM, "‖f‖²", never_nan=True),
+    "coherence": Variable(PROBLEM, "coherence μ", never_nan=True),
+    "kernel_sup": Variable(PROBLEM, "R² = sup K(x, x)", never_nan=True),
     "gram_floor": Variable((*PROBLEM, "N"), "certified lower limit a on G"),
     "gram_ceiling": Variable((*PROBLEM, "N"), "certified upper limit b on G"),
     "error_ceiling": Variable((*PROBLEM, "N"), "certified upper limit η on ‖E‖"),
@@ -101,13 +117,19 @@ SUMMARY_VARIABLES = {
     },
     "risk_std": Variable(MAP, "standard deviation over trials of the risk"),
     "bound_coverage": Variable(BY_BOUND, "share of trials inside the bound"),
-    "bound_upper": Variable(BY_BOUND, "median over trials of an upper bound that differs by draw"),
-    "bound_lower": Variable(BY_BOUND, "median over trials of a lower bound that differs by draw"),
-    "bound_judged": Variable(BY_BOUND, "trials judged by a bound that differs by draw"),
-    "bound_proven": Variable(BY_BOUND, "1 where a bound that differs by draw is proven for every trial"),
+    "bound_upper": _by_draw("median over trials of an upper bound that differs by draw"),
+    "bound_lower": _by_draw("median over trials of a lower bound that differs by draw"),
+    "bound_judged": _by_draw("trials judged by a bound that differs by draw"),
+    "bound_proven": _by_draw("1 where a bound that differs by draw is proven for every trial"),
     "summary_trials": Variable(MAP, "trials behind the summaries, or 0 until all are in", "int32"),
 }
 VARIABLES = TRIAL_VARIABLES | PROBLEM_VARIABLES | SUMMARY_VARIABLES
+STAGES = {"certified_tau": PROBLEM_VARIABLES, "status": TRIAL_VARIABLES, "summary_trials": SUMMARY_VARIABLES}
+"""The variables of each stage, by its marker: the one that a task writes last, to say that the others are complete."""
+MARKERS = tuple(STAGES)
+MARKER_OF = {name: marker for marker, variables in STAGES.items() for name in variables}
+CERTIFIED_LIMITS = ("gram_floor", "gram_ceiling", "error_ceiling")
+"""The problem variables that depend on τ."""
 
 
 def for_bounds(values: Array, dims: tuple[str, ...]) -> Array:

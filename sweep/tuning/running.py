@@ -10,8 +10,8 @@ from tqdm import tqdm
 
 from sweep.errors import InputError, RunError
 from sweep.execution.clusters import connect
-from sweep.store.arrays import ROOT_KEY
 from sweep.store.location import Location, StoreSource
+from sweep.store.metadata import ROOT_KEY
 from sweep.tables import Table
 from sweep.tuning.folds import Split, fit_every_row, squared_test_errors
 from sweep.tuning.methods import METHODS, best_of_each_family

@@ -11,9 +11,9 @@ from cachetools import LRUCache
 
 from sweep.analysis.overview import status
 from sweep.plot.chart import Chart
-from sweep.store.arrays import ROOT_KEY
 from sweep.store.cube import live_cube
 from sweep.store.location import Location
+from sweep.store.metadata import ROOT_KEY
 from sweep.store.remembering import remembering
 from sweep.views.state import PANES, Menu, Request, request
 

@@ -1,6 +1,7 @@
 """The numeric axes of a sweep."""
 
 import math
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any, Self
 
@@ -60,6 +61,24 @@ def round_significant(value: float) -> float:
     return float(f"{value:.{SIGNIFICANT_DIGITS}g}")
 
 
+def new_values(values: Iterable[float], known: Iterable[float] = ()) -> list[float]:
+    """The `values` in rising order, less those that equal a `known` one or each other but for round-off.
+
+    Of two such numbers, as 0.3 and 0.1 + 0.2 are, the one that is shorter to write stays.
+    """
+    seen, kept = {round_significant(value) for value in known}, []
+    for value in sorted(values, key=lambda value: len(repr(value))):
+        if (rounded := round_significant(value)) not in seen:
+            seen.add(rounded)
+            kept.append(value)
+    return sorted(kept)
+
+
+def is_stored(info: ValidationInfo) -> bool:
+    """Whether a store's own record of its workflow is being parsed. No limit may keep a store from being read."""
+    return bool((info.context or {}).get("stored"))
+
+
 class Grid(Section):
     """The values on each axis, sorted and free of repeats."""
 
@@ -71,6 +90,8 @@ class Grid(Section):
     @field_validator(*AXES, mode="before")
     @classmethod
     def _resolve(cls, given: Any, info: ValidationInfo) -> list[float]:
+        if is_stored(info):
+            return given
         name = str(info.field_name)
         whole = name in ("M", "N")
         values: Any
@@ -89,4 +110,4 @@ class Grid(Section):
             if not (is_number and least <= value <= greatest) or (whole and value != math.floor(value)):
                 kind = "whole numbers" if whole else "numbers"
                 raise ValueError(f"{value!r} is not allowed. Use {kind} from {least} to {greatest:g}")
-        return sorted({int(value) if whole else abs(float(value)) for value in values})
+        return new_values(int(value) if whole else abs(float(value)) for value in values)

@@ -35,6 +35,11 @@ class KernelSpec(Section):
         return True
 
     @property
+    def has_user_code(self) -> bool:
+        """Whether a function or a basis of the user's decides the features."""
+        return not self.restorable
+
+    @property
     def largest_sample(self) -> int:
         """The greatest N that a sweep can draw."""
         return RANGES["N"][1]

@@ -51,7 +51,7 @@ KERNEL_TYPES = {
 """The class of each `type`. Named as text, so that a sweep imports only its own."""
 
 
-def parse_kernels(tables: Any, folder: Path | None) -> dict[str, KernelSpec]:
+def parse_kernels(tables: Any, folder: Path | None, limit: float = MAX_KERNELS) -> dict[str, KernelSpec]:
     """The [kernels] table by label. Files are sought in `folder`; None, for a store's own copy, touches none."""
     if not isinstance(tables, dict) or not tables:
         raise InputError('kernels is empty. Add one, such as [kernels.ntk] with type = "tntk" and target = "cos(x)".')
@@ -67,7 +67,7 @@ def parse_kernels(tables: Any, folder: Path | None) -> dict[str, KernelSpec]:
         for label, variant in _variants(str(name), table):
             if label in kernels:
                 raise InputError(f"{path} gives the label {label!r} a second time. Rename one of them.")
-            if len(kernels) == MAX_KERNELS:
+            if len(kernels) == limit:
                 raise InputError(f"kernels has over {MAX_KERNELS:,} labels. Split the workflow, or shorten its lists.")
             kernels[label] = resolve_name(KERNEL_TYPES[kind]).parse(variant, path, folder=folder, shared=shared)
     return kernels

@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
-from math import prod
+from math import inf, prod
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -14,9 +14,9 @@ from sweep.decoding import decode
 from sweep.errors import InputError
 from sweep.paths import locate
 from sweep.workflow.cluster import Cluster
-from sweep.workflow.grid import Grid
+from sweep.workflow.grid import AXES, MAX_AXIS_LENGTH, Grid, is_stored
 from sweep.workflow.kernel_spec import KernelSpec
-from sweep.workflow.kernels import parse_kernels
+from sweep.workflow.kernels import MAX_KERNELS, parse_kernels
 from sweep.workflow.section import Count, Number, Section, Whole
 
 MAX_TRIALS = 10**6
@@ -40,17 +40,32 @@ class Workflow(Section):
     @field_validator("kernels", mode="before")
     @classmethod
     def _parse_kernels(cls, tables: Any, info: ValidationInfo) -> dict[str, KernelSpec]:
-        return parse_kernels(tables, (info.context or {}).get("folder"))
+        return parse_kernels(tables, (info.context or {}).get("folder"), inf if is_stored(info) else MAX_KERNELS)
 
     @model_validator(mode="after")
-    def _check_size(self) -> Self:
-        size = self.cells * len(self.grid.noise_var)
-        if size > MAX_CELLS:
-            raise ValueError(
-                f"kernels × M × N × ridge × noise_var × trials = {size:.3g} values, and a sweep holds at most "
-                f"{MAX_CELLS:.0e}. Shorten an axis of the grid, or lower trials"
-            )
+    def _check_size(self, info: ValidationInfo) -> Self:
+        if not is_stored(info) and (excess := self.exceeded_limit()):
+            raise ValueError(f"{excess}. Shorten an axis of the grid, or lower trials")
         return self
+
+    def exceeded_limit(self) -> str | None:
+        """The first size limit that the workflow is past, in words, if there is one."""
+        if len(self.kernels) > MAX_KERNELS:
+            return f"there are {len(self.kernels):,} kernels, and a sweep holds at most {MAX_KERNELS:,}"
+        for axis in AXES:
+            if (length := len(getattr(self.grid, axis))) > MAX_AXIS_LENGTH:
+                return f"grid.{axis} has {length:,} values, and an axis holds at most {MAX_AXIS_LENGTH:,}"
+        if self.size > MAX_CELLS:
+            return (
+                f"kernels × M × N × ridge × noise_var × trials = {self.size:.3g} values, and a sweep holds at most "
+                f"{MAX_CELLS:.0e}"
+            )
+        return None
+
+    @property
+    def size(self) -> int:
+        """The number of risks: one for each cell at each noise level."""
+        return self.cells * len(self.grid.noise_var)
 
     @property
     def cells(self) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, PrivateAttr, StrictInt, ValidationInfo, field_validator, model_validator
 
 from sweep.arrays import Array
+from sweep.errors import InputError
 from sweep.paths import locate
 from sweep.workflow.kernel_function import Features, KernelFunction
 from sweep.workflow.kernel_spec import KernelSpec
@@ -71,16 +72,13 @@ class TableKernel(KernelSpec, KernelFunction):
         context = info.context or {}
         if context.get("folder") is None:
             return self
-        from sweep.tables import read_table
-
         is_file = isinstance(self.data, str | os.PathLike)
         source = locate(self.data, context["folder"]) if is_file else self.data
-        options = {key: value for key in READING_KEYS if (value := getattr(self, key)) is not None}
         # Labels on one table share one reading of it, and one copy.
         shared = context.get("shared", {})
-        key = (source if is_file else id(source), self.target, self.groups, *options.items())
+        key = (source if is_file else id(source), self.target, self.groups, *self._reading_options.items())
         if key not in shared:
-            shared[key] = read_table(source, self.target, groups=self.groups, **options)
+            shared[key] = self._table_in(source)
         table = shared[key]
         if len(table.labels) - self.holdout_rows(len(table.labels)) < 2:
             raise ValueError(
@@ -104,6 +102,22 @@ class TableKernel(KernelSpec, KernelFunction):
     def has_rows(self) -> bool:
         """Whether the table was read, which it is not for a store's copy."""
         return self._table is not None
+
+    @property
+    def _reading_options(self) -> dict[str, Any]:
+        return {key: value for key in READING_KEYS if (value := getattr(self, key)) is not None}
+
+    def _table_in(self, source: Any) -> "Table":
+        from sweep.tables import read_table
+
+        return read_table(source, self.target, groups=self.groups, **self._reading_options)
+
+    def is_read_from(self, path: os.PathLike[str]) -> bool:
+        """Whether that file holds this kernel's table."""
+        try:
+            return self.data_hash == f"sha256:{self._table_in(path).digest}"
+        except InputError:
+            return False
 
     @property
     def table(self) -> "Table":
@@ -140,6 +154,10 @@ class TableKernel(KernelSpec, KernelFunction):
     @property
     def restorable(self) -> bool:
         return False
+
+    @property
+    def has_user_code(self) -> bool:
+        return self.is_custom
 
     @property
     def has_holdout(self) -> bool:

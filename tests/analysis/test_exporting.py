@@ -1,4 +1,5 @@
 import csv
+import shutil
 import warnings
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from moto.server import ThreadedMotoServer
 
 import sweep
 from sweep.analysis import exporting, rows
+from tests.store.test_format_1 import FIXTURE
 from tests.support import workflow
 
 READERS = {".parquet": pd.read_parquet, ".csv": partial(pd.read_csv, engine="pyarrow")}
@@ -123,3 +125,28 @@ def test_exports_from_an_object_store(lone, command, tmp_path):
         server.stop()
     assert pd.read_csv(tmp_path / "out.csv").train_error.tolist() == lone.train_error.values.ravel().tolist()
     xr.testing.assert_identical(sweep.open(tmp_path / "out.zarr"), lone)
+
+
+def test_force_never_replaces_another_sweep(run, lone, tmp_path):
+    other = run(workflow(), tmp_path / "other.zarr").compute()
+    old = shutil.copytree(FIXTURE, tmp_path / "old.zarr")
+    (tmp_path / "other.zarr/zarr.json").rename(tmp_path / "root")
+    for out in (old, tmp_path / "other.zarr"):
+        with pytest.raises(sweep.InputError, match="results of a sweep"):
+            sweep.export(lone, out, overwrite=True)
+    (tmp_path / "root").rename(tmp_path / "other.zarr/zarr.json")
+    xr.testing.assert_identical(sweep.open(tmp_path / "other.zarr"), other)
+
+
+@pytest.mark.parametrize("extension", [".csv", ".parquet"])
+def test_force_never_replaces_the_sweeps_table(run, tmp_path, extension):
+    frame, path = pd.DataFrame({"x": np.arange(30.0), "y": np.arange(30.0) % 7}), tmp_path / f"rows{extension}"
+    getattr(frame, f"to_{extension[1:]}")(path, index=False)
+    cube = run(workflow({"type": "table", "data": str(path), "target": "y", "kernel": "linear"}))
+    with pytest.raises(sweep.InputError, match="a table that this sweep reads"):
+        sweep.export(cube, path, overwrite=True)
+    with pytest.raises(sweep.InputError, match="a table that this sweep reads"):
+        sweep.export(cube, path.rename(path.with_stem("moved")), overwrite=True)
+    pd.testing.assert_frame_equal(READERS[extension](path.with_stem("moved")), frame, check_dtype=False)
+    (unrelated := path.with_stem("notes")).write_text("x,y\n1,2\n")
+    assert "risk" in READERS[extension](sweep.export(cube, unrelated, overwrite=True))

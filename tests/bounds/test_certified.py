@@ -31,10 +31,17 @@ def cube(run):
 def test_covers_every_cell(cube, component):
     maps = sweep.tightness(cube, "certified", component)
     assert maps.proven.all()
-    # Without noise the variance of an unresolved trial still counts as +∞, which its bound of 0 does not cover.
-    judged = maps.coverage.where((maps.noise_var > 0) | (component != "variance"), 1)
-    assert (judged >= 1 - TAU).all()
+    assert (maps.coverage >= 1 - TAU).all()
     assert np.isfinite(maps.upper.sel(ridge=slice(1e-14, None))).all()
+
+
+def test_without_noise_the_variance_is_zero_even_where_a_trial_is_unresolved(run):
+    cube = run(workflow({"type": "legendre", "target": "abs(x)"}, M=37, N=37, ridge=0))
+    assert (cube.status == sweep.Status.UNRESOLVED).any()
+    for trials in (cube, cube.isel(trial=slice(1, None))):
+        maps = sweep.tightness(trials, "certified", "variance").sel(noise_var=0)
+        assert (maps.actual.item(), maps.coverage.item(), maps.proven.item()) == (0, 1, True)
+        assert sweep.summary(trials, "variance")["mean"].sel(noise_var=0).item() == 0
 
 
 def test_each_event_fails_no_more_often_than_its_share(cube):

@@ -10,7 +10,10 @@ import pytest
 import xarray as xr
 
 import sweep
+from benchmarks.kills import assert_same_results
 from sweep.bounds.registry import TRUE_BOUNDS
+from sweep.store.layout import FORMAT_VERSION
+from tests.faults import snapshot
 from tests.support import workflow
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format_1.zarr"
@@ -44,6 +47,28 @@ def test_it_opens_whole_and_equals_a_fresh_run(store, run):
         xr.testing.assert_allclose(sweep.tightness(old, bound), sweep.tightness(fresh, bound), rtol=1e-6)
 
 
-def test_it_grows(store, run):
-    larger = written([4, 10, 20, 50]) | {"trials": 4}
-    xr.testing.assert_allclose(run(larger, store).risk, run(larger).risk, rtol=1e-6)
+def test_every_stored_value_is_shown(store):
+    raw, cube = xr.open_zarr(store).sortby("N"), sweep.open(store)
+    for name in ("shift_norm", "filtered_shift_norm"):
+        raw[name] = raw[name].where(raw.status == sweep.Status.DONE)
+    xr.testing.assert_equal(cube[list(raw)], raw)
+
+
+@pytest.mark.parametrize("changes", [{}, {"trials": 4, "grid": written([4, 10, 20, 50])["grid"]}])
+def test_it_resumes_or_grows_and_gains_the_new_variables(store, run, changes):
+    asked = written([4, 20, 50]) | changes
+    assert "unseen_error" not in sweep.open(store)
+    assert_same_results(run(asked, store), run(asked))
+    assert sweep.status(store)["format_version"] == FORMAT_VERSION and sweep.verify(store) == []
+    before = snapshot(store)
+    run(asked, store)
+    assert snapshot(store) == before
+
+
+def test_a_table_that_the_workflow_has_dropped_keeps_its_results(store, run):
+    names = ["risk", "holdout_error", "group_error", "risk_median", "gram_floor", "delta"]
+    before = sweep.open(store)[names].compute()
+    cube = run(written([4, 20, 50]) | {"kernels": {"legendre": KERNELS["legendre"]}}, store)
+    xr.testing.assert_allclose(cube[names], before, rtol=1e-6)
+    assert cube.unseen_error.isnull().all() and sweep.verify(store) == []
+    assert_same_results(run(written([4, 20, 50]), store), run(written([4, 20, 50])))

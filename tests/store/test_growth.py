@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 import sweep
 from benchmarks.kills import assert_same_results
 from sweep.execution import running
+from sweep.store import metadata
 from sweep.store.arrays import Store
 from sweep.store.location import Location
+from sweep.workflow import grid, kernels, schema
 from tests.faults import snapshot, workflow
 
 WHOLE = {"M": [2, 5, 12], "N": [4, 9, 30], "ridge": [0.0, 0.01, 1.0], "noise_var": [0.0, 0.1, 1.0]}
@@ -74,8 +76,8 @@ def test_a_change_to_stored_results_is_refused(run, store, change, words):
 def test_every_step_of_growth_leaves_a_true_store(run, store, monkeypatch):
     old, write, opened = sweep.open(store).compute(), Location.write, []
 
-    def write_and_look(location, key, content):
-        write(location, key, content)
+    def write_and_look(location, key, content, **options):
+        write(location, key, content, **options)
         if key.startswith(("bias/", "status/", "N/", "trial/")):
             cube = xr.open_zarr(store, chunks=None)
             np.testing.assert_array_equal(cube.bias, old.bias)
@@ -139,3 +141,35 @@ def test_a_newer_format_is_refused(run, store):
     for use in (sweep.open, sweep.status, sweep.verify, lambda store: run(workflow(), store)):
         with pytest.raises(sweep.InputError, match="Upgrade krr-sweep"):
             use(store)
+
+
+@pytest.mark.parametrize("axis", ["ridge", "noise_var"])
+def test_values_that_differ_by_round_off_are_one(run, axis):
+    store = run(workflow(**{axis: [0.1 + 0.2, 0.3]})).encoding["source"]
+    assert run(workflow(**{axis: [0.1 + 0.2, 0.3001]}), store)[axis].values.tolist() == [0.3, 0.3001]
+
+
+@pytest.mark.parametrize(
+    ("addition", "words"),
+    [
+        ({"kernels": {"p": {"type": "fourier", "target": "x", "spectrum": {"power": list(range(1000))}}}}, "1,001"),
+        (workflow(ridge={"start": 1, "stop": 100_000, "step": 1}), "grid.ridge has 100,002 values"),
+        (workflow(M=3, N=6, ridge={"start": 1, "stop": 50_000, "step": 1}, trials=10**6), "at most 1e.11"),
+    ],
+)
+def test_growth_past_a_limit_is_refused(run, store, addition, words):
+    before = snapshot(store)
+    with pytest.raises(sweep.InputError, match=words):
+        run(workflow() | addition, store)
+    assert snapshot(store) == before
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MAX_KERNELS", 1), ("MAX_CELLS", 20), ("MAX_AXIS_LENGTH", 2)])
+def test_a_store_that_is_past_a_limit_still_opens_and_resumes(run, store, tmp_path, monkeypatch, limit, value):
+    risk = run(workflow("ab", N=[6, 7, 20]), store).risk.compute()
+    for module in (grid, kernels, schema):
+        monkeypatch.setattr(module, limit, value, raising=False)
+    for cached in (metadata.parse_workflow, metadata._parse_layout):
+        cached.cache_clear()
+    xr.testing.assert_equal(run(workflow(), store).risk, risk)
+    assert sweep.verify(store) == [] and sweep.export(store, tmp_path / "out.csv").exists()

@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -72,3 +73,21 @@ def test_the_lease_is_renewed(location, monkeypatch):
     with lock.writing(location) as token:
         first = location.read(token)
         assert wait_until(lambda: location.read(token) not in (first, None))
+
+
+def test_a_container_that_shares_the_hosts_name_is_not_taken_for_dead(location):
+    """Its process numbers mean nothing here."""
+    claim = {"host": socket.gethostname(), "pid": 1, "started": -99, "processes": "another", "renewed": time.time()}
+    location.write(RIVAL, json.dumps(claim).encode())
+    with pytest.raises(sweep.InputError, match="being written"), lock.writing(location):
+        pass
+
+
+def test_a_copy_made_during_a_run_is_free_and_the_store_under_another_path_is_not(tmp_path):
+    with lock.writing(Location.of(tmp_path / "store")):
+        copy = Location.of(shutil.copytree(tmp_path / "store", tmp_path / "copy"))
+        with lock.writing(copy) as token:
+            assert copy.names() == [token]
+        (tmp_path / "mount").symlink_to(tmp_path / "store")
+        with pytest.raises(sweep.InputError, match="being written"), lock.writing(Location(str(tmp_path / "mount"))):
+            pass

@@ -14,6 +14,7 @@ import pytest
 from tests.faults import stop_group, wait_until
 
 KEY, SECRET = "dummy-access-key", "dummy-secret-key"
+USER_KEY = "dummy-user-key"
 SEAWEED = Path(__file__).parents[2] / ".tools/seaweedfs"
 WORKFLOW = 'trials = {}\n[grid]\nM = 3\nN = [6, 20]\nridge = 0.1\n[kernels.a]\ntype = "tntk"\ntarget = "cos(x)"\n'
 
@@ -32,7 +33,15 @@ def server_command(folder, port, others):
     if not (SEAWEED / "bin/weed").exists():
         return [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
     identity = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}]}
-    (folder / "s3.json").write_text(json.dumps({"identities": [identity | {"actions": ["Admin", "Read", "Write"]}]}))
+    # Bucket policies do not bind an administrator.
+    user = {
+        "name": "user",
+        "credentials": [{"accessKey": USER_KEY, "secretKey": SECRET}],
+        "actions": ["Read", "Write", "List"],
+    }
+    (folder / "s3.json").write_text(
+        json.dumps({"identities": [identity | {"actions": ["Admin", "Read", "Write"]}, user]})
+    )
     names = [f"{part}.port{kind}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")]
     return [
         *(SEAWEED / "bin/weed", "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1"),
@@ -127,3 +136,19 @@ def test_faults_get_one_message(s3, command, tmp_path, store, changes, words):
         result = command("run", tmp_path / "w.toml", "--store", store, env=environment)
     assert result.returncode == 2 and words in result.stderr and len(result.stderr.splitlines()) == 1
     assert SECRET not in result.stderr
+
+
+def test_a_policy_that_denies_deleting_is_named_and_blocks_nobody_later(s3, command, tmp_path):
+    environment, files = s3
+    environment = environment | {"AWS_ACCESS_KEY_ID": USER_KEY}
+    files.mkdir("guarded")
+    (tmp_path / "w.toml").write_text(WORKFLOW.format(2))
+    rule = {"Effect": "Deny", "Principal": "*", "Action": "s3:DeleteObject", "Resource": "arn:aws:s3:::guarded/*"}
+    policy = json.dumps({"Version": "2012-10-17", "Statement": [rule]})
+    files.call_s3("put_bucket_policy", Bucket="guarded", Policy=policy)
+    arguments = ("run", tmp_path / "w.toml", "--store", "s3://guarded/cube", "--workers", 1)
+    result = command(*arguments, env=environment)
+    assert result.returncode == 2 and "s3:DeleteObject" in result.stderr and len(result.stderr.splitlines()) == 1
+    files.call_s3("delete_bucket_policy", Bucket="guarded")
+    assert command(*arguments, env=environment).returncode == 0
+    assert not [path for path in files.ls("guarded/cube") if path.endswith(".lock")]

@@ -6,7 +6,8 @@ import pytest
 
 import sweep
 from benchmarks.kills import assert_same_results
-from tests.faults import workflow
+from tests.faults import snapshot, workflow
+from tests.store.test_format_1 import TABLE
 
 WORKFLOW = workflow("ab", M=[1, 9, 40], N=[1, 20], ridge=[0, 0.1], noise_var=[0, 0.1, 0.2, 0.3, 0.4])
 
@@ -70,3 +71,22 @@ def test_damage_met_in_passing_gives_one_message(run, store, command):
     assert result.returncode == 2 and "--verify" in result.stderr and "Traceback" not in result.stderr
     with pytest.raises(sweep.RunError, match="--verify"):
         run(WORKFLOW | {"trials": 3}, store)
+
+
+@pytest.mark.parametrize("groups", [{}, {"groups": "site"}])
+def test_a_table_without_a_holdout_is_sound(run, groups):
+    table = {"type": "table", "data": TABLE, "target": "y", "kernel": "linear", "holdout": 0} | groups
+    store = run(workflow(N=[6, 40]) | {"kernels": {"t": table}}).encoding["source"]
+    before = snapshot(store)
+    assert sweep.verify(store) == [] and snapshot(store) == before
+
+
+def test_only_the_damaged_chunk_and_markers_are_deleted(store):
+    flip_a_bit(first_chunk(store, "delta"))
+    before = set(snapshot(store))
+    sweep.verify(store)
+    assert {path.relative_to(store).parts[0] for path in before - set(snapshot(store))} == {
+        "delta",
+        "status",
+        "summary_trials",
+    }
