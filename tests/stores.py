@@ -76,3 +76,20 @@ def grouped(run, tmp_path_factory):
     frame.to_csv(data, index=False)
     kernel = {"type": "table", "data": str(data), "target": "y", "kernel": "linear", "groups": "who"}
     return run(workflow(kernel, M=[2, 3], N=[20, 80, 500], ridge=1e-2, noise_var=0, trials=3))
+
+
+@pytest.fixture(scope="session")
+def noisy(run):
+    """A table of mostly noise, whose risk is least where it is memorised, with and without a holdout. And `tntk`."""
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(60, 5)), columns=list("abcde"))
+    frame["y"] = 0.3 * frame.a + random.normal(size=60)
+    frame["who"] = np.where(np.arange(60) < 3, "few", "many")
+    spec = {"type": "table", "data": frame, "target": "y", "kernel": "rbf", "groups": "who"}
+    kernels = {"held": spec | {"holdout": 0.1}, "all": spec | {"holdout": 0}, "ntk": {"type": "tntk", "target": "x"}}
+    return run(workflow(M=[4, 60], N=[20, 50, 60], ridge=[1e-9, 1e-2, 1], trials=5, kernels=kernels))
+
+
+def without_unseen(cube):
+    """The cube as an older store gives it."""
+    return cube.drop_vars([name for name in cube.data_vars if name.startswith("unseen_")])

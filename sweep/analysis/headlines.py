@@ -2,117 +2,114 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from math import ceil, prod
 
 import numpy as np
 import xarray as xr
 
+from sweep.analysis.best_findings import best_findings, first_place
 from sweep.analysis.comparison import available_bounds
-from sweep.analysis.decay import decay_exponents
-from sweep.analysis.defaults import default_values
-from sweep.analysis.derived import place_of_least
+from sweep.analysis.derived import PIECE_VALUES, regions
 from sweep.analysis.design import fluctuation
 from sweep.analysis.extremes import double_descent
 from sweep.analysis.holding import required_coverage, tightest
-from sweep.analysis.observed import groups
-from sweep.analysis.selection import describe, nearest, select, with_axes
+from sweep.analysis.selection import describe, select, with_axes
 from sweep.analysis.summaries import summary
+from sweep.analysis.thinning import can_scan, thinned
+from sweep.analysis.ties import TIE, ties_for_least
 from sweep.analysis.tightness import tightness
+from sweep.analysis.unseen import error_name, has_tables, lacks_unseen_error
+from sweep.arrays import Array
 from sweep.store.cube import Cube, as_cube
-from sweep.store.remembering import chunk_lengths
 from sweep.store.variables import MAP
-
-MOST_VALUES = 2**19
-MOST_CHUNKS = 24
-MOST_KERNELS = 6
 
 
 def findings(cube: Cube) -> list[str]:
-    """The main findings, as plain sentences. A large cube is thinned first, and the first sentence says to what."""
+    """The main findings, as plain sentences.
+
+    On a large cube, counts and shares come from a sample of the grid, and a sentence says which. Whatever is called the
+    least, the best or the sharpest is that of the whole cube, unless its sentence says otherwise.
+    """
     whole = as_cube(cube)
-    cube = _thinned(whole)
-    sentences = []
-    if (shape := [cube.sizes.get(dim, 1) for dim in MAP]) != [whole.sizes.get(dim, 1) for dim in MAP]:
-        sample = ", ".join(f"{n} of {whole.sizes.get(dim, 1):,} for {dim}" for dim, n in zip(MAP, shape, strict=True))
-        sentences.append(f"These findings come from a sample of the grid's values: {sample}.")
-    risk = with_axes(summary(cube), *MAP)
-    if not np.isfinite(risk["median"]).any():
-        return [*sentences, "No setting has a finite median risk yet. `sweep status` shows the state of the cells."]
-    if (waiting := int((risk.trials < cube.sizes.get("trial", 1)).sum())) > 0:
+    sample, sentences = thinned(whole), best_findings(whole)
+    risk = summary(sample)
+    if not sentences and not np.isfinite(risk["median"]).any():
+        return ["No setting has a finite median risk yet. `sweep status` shows the state of the cells."]
+    if _is_part(sample, whole):
+        counts = ", ".join(f"{sample.sizes.get(dim, 1)} of {whole.sizes.get(dim, 1):,} for {dim}" for dim in MAP)
+        sentences.append(f"The counts and shares below come from a sample of the grid's values: {counts}.")
+    if (waiting := int((risk.trials < whole.sizes.get("trial", 1)).sum())) > 0:
         sentences.append(f"{waiting:,} of {risk.trials.size:,} settings still wait for trials, so these may change.")
-    noise = default_values(cube)["noise_var"]
-    return [*sentences, *_best(cube, risk["median"], noise), *_bounds(cube), *_peak(cube), *_fluctuation(cube)]
+    return [*sentences, *_bounds(sample, whole), *_tightest(sample), *_peak(sample, whole), *_fluctuation(sample)]
 
 
-def _thinned(cube: xr.Dataset) -> xr.Dataset:
-    """Evenly spread values of each axis, few enough to bound both the chunks read and the values held."""
-    sizes = {dim: cube.sizes[dim] for dim in MAP if dim in cube.dims}
-    counts = {dim: min(n, MOST_KERNELS) if dim == "kernel" else n for dim, n in sizes.items()}
-    lengths = chunk_lengths(cube.variables["summary_trials"])
-    chunks = {dim: ceil(size / lengths[dim]) for dim, size in sizes.items()}
-    depth = max(cube.sizes.get("trial", 1), 16)
-    while max(counts.values(), default=1) > 1:
-        touched = {dim: min(counts[dim], chunks[dim]) for dim in counts}
-        too_many_chunks = prod(touched.values()) > MOST_CHUNKS
-        if not too_many_chunks and prod(counts.values()) * depth <= MOST_VALUES:
-            break
-        weights = touched if too_many_chunks else counts
-        longest = max(weights, key=lambda dim: weights[dim] / (2 if dim == "N" else 1) * (weights[dim] > 1))
-        counts[longest] = weights[longest] * 3 // 4
-    defaults, index = default_values(cube), {}
-    for dim, count in counts.items():
-        if count < sizes[dim]:
-            alone = 0 if dim == "kernel" else nearest(cube[dim].values, defaults[dim])
-            index[dim] = np.linspace(0, sizes[dim] - 1, count).round().astype(int) if count > 1 else [alone]
-    return cube.isel(index)
+def _is_part(sample: xr.Dataset, whole: xr.Dataset) -> bool:
+    return sample.summary_trials.size < whole.summary_trials.size
 
 
-def _best(cube: xr.Dataset, median: xr.DataArray, noise: float) -> Iterator[str]:
-    median = median.sel(noise_var=[noise]).where(np.isfinite).dropna("N", how="all").isel(N=slice(-1, None))
-    if not median.size or (place := place_of_least(median)) is None:
-        return
-    yield f"At the largest N with results, the least median risk is {float(median.min()):.3g}, with {describe(place)}."
-    curve = select(cube, {dim: value for dim, value in place.items() if dim != "N"})
-    fit = decay_exponents(curve, ()).sel(curve="actual")
-    if np.isfinite(power := -float(fit.exponent)):
-        yield f"With that setting the risk approaches its limit of {float(fit.limit):.3g} as N^{power:.2f}."
-    if "group_error" in cube and (there := groups(select(cube, place))).worst_group.item():
-        yield (
-            f"There the worst group, {there.worst_group.item()}, has an error of {float(there.worst):.3g}, against "
-            f"{float(there.best):.3g} for the best, {there.best_group.item()}."
-        )
-
-
-def _bounds(cube: xr.Dataset) -> Iterator[str]:
-    needed, failing = required_coverage(cube), []
+def _bounds(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
+    needed, failing = required_coverage(sample), []
     level = f"{100 * needed:.6g}%"
-    for name in available_bounds(cube):
-        maps = tightness(cube, name)
+    for name in available_bounds(sample):
+        maps = tightness(sample, name)
         judged, failed = int(maps.coverage.count()), int((maps.coverage < needed).sum())
         if name == "certified" and judged:
-            ratios = maps.upper_ratio.values[np.isfinite(maps.upper_ratio.values) & (maps.coverage.values >= 0)]
             yield f"The certified bound covers {level} of trials or more in {judged - failed:,} of {judged:,} settings."
-            if len(ratios):
-                typical, least = np.median(ratios), ratios.min()
-                yield f"Where it is finite it is typically {typical:.3g}× the median risk, and at best {least:.3g}×."
+            if len(ratios := _finite_ratios(maps)):
+                typical = f"Where it is finite it is typically {np.median(ratios):.3g}× the median risk"
+                if not _is_part(sample, whole):
+                    yield f"{typical}, and at best {ratios.min():.3g}×."
+                elif can_scan(whole):
+                    yield f"{typical}, and over the whole grid at best {_least_ratio(whole):.3g}×."
+                else:
+                    yield f"{typical}."
         elif failed:
             failing.append(f"{name} in {failed:,} of {judged:,}")
     if failing:
         yield f"Bounds that cover less than {level} of trials in some settings: {'; '.join(failing)}."
+
+
+def _finite_ratios(maps: xr.Dataset) -> Array:
+    return maps.upper_ratio.values[np.isfinite(maps.upper_ratio.values) & (maps.coverage.values >= 0)]
+
+
+def _least_ratio(cube: xr.Dataset) -> float:
+    maps = tightness(cube, "certified")
+    parts = regions(maps.coverage.sizes, PIECE_VALUES / len(maps))
+    return min(_finite_ratios(maps.isel(part)).min(initial=np.inf) for part in parts)
+
+
+def _tightest(cube: xr.Dataset) -> Iterator[str]:
     winners = Counter(name for name in tightest(cube).holding.values.ravel() if name)
-    if winners:
-        counts = ", ".join(f"{name} in {count:,}" for name, count in winners.most_common())
-        yield f"Of {winners.total():,} settings where some finite upper bound holds, the tightest is {counts}."
+    if not winners:
+        return
+    alone = Counter({name: count for name, count in winners.items() if TIE not in name})
+    clauses = []
+    if alone:
+        clauses.append("the tightest is " + ", ".join(f"{name} in {count:,}" for name, count in alone.most_common()))
+    if ties := winners.total() - alone.total():
+        clauses.append(f"several tie for the tightest in {ties:,}")
+    yield f"Of {winners.total():,} settings where some finite upper bound holds, {', and '.join(clauses)}."
 
 
-def _peak(cube: xr.Dataset) -> Iterator[str]:
+def _peak(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
+    cube = whole if not _is_part(sample, whole) or can_scan(whole, needs_trials=has_tables(whole)) else sample
+    if lacks_unseen_error(cube):
+        return
     for over in ("N", "M"):
-        peaks = with_axes(double_descent(cube, over), *(dim for dim in MAP if dim != over))
-        if (place := place_of_least(1 / peaks.prominence)) is not None:
+        others = [dim for dim in MAP if dim != over]
+        peaks = with_axes(double_descent(cube, over).load(), *others)
+        if (tied := ties_for_least(-peaks.prominence, others)).any():
+            place, ties = first_place(tied)
             peak = peaks.sel(place)
             height = f"{float(peak.prominence):.3g}× its sides" if np.isfinite(peak.peak) else "beyond float64"
-            top = describe({over: int(peak[f"peak_{over}"])})
-            yield f"The sharpest double-descent peak of the risk is at {top}, with {describe(place)}: {height}."
+            top = f"{over} = {int(peak[f'peak_{over}'])}"
+            if np.isfinite(peak.tied_to):
+                top += f" to {int(peak.tied_to)}"
+            opening, error = "The" if cube is whole else "In that sample, the", error_name(select(cube, place))
+            yield (
+                f"{opening} sharpest double-descent peak of the {error} is at {top}, with {describe(place)}{ties}: "
+                f"{height}."
+            )
             return
 
 

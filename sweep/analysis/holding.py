@@ -10,6 +10,7 @@ from sweep.analysis.comparison import Bounds, OneBound, available_bounds, beside
 from sweep.analysis.derived import PIECE_VALUES, derive, least, pick, regions, stack
 from sweep.analysis.selection import with_axes
 from sweep.analysis.summaries import Outputs, summary
+from sweep.analysis.ties import round_off, tied_names, ties_for_least
 from sweep.analysis.tightness import tightness
 from sweep.errors import InputError, suggest
 from sweep.store.cube import Cube, as_cube, workflow_of
@@ -98,12 +99,13 @@ def tightest(
     """In each cell, the name of the tightest bound that is `holding` and of the tightest that is `proven`, or "".
 
     A bound holds where at least `level` (by default 1 − τ) of all trials are inside it. An infinite one never wins.
+    Bounds that are equal within the accuracy contract tie, and are named together, as in "bach = cheng".
     `bounds` are by default all the built-in ones, and may include users' functions.
     """
     cube = as_cube(cube)
     if side not in ("upper", "lower"):
         raise InputError(f"Unknown side {side!r}. {suggest(side, ('upper', 'lower'))}.")
-    actual = summary(cube, component)[["median", "trials"]]
+    actual = summary(cube, component)[["median", "trials"]].assign(floor=round_off(cube, component))
     named, needed = named_bounds(bounds or available_bounds(cube, component)), required_coverage(cube, level)
 
     def compute(part: xr.Dataset) -> dict[str, Any]:
@@ -112,9 +114,10 @@ def tightest(
         )
         results = {"actual": part["median"]}
         for kind, eligible in (("holding", share * judged / part.trials >= needed), ("proven", proven)):
-            winner = least((value if side == "upper" else -value).where(eligible), "bound")
-            best = pick(value, "bound", winner)
-            results |= {kind: pick(value.bound, "bound", winner, ""), f"{kind}_value": best}
+            looseness = (value if side == "upper" else -value).where(eligible & np.isfinite(value))
+            best = pick(value, "bound", least(looseness, "bound"))
+            results[kind] = tied_names(ties_for_least(looseness, "bound", part.floor), "bound")
+            results[f"{kind}_value"] = best
             results[f"{kind}_ratio"] = best / part["median"]
         return results
 

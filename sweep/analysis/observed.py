@@ -9,10 +9,21 @@ import xarray as xr
 
 from sweep.analysis.derived import derive, least, pick, stack
 from sweep.analysis.summaries import Outputs, reduce_trials, summary
-from sweep.analysis.unseen import RUN_AGAIN, Source, error_name, error_sources, group_rows, read_untrained, with_sources
+from sweep.analysis.ties import round_off, tied_names, ties_for_least
+from sweep.analysis.unseen import (
+    RUN_AGAIN,
+    Source,
+    error_name,
+    error_sources,
+    group_rows,
+    lacks_unseen_error,
+    read_untrained,
+    with_sources,
+)
 from sweep.arrays import Array
 from sweep.bounds.setting import Setting
 from sweep.bounds.trials import Trials
+from sweep.cell_status import Status
 from sweep.errors import InputError, suggest
 from sweep.store.cube import WITH_NOISE, Cube, as_cube
 from sweep.store.variables import ALL_STATISTICS, STATISTIC_NAMES
@@ -55,15 +66,25 @@ def prediction_error(cube: Cube) -> xr.Dataset:
     error is known only at noise_var = 0, and is NaN elsewhere. The attribute `error` names what was used.
     """
     cube = as_cube(cube)
-    sources = error_sources(cube)
-    kinds, name = set(sources.values()), error_name(cube)
-    if kinds == {Source.RISK}:
-        return summary(cube).assign_attrs(error=name)
-    if kinds == {Source.UNTRAINED} and not (cube.noise_var == 0).any():
+    if lacks_unseen_error(cube):
         raise InputError(
             "This store has no error on unseen rows for a table with holdout = 0 and added noise, and its risk "
             f"includes the training rows. To compute that error, {RUN_AGAIN}."
         )
+    return known_prediction_error(cube)
+
+
+def chosen_error(cube: xr.Dataset, component: str | None) -> xr.Dataset:
+    """The summary of a component, or for None of the prediction error. The attribute `error` names it."""
+    return prediction_error(cube) if component is None else summary(cube, component).assign_attrs(error=component)
+
+
+def known_prediction_error(cube: xr.Dataset) -> xr.Dataset:
+    """`prediction_error`, which is all NaN where that would refuse."""
+    sources = error_sources(cube)
+    kinds, name = set(sources.values()), error_name(cube)
+    if kinds == {Source.RISK}:
+        return summary(cube).assign_attrs(error=name)
     cube, outputs = with_sources(cube, sources), _outputs(ALL_STATISTICS, name)
     tables = reduce_trials(cube, outputs, _table_statistics)
     if Source.RISK not in kinds:
@@ -82,6 +103,7 @@ def groups(cube: Cube, rows: str | None = None) -> xr.Dataset:
 
     `rows` is "unseen", for the rows that a trial did not train on, or "population", which includes its training rows.
     The default is "unseen", unless the store is too old to hold those errors. The attribute `rows` says which it was.
+    Groups that are equal within the accuracy contract tie, and are named together, as in "north = south".
     A group that a kernel lacks is NaN and takes no part. With no group left, the names are "".
     """
     cube = as_cube(cube)
@@ -94,14 +116,15 @@ def groups(cube: Cube, rows: str | None = None) -> xr.Dataset:
     def extremes(part: xr.Dataset) -> dict[str, Any]:
         error, results = stack(part, labels, "median", "group"), {}
         for name, sign in (("worst", -1), ("best", 1)):
-            winner = least(sign * error, "group")
-            results[f"{name}_group"] = pick(error.group, "group", winner, "")
-            results[name] = pick(error, "group", winner).where(~(error == np.inf).any("group"), np.inf)
+            ranked = sign * error.where(np.isfinite(error))
+            results[f"{name}_group"] = tied_names(ties_for_least(ranked, "group", part.floor), "group")
+            results[name] = pick(error, "group", least(ranked, "group")).where(~(error == np.inf).any("group"), np.inf)
         return results | {"gap": results["worst"] - results["best"]}
 
     outputs = {name: (dtype, f"{long_name}, on {words}") for name, (dtype, long_name) in GROUPS.items()}
     errors = _by_group(each, labels, ["median"], words).rename(median="error")
-    return errors.assign(derive(each, outputs, extremes).data_vars).assign_attrs(rows=rows)
+    found = derive(each.assign(floor=round_off(cube, None)), outputs, extremes)
+    return errors.assign(found.data_vars).assign_attrs(rows=rows)
 
 
 def group_summary(cube: xr.Dataset, variable: str) -> xr.Dataset:
@@ -161,7 +184,13 @@ def _stored_statistics(prefix: str, names: Collection[str], setting: Setting) ->
 
 
 def _statistics(read: Callable[[str], Array], names: Collection[str]) -> dict[str, Array]:
-    trials = Trials(Setting(read, 0))
-    lacking = (trials.arrived & np.isnan(trials.bias)).any(axis=-1, keepdims=True)
+    """The statistics over the trials that have the error. One that trained on all of a group's rows has none for it."""
+    status = read("status")
+    done = status == Status.DONE
+    without = done & np.isnan(read("bias"))
+    lacking = without.any(axis=-1, keepdims=True) & (without == done).all(axis=-1, keepdims=True)
+    counted = np.where(without, Status.PENDING, status)
+    trials = Trials(Setting(lambda name: counted if name == "status" else read(name), 0))
     found = dict.fromkeys(names, np.nan) if lacking.all() else trials.statistics(trials.risk, names)
-    return {name: np.where(lacking, np.nan, found[name]) for name in names} | {"trials": trials.count}
+    arrived = (status != Status.PENDING).sum(axis=-1, keepdims=True)
+    return {name: np.where(lacking, np.nan, found[name]) for name in names} | {"trials": arrived}

@@ -11,9 +11,10 @@ from sweep.analysis.comparison import Bounds, OneBound, beside, named_bounds
 from sweep.analysis.curves import BOUND_PARTS, Tie, tie
 from sweep.analysis.derived import derive
 from sweep.analysis.design import over_draws
-from sweep.analysis.observed import error_summary, group_summary
+from sweep.analysis.observed import REMEDIES, error_summary, group_summary
 from sweep.analysis.selection import select
 from sweep.analysis.summaries import check_component, summary
+from sweep.analysis.unseen import has_tables
 from sweep.bounds.setting import COMPONENTS
 from sweep.cell_status import Status
 from sweep.errors import InputError, suggest
@@ -40,7 +41,8 @@ def query(
     """
     cube, named = select(as_cube(cube), sel), named_bounds(bounds)
     variables = [var] if isinstance(var, str) else list(var)
-    component = component or next((name for name in variables if name in COMPONENTS), "risk")
+    asked = component or next((name for name in variables if name in COMPONENTS), None)
+    component = asked or "risk"
     check_component(component)
     if analysis is None:
         variables = list(dict.fromkeys([component] * (bool(named) or not variables) + variables))
@@ -51,13 +53,23 @@ def query(
     elif extra := [name for name in variables if name != component]:
         raise InputError(f"The analysis {analysis} cannot show the variable {extra[0]}. Ask for one or the other.")
     else:
-        result = ANALYSES[analysis](cube, named, component)
+        result = ANALYSES[analysis](cube, named, asked)
+        if has_tables(cube):
+            result = _with_labels(result)
     return tie(result, "N", dict(ties)) if ties else result
+
+
+def _with_labels(result: xr.Dataset) -> xr.Dataset:
+    """The result with the error or the rows that it was judged on as a coordinate, which every format prints."""
+    labels = {"judged_by": result.attrs.get("error"), "rows": result.attrs.get("rows")}
+    return result.assign_coords({name: label for name, label in labels.items() if label})
 
 
 def check_variables(cube: xr.Dataset, names: Iterable[str]) -> None:
     for name in names:
         if name not in cube.data_vars:
+            if name in REMEDIES:
+                raise InputError(f"The cube has no {name}. {REMEDIES[name]}.")
             raise InputError(f"Unknown variable {name!r}. {suggest(name, sorted(map(str, cube.data_vars)))}.")
 
 
@@ -105,18 +117,19 @@ def _only(named: Named, default: OneBound | None) -> Any:
     return next(iter(named.values()), default)
 
 
-def _plain(function: str, takes_component: bool, cube: xr.Dataset, named: Named, component: str) -> xr.Dataset:
-    if named or (component != "risk" and not takes_component):
+def _plain(function: str, takes_component: bool, cube: xr.Dataset, named: Named, component: str | None) -> xr.Dataset:
+    if named or (component not in (None, "risk") and not takes_component):
         raise InputError(f"This analysis takes no {'bound' if named else 'component'}. Leave it out.")
     return getattr(analyses, function)(cube, **({"component": component} if takes_component else {}))
 
 
-ANALYSES: dict[str, Callable[[xr.Dataset, Named, str], xr.Dataset]] = {
-    "coverage": lambda cube, named, component: analyses.coverage(cube, _only(named, "certified"), component),
-    "failures": lambda cube, named, component: analyses.failures(cube, _only(named, "certified"), component),
-    "tightest": lambda cube, named, component: analyses.tightest(cube, named or None, component),
-    "decay": lambda cube, named, component: analyses.decay_exponents(cube, named or None, component),
-    "best-ridge": lambda cube, named, component: analyses.best_ridge(cube, component, _only(named, None)),
+ANALYSES: dict[str, Callable[[xr.Dataset, Named, str | None], xr.Dataset]] = {
+    "coverage": lambda cube, named, asked: analyses.coverage(cube, _only(named, "certified"), asked or "risk"),
+    "failures": lambda cube, named, asked: analyses.failures(cube, _only(named, "certified"), asked or "risk"),
+    "tightest": lambda cube, named, asked: analyses.tightest(cube, named or None, asked or "risk"),
+    "decay": lambda cube, named, asked: analyses.decay_exponents(cube, named or None, asked or "risk"),
+    "best-ridge": lambda cube, named, asked: analyses.best_ridge(cube, asked, _only(named, None)),
     "double-descent": partial(_plain, "double_descent", True),
     **{name: partial(_plain, name, False) for name in ("fluctuation", "spectrum", "groups")},
 }
+"""Each takes the cube, the bounds, and the component if one was asked for."""

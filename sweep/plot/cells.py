@@ -19,6 +19,8 @@ STATES = {
     "no bound": Key("bound undefined", "#b9bec6"),
     "none holds": Key("no bound holds", "#b9bec6"),
     "no groups": Key("no groups", "#b9bec6"),
+    "no unseen": Key("no error on unseen rows", "#b9bec6"),
+    "tie": Key("several tie", "#ffffff", "o", MUTED),
     "infinite": Key("bound infinite", "#35353f"),
     "vacuous": Key("bound ≤ 0", "#6b6b76"),
     "zero": Key("zero error", "#bfe5d3", "|", MUTED),

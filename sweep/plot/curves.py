@@ -12,15 +12,15 @@ import xarray as xr
 
 from sweep.analysis import curves, design, observed
 from sweep.analysis.comparison import Bounds, named_bounds
-from sweep.analysis.summaries import check_component, summary
+from sweep.analysis.summaries import check_component
 from sweep.bounds.registry import find_bound
 from sweep.bounds.setting import Setting
 from sweep.bounds.trials import Trials
 from sweep.cell_status import Status
-from sweep.plot.chart import INK, Chart
+from sweep.plot.chart import INK, MUTED, Chart
 from sweep.plot.colors import bound_color, nth_style
 from sweep.plot.series import Series, curve_chart
-from sweep.plot.slices import SYMBOLS, Slice, Source, axis_label, setting
+from sweep.plot.slices import ROW_TITLES, SYMBOLS, Slice, Source, axis_label, setting
 from sweep.risk.accuracy import BIAS_FLOOR
 from sweep.store.cube import Cube, as_cube
 
@@ -31,7 +31,7 @@ SPREAD = {name: name for name in ("median", "q25", "q75")}
 def learning_curves(
     cube: Source,
     bounds: Bounds | None = None,
-    component: str = "risk",
+    component: str | None = None,
     *,
     x: str = "N",
     by: str | None = None,
@@ -39,33 +39,43 @@ def learning_curves(
 ) -> Chart:
     """The median and quartiles over trials, between both sides of each bound (by default, the certified one).
 
-    `by` draws one curve for each value of another axis or swept parameter, and by default no bounds.
+    The curve is the risk, unless a `component` is named. On a table it is the unseen error, and the risk, which the
+    bounds are about, is a second curve. `by` draws one curve for each value of another axis or swept parameter, and by
+    default no bounds.
     """
     line = Slice.of(cube, (x, by) if by else (x,), fixed, MOST_VALUES)
     named = named_bounds(bounds if bounds is not None else () if by else "certified")
+    errors = line.error(component)
+    with_risk = errors.error != (component or "risk") and (bool(named) or not by)
     sides = {f"{name}_{side}": f"{name}_{side}" for name in named for side in ("upper", "lower")}
-    table = line.rows(curves.learning_curves(line.cube, component, named), **SPREAD, **sides)
+    bounded = curves.learning_curves(line.cube, component or "risk", named)
+    table = line.rows(errors, **SPREAD).join(line.rows(bounded, risk="median", **sides)[["risk", *sides]])
     series = []
     for n, (value, rows) in enumerate(table.groupby(by, sort=False) if by else [(None, table)]):
-        label, style = (setting(by, value), nth_style(n)) if by else ("median, quartiles", (INK, "solid"))
+        alone = errors.error if with_risk else "median, quartiles"
+        label, style = (setting(by, value), nth_style(n)) if by else (alone, (INK, "solid"))
         series.append(_spread(label, rows, x, *style))
+        if with_risk:
+            words, color = (f"{label}: risk", style[0]) if by else ("risk, with training rows", MUTED)
+            series.append(Series(words, rows[x], rows.risk, color, "dashed", guide=True))
         for name, side, words, color, dash in _sides(named):
             words, color, dash = (f"{label}: {words}", style[0], "dotted") if by else (words, color, dash)
             series.append(Series(words, rows[x], rows[f"{name}_{side}"], color, dash, guide=True))
     title = (
         "Learning curve" + "s" * bool(by)
         if x == "N"
-        else f"{component.capitalize()} against {SYMBOLS.get(x, x.replace('_', ' '))}"
+        else f"{errors.error.capitalize()} against {SYMBOLS.get(x, x.replace('_', ' '))}"
     )
-    return _chart(title, line, f"median {component}" if by else component, series)
+    y_label = "median squared error" if with_risk else f"median {errors.error}" if by else errors.error
+    return _chart(title, line, line.caption_for(component), y_label, series)
 
 
-def risk_against_ridge(cube: Cube, bounds: Bounds | None = None, component: str = "risk", **options: Any) -> Chart:
+def risk_against_ridge(cube: Cube, bounds: Bounds | None = None, component: str | None = None, **options: Any) -> Chart:
     """`learning_curves` along λ, with a place of its own for λ = 0."""
     return learning_curves(cube, bounds, component, x="ridge", **options)
 
 
-def risk_against_rank(cube: Cube, bounds: Bounds | None = None, component: str = "risk", **options: Any) -> Chart:
+def risk_against_rank(cube: Cube, bounds: Bounds | None = None, component: str | None = None, **options: Any) -> Chart:
     """`learning_curves` along M."""
     return learning_curves(cube, bounds, component, x="M", **options)
 
@@ -74,21 +84,23 @@ def bias_variance(cube: Source, x: str = "N", **fixed: Any) -> Chart:
     """The risk and its two parts: the median and quartiles of each."""
     line = Slice.of(cube, (x,), fixed, MOST_VALUES)
     styles = {"risk": (INK, "solid"), "bias": (nth_style(0)[0], "dashed"), "variance": (nth_style(2)[0], "dotted")}
-    series = [
-        _spread(name, line.rows(line.analysed(summary, name), **SPREAD), x, *style) for name, style in styles.items()
-    ]
-    return _chart("Bias and variance", line, "median over trials", series)
+    series = [_spread(name, line.rows(line.error(name), **SPREAD), x, *style) for name, style in styles.items()]
+    return _chart("Bias and variance", line, line.caption_for("risk"), "median over trials", series)
 
 
-def group_curves(cube: Source, x: str = "N", **fixed: Any) -> Chart:
-    """Each group's median error, beside the risk over all rows."""
+def group_curves(cube: Source, x: str = "N", *, rows: str | None = None, **fixed: Any) -> Chart:
+    """Each group's median error, beside that of all groups together.
+
+    `rows` is as in `analysis.groups`: by default, those that a trial did not train on.
+    """
     line = Slice.of(cube, (x,), fixed, MOST_VALUES)
-    errors = observed.groups(line.cube)[["error"]].load()
-    series = [_spread("all rows", line.rows(line.analysed(summary, "risk"), **SPREAD), x, INK, "solid")]
+    errors = observed.groups(line.cube, rows)[["error"]].load()
+    overall = line.error(None if errors.rows == "unseen" else "risk")
+    series = [_spread("all rows", line.rows(overall, **SPREAD), x, INK, "solid")]
     for n, group in enumerate(errors.group.values):
-        rows = line.rows(errors.isel(group=n), error="error")
-        series.append(Series(str(group), rows[x], rows.error, *nth_style(n)))
-    return _chart("Error by group", line, "median squared error", series)
+        table = line.rows(errors.isel(group=n), error="error")
+        series.append(Series(str(group), table[x], table.error, *nth_style(n)))
+    return _chart(f"Error by group, {ROW_TITLES[errors.rows]}", line, line.caption, "median squared error", series)
 
 
 def spectrum(cube: Cube, **fixed: Any) -> Chart:
@@ -121,7 +133,8 @@ def trials(cube: Cube, bounds: Bounds = "certified", component: str = "risk", **
     ends = np.unique(numbers[[0, -1]])
     for name, side, words, color, dash in _sides(named):
         series.append(Series(words, ends, np.full(len(ends), float(limits[f"{name}_{side}"])), color, dash, guide=True))
-    return curve_chart("Trials", cell.caption, "trial", component, series, log_x=False, zero=cell.zero)
+    caption = cell.caption_for(component)
+    return curve_chart("Trials", caption, "trial", component, series, log_x=False, zero=cell.zero)
 
 
 def _sides(named: dict[str, Any]) -> Iterator[tuple[str, str, str, str, str]]:
@@ -138,7 +151,7 @@ def _spread(label: str, rows: pd.DataFrame, x: str, color: str, dash: str) -> Se
     return Series(label, rows[x], rows["median"], color, dash, (rows.q25, rows.q75))
 
 
-def _chart(title: str, line: Slice, y_label: str, series: list[Series]) -> Chart:
+def _chart(title: str, line: Slice, caption: str, y_label: str, series: list[Series]) -> Chart:
     x = line.free[0]
     wide = x == "N" and line.cube.N.values.max() >= 10 * line.cube.N.values.min()
-    return curve_chart(title, line.caption, axis_label(x), y_label, series, log_x=wide or None, zero=line.zero)
+    return curve_chart(title, caption, axis_label(x), y_label, series, log_x=wide or None, zero=line.zero)

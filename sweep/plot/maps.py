@@ -5,6 +5,7 @@ The rest get telling defaults. An axis with more than `most` values is thinned, 
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from sweep.errors import InputError, suggest
 from sweep.plot.cells import cell_chart
 from sweep.plot.chart import Chart
 from sweep.plot.colors import Scale, bound_color, log_scale, nth_style, ratio_scale, share_scale
-from sweep.plot.slices import Slice, Source, axis_label
+from sweep.plot.slices import ROW_TITLES, Slice, Source, axis_label
 from sweep.store.cube import as_cube, workflow_of
 
 MOST_VALUES = 256
@@ -91,13 +92,14 @@ def tightest_map(
     most: int | None = MOST_VALUES,
     **fixed: Any,
 ) -> Chart:
-    """Which bound is tightest, of those that hold in at least 1 − τ of the trials."""
+    """Which bound is tightest, of those that hold in at least 1 − τ of the trials. A tie has its own pattern."""
     plane = _plane(cube, x, y, fixed, most)
     maps = tightest(plane.cube, bounds, component, side).assign(trials=plane.analysed(summary, component).trials)
     columns = {"tightest": "holding", "value": "holding_value", "ratio": "holding_ratio", "actual": "actual"}
     table = plane.rows(maps, **columns, tightest_proven="proven", proven_ratio="proven_ratio", trials="trials")
-    table["state"] = _states(plane, table.actual, table.trials, {"none holds": table.tightest == ""})
     colors = {name: bound_color(name, position) for position, name in enumerate(maps.attrs["bounds"])}
+    states = {"none holds": table.tightest == "", "tie": ~table.tightest.isin(list(colors))}
+    table["state"] = _states(plane, table.actual, table.trials, states)
     title = f"Tightest {side} bound that holds" + f": {component}" * (component != "risk")
     return _chart(title, plane, table, "tightest", colors)
 
@@ -106,17 +108,21 @@ def risk_map(
     cube: Source,
     x: str | None = None,
     y: str | None = None,
-    component: str = "risk",
+    component: str | None = None,
     *,
     most: int | None = MOST_VALUES,
     **fixed: Any,
 ) -> Chart:
-    """The median over trials of the risk, bias or variance."""
+    """The median over trials of the risk, or on a table of the unseen error. A `component` is shown in its place."""
     plane = _plane(cube, x, y, fixed, most)
-    table = plane.rows(plane.analysed(summary, component), **{n: n for n in ("median", "q25", "q75", "mean", "trials")})
-    table["state"] = _states(plane, table["median"], table.trials, {"zero": table["median"] <= plane.zero})
-    scale = log_scale(f"median {component}", table["median"][table.state == "ok"].to_numpy())
-    return _chart(f"Exact {component}", plane, table, "median", scale)
+    errors = plane.error(component)
+    table = plane.rows(errors, **{name: name for name in ("median", "q25", "q75", "mean", "trials")})
+    actual = plane.rows(plane.error(component or "risk"), median="median")["median"]
+    states = {"no unseen": table["median"].isna(), "zero": table["median"] <= plane.zero}
+    table["state"] = _states(plane, actual, table.trials, states)
+    scale = log_scale(f"median {errors.error}", table["median"][table.state == "ok"].to_numpy())
+    chart = _chart(f"Exact {errors.error}", plane, table, "median", scale)
+    return replace(chart, subtitle=plane.caption_for(component))
 
 
 def group_map(
@@ -125,23 +131,30 @@ def group_map(
     y: str | None = None,
     show: str = "worst",
     *,
+    rows: str | None = None,
     most: int | None = MOST_VALUES,
     **fixed: Any,
 ) -> Chart:
-    """The `worst` group's median error, its `gap` to the best group's, or which is the `worst_group`."""
+    """The `worst` group's median error, its `gap` to the best group's, or which is the `worst_group`.
+
+    `rows` is as in `analysis.groups`: by default, those that a trial did not train on.
+    """
     _check_choice("show", show, GROUP_TITLES)
     plane = _plane(cube, x, y, fixed, most)
-    overall = plane.analysed(summary, "risk")
-    maps = plane.analysed(groups).assign(risk=overall["median"], trials=overall.trials)
+    overall, found = plane.analysed(summary, "risk"), plane.analysed(groups, rows)
     names = (show, "worst_group", "worst", "best_group", "best", "gap", "risk", "trials")
-    table = plane.rows(maps, **{name: name for name in names})
-    states = {"no groups": table.worst_group == "", "zero": table[show] == 0}
-    table["state"] = _states(plane, table.risk, table.trials, states)
+    table = plane.rows(found.assign(risk=overall["median"], trials=overall.trials), **{name: name for name in names})
+    specs, labels = workflow_of(plane.cube).kernels, found.group.values.tolist()
+    grouped = plane.rows(plane.cube, label="kernel").label.map(lambda label: specs[label].has_groups)
+    states = {"no groups": ~grouped, "no unseen": table.worst_group == "", "zero": table[show] == 0}
+    scale: Scale | dict[str, str]
     if show == "worst_group":
-        winners = sorted(set(table.worst_group) - {""})
-        return _chart(GROUP_TITLES[show], plane, table, show, {name: nth_style(n)[0] for n, name in enumerate(winners)})
-    scale = log_scale("mean squared error", table[show][table.state == "ok"].to_numpy())
-    return _chart(GROUP_TITLES[show], plane, table, show, scale)
+        table["state"] = _states(plane, table.risk, table.trials, states | {"tie": ~table.worst_group.isin(labels)})
+        scale = {name: nth_style(n)[0] for n, name in enumerate(sorted(set(table.worst_group) & set(labels)))}
+    else:
+        table["state"] = _states(plane, table.risk, table.trials, states)
+        scale = log_scale("mean squared error", table[show][table.state == "ok"].to_numpy())
+    return _chart(f"{GROUP_TITLES[show]}, {ROW_TITLES[found.rows]}", plane, table, show, scale)
 
 
 def _check_choice(name: str, value: str, choices: Any) -> None:

@@ -10,6 +10,9 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis.maps import cross_section, family_name, varying_axes
+from sweep.analysis.observed import known_prediction_error
+from sweep.analysis.summaries import summary
+from sweep.analysis.unseen import has_tables, needs_running_again
 from sweep.errors import InputError
 from sweep.plot.axis import describe
 from sweep.risk.accuracy import BIAS_FLOOR
@@ -17,6 +20,7 @@ from sweep.store.cube import Cube, as_cube, workflow_of
 from sweep.store.variables import AXIS_NAMES, MAP
 
 SYMBOLS = {"ridge": "λ", "noise_var": "σ²"}
+ROW_TITLES = {"unseen": "on unseen rows", "population": "with training rows"}
 
 
 def axis_label(name: str) -> str:
@@ -69,6 +73,20 @@ class Slice:
                 return result
         self._results.append(((analysis, *arguments), result := analysis(self.cube, *arguments)))
         return result
+
+    def error(self, component: str | None) -> xr.Dataset:
+        """The summary of a component, or for None of the prediction error."""
+        if component is None and has_tables(self.cube):
+            return self.analysed(known_prediction_error)
+        return self.analysed(summary, component or "risk").assign_attrs(error=component or "risk")
+
+    def caption_for(self, component: str | None) -> str:
+        """The caption of a chart of that error. It warns of a table's training rows, and of errors that are missing."""
+        if component is not None and has_tables(self.cube):
+            return f"{self.caption},  training rows included"
+        if component is None and needs_running_again(self.cube):
+            return f"{self.caption},  run the sweep again for σ² > 0"
+        return self.caption
 
     @cached_property
     def zero(self) -> float:

@@ -38,8 +38,15 @@ SECTIONS = {
         "Tightness is the bound over the median exact error: white is exact, blue is loose, and red is on the wrong "
         "side. Coverage is the share of trials inside the bound.",
     ),
-    "error": ("The error itself", "Curves are medians over trials, and bands reach from quartile to quartile."),
-    "kernels": ("Kernels side by side", "Each at the same rank, ridge and noise."),
+    "error": (
+        "The error itself",
+        "Curves are medians over trials, and bands reach from quartile to quartile. On a table, choose by the error on "
+        "rows that a trial did not train on. The risk, which the bounds are about, includes the training rows.",
+    ),
+    "kernels": (
+        "Kernels side by side",
+        "Each at the same rank, ridge and noise. Errors can be compared only where the target is the same.",
+    ),
 }
 
 

@@ -5,8 +5,11 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from sweep.views.privacy import without_folders
+
 TEMPLATES = Path(__file__).with_name("templates")
 _ENVIRONMENT = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined)
+_ENVIRONMENT.filters["without_folders"] = without_folders
 
 
 def render(template: str, **values: Any) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 from concurrent.futures import Future
 from functools import partial
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,6 +14,7 @@ from sweep.plot.chart import Chart
 from sweep.plot.files import FORMATS
 from sweep.plot.series import message_chart
 from sweep.views.markup import TEMPLATES, render
+from sweep.views.privacy import file_name, without_folders
 from sweep.views.state import LABELS, PANES, Request, View, request
 from sweep.views.watching import MOST_VALUES, Snapshot, Watcher
 
@@ -57,7 +57,7 @@ class Page:
 
     def template(self) -> pn.Template:
         template = _Template(TEMPLATES.joinpath("dashboard.html").read_text(encoding="utf-8"))
-        template.add_variable("store_name", Path(self.watcher.location.url).name)
+        template.add_variable("store_name", file_name(self.watcher.location.url))
         template.add_variable("shared_style", render("style.css"))
         template.add_variable("panes", PANES)
         template.add_variable("formats", list(FORMATS))
@@ -127,8 +127,9 @@ class Page:
         self.waiting.discard(pane)
         self.shown[pane] = wanted
         error = made.exception()
+        chart = message_chart("Cannot draw this", without_folders(str(error))) if error else made.result()
         with pn.io.unlocked():
-            self.canvases[pane].show(message_chart("Cannot draw this", str(error)) if error else made.result())
+            self.canvases[pane].show(chart)
             self._outline()
         if pane == "map" and self.document.roots and self._is_current("map"):
             self.document.add_timeout_callback(self._request_charts, MAP_HEAD_START_MILLISECONDS)

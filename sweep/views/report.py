@@ -3,7 +3,7 @@
 import json
 import os
 from datetime import UTC, datetime
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 import xarray as xr
@@ -23,6 +23,7 @@ from sweep.store.cube import as_cube
 from sweep.store.location import Location, StoreSource
 from sweep.views.contents import SECTIONS, contents
 from sweep.views.markup import render
+from sweep.views.privacy import file_name
 
 CHART_BYTES = 11_000_000
 """With Bokeh's script, and text that the template cuts short, a report stays under 15 MB."""
@@ -39,7 +40,7 @@ def report(store: StoreSource, out: str | os.PathLike[str] = "report.html") -> P
     page = render(
         "report.html",
         # A report is shared, so it holds no path of the machine that wrote it.
-        store_name=PurePath(location.url).name,
+        store_name=file_name(location.url),
         written=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         status=counts,
         findings=findings(cube),
@@ -81,8 +82,5 @@ def _listed(values: list[float]) -> str:
 
 
 def _specification(spec: dict[str, Any]) -> str:
-    spec = {key: value for key, value in spec.items() if key != "swept"}
-    shown = {
-        key: PurePath(v).name if isinstance(v, str) and PurePath(v).is_absolute() else v for key, v in spec.items()
-    }
+    shown = {key: file_name(value) if key == "data" else value for key, value in spec.items() if key != "swept"}
     return ", ".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in shown.items())

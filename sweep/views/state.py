@@ -139,23 +139,25 @@ def request(pane: str, view: View, most: int | None = None) -> Request:
         return Request(function, tuple(({axis: view[axis] for axis in MAP if axis not in free} | options).items()))
 
     bound, component = view["bound"], view["component"]
+    # Charts from which a setting is chosen show a table's unseen error in place of its risk.
+    error = None if component == "risk" else component
     if pane == "map":
         on_map = partial(of, x=view["x"], y=view["y"], most=most)
         axes, kind = (view["x"], view["y"]), view["map"]
         if kind in GROUP_MAPS:
             return on_map(maps.group_map, *axes, show=kind)
-        kinds: dict[str, tuple[Callable[..., Chart], dict[str, str]]] = {
-            "tightness": (maps.tightness_map, {"bound": bound, "side": view["side"]}),
-            "coverage": (maps.coverage_map, {"bound": bound}),
-            "tightest": (maps.tightest_map, {"side": view["side"]}),
-            "actual": (maps.risk_map, {}),
+        kinds: dict[str, tuple[Callable[..., Chart], dict[str, str | None]]] = {
+            "tightness": (maps.tightness_map, {"component": component, "bound": bound, "side": view["side"]}),
+            "coverage": (maps.coverage_map, {"component": component, "bound": bound}),
+            "tightest": (maps.tightest_map, {"component": component, "side": view["side"]}),
+            "actual": (maps.risk_map, {"component": error}),
         }
         function, options = kinds[kind]
-        return on_map(function, *axes, component=component, **options)
+        return on_map(function, *axes, **options)
     if pane == "trials":
         return of(curves.trials, bounds=bound, component=component)
     if (shown := "N" if pane == "curve" else view["detail"]) in MAP:
-        return of(curves.learning_curves, shown, x=shown, bounds=bound, component=component)
+        return of(curves.learning_curves, shown, x=shown, bounds=bound, component=error)
     if shown == "spectrum":
         return of(curves.spectrum)
     return of(curves.group_curves if shown == "groups" else curves.bias_variance, "N")

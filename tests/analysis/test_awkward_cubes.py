@@ -3,13 +3,12 @@
 import json
 import re
 
-import numpy as np
 import pytest
 import xarray as xr
 
 import sweep
 from sweep import analysis
-from sweep.analysis import derived, headlines, summaries
+from sweep.analysis import derived, summaries
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -97,13 +96,6 @@ def test_findings_give_the_cubes_own_numbers(cube):
     assert f"in {cube.risk_median.size} of {cube.risk_median.size} settings" in text
     assert f"cheng_sums in {analysis.failures(cube, 'cheng_sums').sizes['cell']} of" in text
     assert "double-descent peak" in text and "sample" not in text
-
-
-def test_findings_from_a_large_cube_say_that_they_are_a_sample(cube, monkeypatch):
-    monkeypatch.setattr(headlines, "MOST_VALUES", 16 * 20)
-    first, *rest = analysis.findings(cube)
-    assert np.prod([int(count) for count in re.findall(r"(\d+) of", first)]) <= 20
-    assert "N = 3840" in rest[0]
 
 
 @pytest.mark.parametrize("status", [sweep.Status.FAILED, sweep.Status.UNRESOLVED, sweep.Status.PENDING])

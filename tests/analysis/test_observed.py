@@ -32,8 +32,9 @@ def test_the_holdout_is_summarised_where_there_is_one(table):
     assert found["median"].sel(kernel=["whole", "ntk"]).isnull().all()
 
 
-def test_the_worst_group_and_the_gap(table):
-    found, median = analysis.groups(table).sel(N=200), table.group_error.sel(N=200).compute().median("trial")
+@pytest.mark.parametrize(("rows", "variable"), [(None, "unseen_group_error"), ("population", "group_error")])
+def test_the_worst_group_and_the_gap(table, rows, variable):
+    found, median = analysis.groups(table, rows).sel(N=200), table[variable].sel(N=200).compute().median("trial")
     xr.testing.assert_allclose(found.error, median.transpose("group", ...))
     split, errors = found.sel(kernel="split", ridge=1e-3), median.sel(kernel="split", ridge=1e-3)
     assert (split.worst_group == "=few").all() and (split.best_group == "many").all()

@@ -95,7 +95,7 @@ def test_swept_parameters_are_axes(crowd):
 
 def test_the_worst_group_and_the_gap(grouped):
     table = maps.group_map(grouped, show="gap").table
-    errors = grouped.group_error.sel(M=3, N=80).squeeze().load().median("trial")
+    errors = grouped.unseen_group_error.sel(M=3, N=80).squeeze().load().median("trial")
     cell = table.query("M == 3 and N == 80").iloc[0]
     assert cell.worst_group == "<b>few</b>" and cell.gap == pytest.approx(float(errors.max() - errors.min()))
     assert set(table.state[table.N == 500]) == {"undefined"}
