@@ -192,5 +192,5 @@ def _statistics(read: Callable[[str], Array], names: Collection[str]) -> dict[st
     counted = np.where(without, Status.PENDING, status)
     trials = Trials(Setting(lambda name: counted if name == "status" else read(name), 0))
     found = dict.fromkeys(names, np.nan) if lacking.all() else trials.statistics(trials.risk, names)
-    arrived = (status != Status.PENDING).sum(axis=-1, keepdims=True)
-    return {name: np.where(lacking, np.nan, found[name]) for name in names} | {"trials": arrived}
+    count = np.where(lacking, (status != Status.PENDING).sum(axis=-1, keepdims=True), trials.count)
+    return {name: np.where(lacking, np.nan, found[name]) for name in names} | {"trials": count}

@@ -39,14 +39,15 @@ def learning_curves(
 ) -> Chart:
     """The median and quartiles over trials, between both sides of each bound (by default, the certified one).
 
-    The curve is the risk, unless a `component` is named. On a table it is the unseen error, and the risk, which the
-    bounds are about, is a second curve. `by` draws one curve for each value of another axis or swept parameter, and by
-    default no bounds.
+    The curve is the risk, unless a `component` is named. On a table it is the unseen error, and the risk is a second
+    curve. `by` draws one curve for each value of another axis or swept parameter. Both have no bounds by default.
     """
     line = Slice.of(cube, (x, by) if by else (x,), fixed, MOST_VALUES)
-    named = named_bounds(bounds if bounds is not None else () if by else "certified")
     errors = line.error(component)
-    with_risk = errors.error != (component or "risk") and (bool(named) or not by)
+    on_table = errors.error != (component or "risk")
+    # On a table the bounds are about the other curve, and are often so loose that they would flatten both.
+    named = named_bounds(bounds if bounds is not None else () if by or on_table else "certified")
+    with_risk = on_table and (bool(named) or not by)
     sides = {f"{name}_{side}": f"{name}_{side}" for name in named for side in ("upper", "lower")}
     bounded = curves.learning_curves(line.cube, component or "risk", named)
     table = line.rows(errors, **SPREAD).join(line.rows(bounded, risk="median", **sides)[["risk", *sides]])
@@ -60,6 +61,7 @@ def learning_curves(
             series.append(Series(words, rows[x], rows.risk, color, "dashed", guide=True))
         for name, side, words, color, dash in _sides(named):
             words, color, dash = (f"{label}: {words}", style[0], "dotted") if by else (words, color, dash)
+            words = f"{words} on risk" if on_table else words
             series.append(Series(words, rows[x], rows[f"{name}_{side}"], color, dash, guide=True))
     title = (
         "Learning curve" + "s" * bool(by)
