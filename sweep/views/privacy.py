@@ -3,8 +3,10 @@
 import re
 from pathlib import PureWindowsPath
 
-QUOTED_PATH = r"""(?<!\w)(?P<quote>['"])(?P<quoted>(?:(?!(?P=quote)).)*[/\\].*?)(?=(?P=quote)|$)"""
-BARE_PATH = r"""(?P<bare>[^\s"(\[]*[/\\](?:(?:(?!: ).)*[/\\])?[^\s,:")\]]*)"""
+SEPARATOR = r"(?:(?<!<)/(?! )|\\(?=[\w.\\]))"
+"""A slash or a backslash, except where it closes a tag, divides, or escapes a sign."""
+QUOTED_PATH = rf"""(?<!\w)(?P<quote>['"])(?P<quoted>(?:(?!(?P=quote)).)*{SEPARATOR}.*?)(?=(?P=quote)|$)"""
+BARE_PATH = rf"""(?P<bare>[^\s"(\[]*{SEPARATOR}(?:(?:(?!: ).)*[/\\])?[^\s,:")\]]*)"""
 """A folder's name may have spaces, so this runs to the last separator of its clause."""
 PATH = re.compile(f"{QUOTED_PATH}|{BARE_PATH}")
 

@@ -3,7 +3,7 @@ import pytest
 import sweep
 from sweep.views.markup import render
 from sweep.views.privacy import file_name, without_folders
-from tests.stores import path_of
+from tests.stores import HTML, path_of
 from tests.support import workflow
 
 PATHS = [
@@ -21,7 +21,8 @@ def test_a_path_is_cut_to_its_name(path):
 
 def test_a_folder_is_left_out_whole_and_other_text_is_kept():
     assert without_folders("Denied: '/home/acme' and 'acme corp/b'") == "Denied: '…' and '…'"
-    assert without_folders("KeyError: 'a' (in f, line 3)") == "KeyError: 'a' (in f, line 3)"
+    for text in ("KeyError: 'a' (in f, line 3)", "N / M is too large", HTML):
+        assert without_folders(text) == text
 
 
 def test_the_status_line_shows_no_folder(lone):
