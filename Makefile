@@ -2,8 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+LOWEST ?= .venv-lowest
+TESTS ?= -n 2
 
-.PHONY: demo test lint bench lock setup
+.PHONY: demo test test-lowest lint bench lock setup
 
 demo: $(READY)
 	$(BIN)/sweep run workflows/paper.toml
@@ -12,7 +14,15 @@ demo: $(READY)
 	$(BIN)/sweep report results/paper_ridges.zarr -o results/paper.html
 
 test: $(READY)
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest $(TESTS)
+
+# The test tools have no lower bounds, so only the package's own dependencies are resolved to their lowest versions.
+test-lowest: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --upgrade --python $(LOWEST)/bin/python --resolution lowest-direct \
+		pyproject.toml -o $(LOWEST)/lowest.txt
+	$(BIN)/uv pip install --quiet --exact --python $(LOWEST)/bin/python -r $(LOWEST)/lowest.txt -e . --group dev
+	$(LOWEST)/bin/pytest $(TESTS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -34,9 +34,9 @@ dependencies:
   - threadpoolctl>=3.5
   - tornado>=6.4
   - tqdm>=4.66
-  - typer>=0.15
+  - typer>=0.16
   - xarray>=2026.1
-  - zarr>=3.1.3
+  - zarr>=3.1.5
   - pip
   - pip:  # also brings python-calamine, the reader of Excel files
       - -e .
