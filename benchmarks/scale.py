@@ -14,9 +14,9 @@ from tqdm import tqdm
 
 import sweep
 from benchmarks.measure import SWEEP, measure
-from sweep.execution.clusters import local_client
 from sweep.execution.crew import Crew
 from sweep.execution.dispatch import Dispatcher
+from sweep.execution.local import local_client
 from sweep.execution.on_worker import pack
 from sweep.execution.task import Task
 from sweep.store.arrays import Store

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from sweep.execution.forkserver import warm_up
+from sweep.execution.forkserver import start_method_kept, warm_up
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from sweep.workflow.schema import WorkflowSource
 
 
+@start_method_kept()
 def run(
     workflow: "WorkflowSource",
     store: "StoreSource | None" = None,

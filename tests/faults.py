@@ -11,7 +11,8 @@ from pathlib import Path
 
 from distributed import Client
 
-from sweep.execution import running
+from sweep.execution import crew, running
+from sweep.execution.on_worker import unpack
 from sweep.execution.trial_task import TrialTask
 
 KERNELS = {"a": {"type": "tntk", "target": "cos(x)"}, "b": {"type": "legendre", "target": "x**2"}}
@@ -48,6 +49,11 @@ def sabotage(monkeypatch, action, kind=TrialTask, kernel=0):
 
     stages = running.stages
     monkeypatch.setattr(running, "stages", lambda *given: [map(swap, stage) for stage in stages(*given)])
+
+
+def poison_kernels(monkeypatch, action):
+    """Make each worker call `action` as it unpacks the kernels."""
+    monkeypatch.setattr(crew, "unpack", lambda parcel: (action(), unpack(parcel))[1])
 
 
 class SeparateCluster(ExitStack):

@@ -1,13 +1,9 @@
-"""Workers as SLURM or PBS jobs, which are replaced as they reach their time limits."""
+"""Workers as SLURM or PBS jobs: their scheduler, and their scripts."""
 
-import getpass
-import re
 import shlex
 import shutil
 import signal
-import subprocess
 import sys
-import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -17,10 +13,13 @@ from typing import Any
 
 import dask
 from dask.utils import format_bytes, parse_bytes
-from distributed import Client, LocalCluster, Security
+from distributed import Client, Security
 
-from sweep.errors import InputError, RunError
-from sweep.execution.clusters import PRIVATE_SCHEDULER
+from sweep.errors import InputError
+from sweep.execution.forkserver import THREAD_LIMITS
+from sweep.execution.jobs import Jobs
+from sweep.execution.queues import QUEUES
+from sweep.execution.security import PrivateWorker, private_cluster
 from sweep.store.faults import explained
 from sweep.workflow.cluster import Cluster
 
@@ -36,9 +35,7 @@ def _import_job_types() -> dict[str, Any]:
 
 
 JOB_TYPES = _import_job_types()
-LIST_JOBS = {"slurm": ["squeue", "--noheader", "--all", "--format=%i", "--user"], "pbs": ["qselect", "-u"]}
 JOBS_FOLDER = Path("sweep-jobs")
-QUEUE_POLL_SECONDS = 15
 MEMORY_MARGIN = 2
 LEAST_WORKER_BYTES = 2**30
 
@@ -46,44 +43,88 @@ LEAST_WORKER_BYTES = 2**30
 @contextmanager
 def batch_client(settings: Cluster, task_bytes: int) -> Iterator[tuple[Client, Callable[[], None]]]:
     """A client for newly submitted jobs, and a function to call often, which replaces those that have ended."""
-    submit = JOB_TYPES[settings.type].submit_command
+    submit = QUEUES[settings.type].submit_command
     if shutil.which(submit) is None:
         raise InputError(
             f"cluster.type = {settings.type!r} needs {submit}, which is not on this machine. "
             "Run on the cluster's login node, or run here with --workers."
         )
     memory = _job_memory(settings, task_bytes)
-    interface = settings.interface or dask.config.get(f"jobqueue.{settings.type}.interface", None)
+    logs = Path(_site_setting(settings, "log-directory") or JOBS_FOLDER).expanduser()
+    shared = Path(_site_setting(settings, "shared-temp-directory") or JOBS_FOLDER).expanduser()
     with ExitStack() as stack:
-        with explained(JOBS_FOLDER):
-            JOBS_FOLDER.mkdir(exist_ok=True)
-            keys = Path(stack.enter_context(TemporaryDirectory(prefix="keys-", dir=JOBS_FOLDER))).absolute()
-        # The scheduler must listen on the cluster's network, and would run anyone's code: only our key lets one in.
-        security = Security.temporary()
-        arguments = ["--protocol", "tls", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-        for part in ("ca_file", "cert", "key"):
-            (keys / part).write_text(security.get_tls_config_for_role("worker")[part])
-            arguments += [f"--tls-{part.replace('_', '-')}", shlex.quote(str(keys / part))]
-        where: dict[str, Any] = {"interface": interface} if interface else {"host": "0.0.0.0"}
+        with explained(logs):
+            logs.mkdir(parents=True, exist_ok=True)
+        with explained(shared):
+            shared.mkdir(parents=True, exist_ok=True)
+            private = Path(stack.enter_context(TemporaryDirectory(prefix="keys-", dir=shared))).absolute()
+        where = _scheduler_options(settings)
         try:
-            cluster = LocalCluster(n_workers=0, security=security, protocol="tls://", **where, **PRIVATE_SCHEDULER)
+            cluster = stack.enter_context(private_cluster(**where))
         except (ValueError, RuntimeError) as error:
-            raise InputError(f"cluster.interface = {interface!r}: {error.__cause__ or error}.") from None
-        client = stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
-        options = settings.model_dump(include={"cores", "walltime", "queue", "account", "interface"}) | {
-            "processes": settings.cores,
+            raise InputError(
+                f"The scheduler cannot listen with {where}: {error.__cause__ or error}. Correct cluster.interface."
+            ) from None
+        client = stack.enter_context(Client(cluster, set_as_default=False))
+        options = _job_options(settings, _write_keys(cluster.security, private)) | {
+            "scheduler": cluster.scheduler.contact_address or cluster.scheduler_address,
             "memory": memory,
-            "python": shlex.quote(sys.executable),
-            "job_name": "sweep",
-            "log_directory": str(JOBS_FOLDER),
-            "job_extra_directives": list(settings.directives) or None,
-            "worker_extra_args": arguments,
+            "log_directory": str(logs),
         }
-        jobs = _Jobs(client, settings, options)
+
+        def write_script(name: str) -> Path:
+            script = private / "job.sh"
+            with explained(shared):
+                script.write_text(JOB_TYPES[settings.type](name=name, **options).job_script())
+            return script
+
+        queue = QUEUES[settings.type](options["job_name"], JOB_TYPES[settings.type](**options).job_header)
+        jobs = Jobs(queue, cluster.scheduler, write_script, settings.jobs, str(logs))
         stack.callback(jobs.cancel)
-        for _ in range(settings.jobs):
-            jobs.submit()
-        yield client, jobs.replace_ended
+        jobs.maintain()
+        yield client, jobs.maintain
+
+
+def _site_setting(settings: Cluster, *names: str) -> Any:
+    """A value from dask-jobqueue's configuration, under its name or else its former name."""
+    values = (dask.config.get(f"jobqueue.{settings.type}.{name}", None) for name in names)
+    return next(filter(None, values), None)
+
+
+def _scheduler_options(settings: Cluster) -> dict[str, Any]:
+    """Where the scheduler listens."""
+    site = _site_setting(settings, "scheduler-options") or {}
+    options = {name: site[name] for name in ("port", "contact_address") if site.get(name)}
+    if site.get("host") and not settings.interface:
+        return options | {"host": site["host"]}
+    interface = settings.interface or site.get("interface") or _site_setting(settings, "interface")
+    return options | ({"interface": interface} if interface else {"host": "0.0.0.0"})
+
+
+def _write_keys(security: Security, folder: Path) -> list[str]:
+    """Write the workers' key to a folder that only its owner can read, and give the arguments that name it."""
+    arguments = ["--protocol", "tls"]
+    for part in ("ca_file", "cert", "key"):
+        with explained(folder):
+            (folder / part).write_text(security.get_tls_config_for_role("worker")[part])
+        arguments += [f"--tls-{part.replace('_', '-')}", shlex.quote(str(folder / part))]
+    return arguments
+
+
+def _job_options(settings: Cluster, key_arguments: list[str]) -> dict[str, Any]:
+    """The arguments of dask-jobqueue's `Job`. A list replaces the site's there, so each starts with the site's."""
+    limits = " ".join(f"{name}={value}" for name, value in THREAD_LIMITS.items())
+    site_directives = _site_setting(settings, "job-extra-directives", "job-extra") or []
+    site_arguments = _site_setting(settings, "worker-extra-args", "extra") or []
+    worker_class = f"{PrivateWorker.__module__}.{PrivateWorker.__name__}"
+    return settings.model_dump(include={"cores", "walltime", "queue", "account", "interface"}) | {
+        "processes": settings.cores,
+        "python": f"env {limits} {_site_setting(settings, 'python') or shlex.quote(sys.executable)}",
+        # Some versions of PBS allow only 15 characters.
+        "job_name": f"sweep-{uuid.uuid4().hex[:9]}",
+        "job_extra_directives": [*site_directives, *settings.directives],
+        "worker_extra_args": [*site_arguments, *key_arguments, "--no-dashboard", "--worker-class", worker_class],
+    }
 
 
 def _job_memory(settings: Cluster, task_bytes: int) -> str:
@@ -94,45 +135,3 @@ def _job_memory(settings: Cluster, task_bytes: int) -> str:
             "worker(s) need. Raise it, or lower cluster.cores."
         )
     return settings.memory or str(max(MEMORY_MARGIN * needed, LEAST_WORKER_BYTES * settings.cores))
-
-
-class _Jobs:
-    def __init__(self, client: Client, settings: Cluster, options: dict[str, Any]) -> None:
-        self.client, self.settings, self.options = client, settings, options
-        self.jobs: dict[str, Any] = {}
-        self.connected: set[str] = set()
-        self.polled = time.monotonic()
-
-    def submit(self) -> None:
-        name = f"job{uuid.uuid4().hex[:12]}"
-        job = self.jobs[name] = JOB_TYPES[self.settings.type](self.client.scheduler.address, name=name, **self.options)
-        try:
-            self.client.sync(job.start)
-        except (RuntimeError, ValueError) as error:
-            reason = " ".join(str(error).rpartition("stderr:")[2].split())
-            raise InputError(f"{job.submit_command} refused the job: {reason}. Correct [cluster].") from None
-
-    def replace_ended(self) -> None:
-        """A job that ended without ever connecting is not replaced, since the next would fare no better."""
-        present = {str(name).partition("-")[0] for name in list(self.client.cluster.scheduler.aliases)}
-        self.connected |= present
-        if present >= self.jobs.keys() or time.monotonic() - self.polled < QUEUE_POLL_SECONDS:
-            return
-        self.polled = time.monotonic()
-        listing = subprocess.run([*LIST_JOBS[self.settings.type], getpass.getuser()], capture_output=True, text=True)
-        if listing.returncode:
-            return
-        queued = re.findall(r"^\s*(\d+)", listing.stdout, re.MULTILINE)
-        for name in [name for name, job in self.jobs.items() if job.job_id not in queued]:
-            del self.jobs[name]
-            if name in self.connected:
-                self.submit()
-        if not self.jobs:
-            raise (RunError if self.connected else InputError)(
-                f"The jobs ended before their workers connected; their logs are in {JOBS_FOLDER}. Check that the "
-                f"nodes have {sys.executable} and this folder, and set cluster.interface to a network they can reach."
-            )
-
-    def cancel(self) -> None:
-        if numbers := [job.job_id for job in self.jobs.values() if job.job_id]:
-            subprocess.run([JOB_TYPES[self.settings.type].cancel_command, *numbers], capture_output=True)

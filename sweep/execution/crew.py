@@ -3,19 +3,19 @@
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-from distributed import Client, Future, Scheduler
+from dask.utils import format_bytes
+from distributed import Client, Future, KilledWorker
 from tqdm import tqdm
 
 from sweep.errors import InputError, RunError
 from sweep.execution.on_worker import Parcel, find_fault, release, unpack
+from sweep.execution.sending import send
+from sweep.execution.stalls import INSTALL, POLL_SECONDS, SCHEDULER_LOST, StallWatch
 from sweep.store.location import Location
 
-INSTALL = "Install the same version of krr-sweep on the scheduler and every worker"
-POLL_SECONDS = 0.25
-SCATTER_WAIT_SECONDS = 2
+BATCH_REMEDY = "Read the jobs' logs, and raise cluster.memory (or cluster.walltime, if they ran out of time)"
 
 
 @dataclass
@@ -24,6 +24,8 @@ class Worker:
     threads: int
     futures: set[Future] = field(default_factory=set)
     kernels: Future | None = None
+    is_silent: bool = False
+    """Whether a send to it has failed since the last refresh. If it is dead, another would wait for a time-out."""
 
 
 class Crew:
@@ -36,15 +38,12 @@ class Crew:
         self.refused: dict[str, str] = {}
         self.source: Future | None = None
         self.demand: Future | None = None
-        self.is_own_scheduler = isinstance(getattr(client.cluster, "scheduler", None), Scheduler)
+        size = format_bytes(sum(frame.nbytes for frame in parcel.frames))
+        remedy = BATCH_REMEDY if upkeep else "Use fewer workers or give each more memory"
+        self.watch = StallWatch(client, f"the run's kernels ({size})", f"{remedy}, or run fewer or smaller kernels")
 
     def assemble(self) -> None:
         """Wait for the first workers, and refuse the cluster if any of them is unfit."""
-        if not self.is_own_scheduler:
-            try:
-                self.client.run_on_scheduler(release)
-            except ImportError as error:
-                raise InputError(f"The scheduler cannot import krr-sweep ({error}). {INSTALL}.") from None
         self.refresh(strict=True)
         while not self.workers:
             time.sleep(POLL_SECONDS)
@@ -54,6 +53,7 @@ class Crew:
         """Take on new workers, and give those that have gone. Unless `strict`, unfit ones are only left out."""
         if self.upkeep:
             self.upkeep()
+        self.watch.check()
         try:
             if self.client.status != "running":
                 raise ConnectionError
@@ -62,7 +62,7 @@ class Crew:
             call = (find_fault, self.location.url, self.token, release()) if new else ()
             verdicts = self.client.run(*call, workers=new, on_error="return") if new else {}
         except OSError:
-            raise RunError("The Dask scheduler was lost. Finished cells are kept: run the sweep again.") from None
+            raise RunError(SCHEDULER_LOST) from None
         for address, verdict in verdicts.items():
             if verdict is None:
                 self.workers[address] = Worker(address, present[address])
@@ -75,6 +75,8 @@ class Crew:
         if present and present.keys() <= self.refused.keys():
             raise RunError(f"No fit worker is left. {self.refused[next(iter(present))]}")
         gone = [self.workers.pop(address) for address in list(self.workers) if address not in present]
+        for worker in self.workers.values():
+            worker.is_silent = False
         if self.workers:
             self.demand = None
         elif self.demand is None:
@@ -83,22 +85,27 @@ class Crew:
             self.demand = self.client.submit(int, pure=False)
         return gone
 
-    def kernels_on(self, worker: Worker) -> Future | None:
-        """The worker's own copy of the kernels, or None if it was lost as they were sent.
+    def kernels_on(self, worker: Worker, on_arrival: Callable[[Future], None]) -> Future | None:
+        """The worker's own copy of the kernels, or None until it has arrived.
 
-        The driver sends one copy, and workers fetch it from each other.
+        The driver sends one copy, and workers fetch it from each other. A worker gets no task that needs the kernels
+        before it has them, so that no task is blamed for a death that they caused.
         """
+        if worker.is_silent:
+            return None
         if worker.kernels is None or worker.kernels.status in ("cancelled", "lost"):
             worker.kernels = None
-            # A scheduler raises KeyError for a worker that it has just lost.
-            with suppress(OSError, KeyError):
-                if self.source is None or self.source.status != "finished":
-                    self.source = self.client.scatter(
-                        self.parcel,
-                        workers=[worker.address],
-                        hash=False,
-                        direct=self.is_own_scheduler,
-                        timeout=SCATTER_WAIT_SECONDS,
-                    )
-                worker.kernels = self.client.submit(unpack, self.source, workers=[worker.address], pure=False)
-        return worker.kernels
+            if self.source is None or self.source.status != "finished":
+                try:
+                    self.source = send(self.client, self.parcel, worker.address)
+                except OSError as error:
+                    worker.is_silent = True
+                    self.watch.record_failed_send(worker.address, error)
+                    return None
+            worker.kernels = self.client.submit(unpack, self.source, workers=[worker.address], pure=False)
+            worker.kernels.add_done_callback(on_arrival)
+        status = worker.kernels.status
+        # An ordinary error in unpacking them becomes the error of each task.
+        if status == "finished" or (status == "error" and not isinstance(worker.kernels.exception(), KilledWorker)):
+            return worker.kernels
+        return None

@@ -16,8 +16,9 @@ from typing import Any
 from distributed import Future, KilledWorker
 
 from sweep.errors import RunError
-from sweep.execution.crew import POLL_SECONDS, Crew, Worker
+from sweep.execution.crew import Crew, Worker
 from sweep.execution.on_worker import Sealed, execute
+from sweep.execution.stalls import POLL_SECONDS
 from sweep.execution.task import Task
 from sweep.store.arrays import Store
 from sweep.store.failures import MAX_RECORDED, read_failures, write_failures
@@ -80,7 +81,7 @@ class Dispatcher:
 
     def _submit(self, queue: deque[_Attempt], worker: Worker) -> bool:
         task, kernels = queue[0].task, None
-        if task.needs_kernel and (kernels := self.crew.kernels_on(worker)) is None:
+        if task.needs_kernel and (kernels := self.crew.kernels_on(worker, self.settled.put)) is None:
             return False
         call = Sealed((task, self.store.location, self.crew.token))
         future = self.crew.client.submit(execute, call, kernels, workers=[worker.address], pure=False)
@@ -133,6 +134,8 @@ class Dispatcher:
     def _recall(self, worker: Worker) -> None:
         """Take back the tasks of a lost worker. Any of them may have killed it, so each will run alone."""
         self.has_lost_workers = True
+        if worker.futures:
+            self.crew.watch.record_death_in_task()
         for future in list(worker.futures):
             is_finished = future.status == "finished"
             attempt = self._withdraw(future)
@@ -147,6 +150,7 @@ class Dispatcher:
                 )
 
     def _finish(self, task: Task, failure: str | None) -> None:
+        self.crew.watch.record_progress()
         if failure:
             self.failed += 1
             if len(self.reasons) < MAX_RECORDED:

@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from sweep.errors import InputError
-from sweep.execution.forkserver import warm_up
+from sweep.execution.forkserver import start_method_kept, warm_up
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 DEFAULT_STORE = "results/tuning"
 
 
+@start_method_kept()
 def tune(
     table: Any,
     target: str | int,

@@ -8,10 +8,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from distributed import Client, Future, as_completed
+from distributed import Client, Future
 
 from sweep.arrays import Array, spans
+from sweep.execution.broadcast import broadcast, wait_for
 from sweep.execution.on_worker import Sealed, single_threaded
+from sweep.execution.stalls import StallWatch
 from sweep.store.location import Location
 from sweep.tuning.folds import RIDGES, Split, fold_errors, rank_ladder
 from sweep.tuning.model import Recipe
@@ -85,9 +87,8 @@ class Scorer:
     def __init__(self, client: Client, split: Split, journal: Journal, progress: Any) -> None:
         self.client, self.journal, self.progress = client, journal, progress
         self.folds = range(split.folds.max() + 1)
-        # Scattering gives up soon on a cluster whose workers are still queued.
-        client.wait_for_workers(1)
-        (self.split,) = client.scatter([Sealed(split)], broadcast=True, hash=False)
+        self.watch = StallWatch(client, "the table", "Use fewer workers, give each more memory, or lower max_rank")
+        self.split = broadcast(Sealed(split), self.watch)
         self.trials: list[Trial] = []
         self.resumed = 0
         self._known: dict[Recipe, Trial] = {}
@@ -97,8 +98,7 @@ class Scorer:
         return self.client.submit(_call, task, self.split, Sealed(arguments), pure=False)
 
     def gather(self, futures: list[Future]) -> list[Any]:
-        # Ctrl-C inside the client's own wait would leave a traceback for every task.
-        list(as_completed(futures, loop=self.client.loop))
+        wait_for(futures, self.watch)
         return self.client.gather(futures)
 
     def score(self, candidates: list[Recipe]) -> list[Trial]:

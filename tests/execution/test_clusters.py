@@ -5,16 +5,15 @@ import threading
 from importlib.metadata import version
 
 import numpy as np
-import psutil
 import pytest
 from threadpoolctl import threadpool_info
 
 import sweep
 from benchmarks.kills import assert_same_results
-from sweep.execution import clusters
+from sweep.execution import clusters, stalls
 from sweep.execution.on_worker import pack, unpack
 from sweep.store.location import Location
-from tests.faults import SeparateCluster, sabotage, wait_until, workflow
+from tests.faults import SeparateCluster, poison_kernels, sabotage, wait_until, workflow
 
 
 @pytest.fixture(scope="module")
@@ -118,10 +117,14 @@ def test_no_workers_is_refused():
         pass
 
 
-def test_a_local_cluster_listens_on_loopback_alone(client):
-    processes = map(psutil.Process, [os.getpid(), *client.run(os.getpid).values()])
-    listening = [link for process in processes for link in process.net_connections() if link.status == "LISTEN"]
-    assert {link.laddr.ip for link in listening} == {"127.0.0.1"}
+def test_a_worker_that_its_nanny_restarts_for_ever_stops_the_run(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr(stalls, "ROUNDS_ALLOWED", 2)
+    cluster.add_worker()
+    poison_kernels(monkeypatch, lambda: os.kill(os.getpid(), signal.SIGKILL))
+    with pytest.raises(sweep.RunError, match="Workers keep dying"):
+        sweep.run(workflow(), tmp_path, client=cluster.client)
+    # The worker must be back before it can be retired.
+    cluster.client.wait_for_workers(1)
 
 
 def test_kernels_are_packed_without_a_copy():
