@@ -23,7 +23,18 @@ from sweep.store.location import Location
 from sweep.store.metadata import EXPORTED
 from sweep.store.variables import MAP
 
-ROW_VARIABLES = ("status", "risk", "bias", "variance", "train_error", "holdout_error", "delta", "group_error")
+ROW_VARIABLES = (
+    "status",
+    "risk",
+    "bias",
+    "variance",
+    "train_error",
+    "holdout_error",
+    "delta",
+    "group_error",
+    "unseen_error",
+    "unseen_group_error",
+)
 THREADS = 2
 """Each holds a few chunks, so memory would otherwise grow with the machine's cores."""
 

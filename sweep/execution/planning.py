@@ -19,9 +19,6 @@ from sweep.problems.catalogue import check_kernel, check_table_limits
 from sweep.store.layout import Layout
 from sweep.workflow.schema import WorkflowSource, load_workflow
 
-WRITTEN_SHARE = {"bound_coverage": 0.8} | {f"bound_{part}": 1 / 6 for part in ("upper", "lower", "judged", "proven")}
-"""Bounds that lack a part, or are the same for every draw, leave chunks of these arrays unwritten."""
-
 
 @dataclass(frozen=True)
 class Plan:
@@ -100,7 +97,7 @@ def _store_size(layout: Layout) -> tuple[int, int]:
     """The store's files, and its bytes before compression."""
     files, store_bytes = 2.0 * len(layout.sizes), 0.0
     for name, variable in layout.variables.items():
-        share = WRITTEN_SHARE.get(name, 1.0)
+        share = len(layout.bounds_in(name)) / layout.sizes["bound"] if "bound" in variable.dims else 1
         files += 1 + share * layout.chunk_count(variable.dims)
         store_bytes += share * prod(layout.shape(variable.dims)) * np.dtype(variable.dtype).itemsize
     return round(files), round(store_bytes)
