@@ -15,6 +15,8 @@ TARGETS = {
     "abs(x)": (abs, [0]),
     "abs(x - pi)": (lambda x: abs(x - mp.pi), [mp.pi]),
     "sign(x - 0.3)": (lambda x: mp.sign(x - 0.3), [0.3]),
+    "x**2 + 3e-12*abs(x)": (lambda x: x**2 + 3e-12 * abs(x), [0]),
+    "cos(x) + 2e-13*cos(40*x)": (lambda x: mp.cos(x) + 2e-13 * mp.cos(40 * x), []),
 }
 
 

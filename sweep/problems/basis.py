@@ -12,8 +12,16 @@ from sweep.workflow.expression import Expression
 
 BLOCK_VALUES = 2**20
 """How many feature values are held at once."""
-Projection = tuple[Array, float, tuple[Array, Array] | None]
-"""A function's coefficients, the squared norm of the rest, and the quadrature rule that found them, if any."""
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A function in the coordinates of a basis. The fields are those of a `Problem`."""
+
+    coefficients: Array
+    remainder: float
+    neglected: float
+    quadrature: tuple[Array, Array] | None
 
 
 def row_blocks(rows: int, width: int) -> list[slice]:
@@ -27,6 +35,8 @@ class Basis(ABC):
     inputs: Inputs
     gaussian = False
     """Whether the ψ_k(x) are independent standard Gaussians, for which the certified bound has a closed form."""
+    follows_precision = True
+    """Whether `features` are as accurate as the type of their inputs, and not merely as float64."""
 
     @property
     def size(self) -> float:
@@ -58,6 +68,10 @@ class Basis(ABC):
             "an expression needs inputs that are one number, with a known density. "
             "Give target = { coefficients = [...] } or { power = 1.5 }"
         )
+
+    def spanning_rank(self, function: Expression) -> float:
+        """How many leading modes are proven by the form of `function` to span it. Infinity where there is no proof."""
+        return np.inf
 
     def blocks(self, x: Array, count: int) -> Iterator[tuple[slice, Array]]:
         """The features of `x`, a bounded number at a time."""

@@ -76,6 +76,7 @@ class _Basis(Basis):
     """Holds the definition only as packed code, so that any pickler can send it to a worker."""
 
     code: UserCode
+    follows_precision = False
 
     @property
     def definition(self) -> CustomBasis:
@@ -126,7 +127,7 @@ class _Basis(Basis):
         if not isinstance(inputs := self.inputs, Uniform):
             return super().project(function, count)
         rule = self._rule(count, find_breaks(function, inputs, revealing_points(function, inputs)))
-        return *project(function, self, count, *rule), rule
+        return project(function, self, count, rule)
 
     def check(self, count: int) -> None:
         """Refuse a definition whose first `count` functions are not what it claims."""

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from sweep.arrays import Array
 from sweep.problems.angle_bins import AngleBins
 from sweep.problems.basis import Basis, Projection, SeriesFunction
 from sweep.problems.critical_points import revealing_points
+from sweep.problems.degrees import highest_frequency, polynomial_degree
 from sweep.problems.inputs import CIRCLE, INTERVAL, Uniform
 from sweep.problems.panels import gauss_panels
 from sweep.problems.projection import find_breaks, project
@@ -57,7 +59,7 @@ class HarmonicBasis(Basis):
 
     def project(self, function: Expression, count: int) -> Projection:
         rule = self.quadrature(count, find_breaks(function, self.inputs, revealing_points(function, self.inputs)))
-        return *project(function, self, count, *rule), rule
+        return project(function, self, count, rule)
 
     def weighted_sums(self, x: Array, weights: Array, count: int) -> Array:
         if count < TABULATED_MODES:
@@ -110,6 +112,14 @@ class FourierBasis(HarmonicBasis):
     def bandwidth(self, count: int) -> int:
         return int(self.modes(count)[0].max())
 
+    def spanning_rank(self, function: Expression) -> float:
+        highest = highest_frequency(function)
+        needed = np.flatnonzero(self.frequencies <= highest)
+        if len(needed) <= highest:
+            return np.inf
+        # Each frequency has a cosine and a sine, except 0.
+        return 2 * needed[-1] + 1
+
     def waves(self, count: int) -> Iterator[tuple[slice, Array]]:
         frequency, is_sine = self.modes(count)
         amplitudes = np.where(frequency == 0, 1, np.sqrt(2)) * np.where(is_sine, -1j, 1)
@@ -141,9 +151,14 @@ class LegendreBasis(HarmonicBasis):
     def bandwidth(self, count: int) -> int:
         return count - 1
 
+    def spanning_rank(self, function: Expression) -> float:
+        return polynomial_degree(function) + 1
+
     def waves(self, count: int) -> Iterator[tuple[slice, Array]]:
         # P_n(cos θ) = Σ_k c_k·c_{n−k}·cos((n − 2k)θ), with c_k = C(2k, k)/4^k. No term is negative, so none cancels.
-        c = np.cumprod(np.append(1, 1 - 0.5 / np.arange(1, count, dtype=np.longdouble))).astype(float)
+        # The running product is in integers of 128 bits, since in float64 it would gather round-off.
+        products = accumulate(range(1, count), lambda product, k: product * (2 * k - 1) // (2 * k), initial=2**128)
+        c = np.array(list(products), float) / 2.0**128
         for n in range(count):
             amplitudes = 2 * np.sqrt(2 * n + 1) * c[n // 2 :: -1] * c[(n + 1) // 2 : n + 1]
             if n % 2 == 0:

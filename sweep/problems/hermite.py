@@ -9,6 +9,7 @@ import numpy as np
 from sweep.arrays import EPS, Array
 from sweep.problems.basis import Projection
 from sweep.problems.critical_points import revealing_points
+from sweep.problems.degrees import polynomial_degree
 from sweep.problems.inputs import Inputs, Normal, NormalLine, Uniform
 from sweep.problems.panels import gauss_panels
 from sweep.problems.polynomials import PolynomialBasis
@@ -24,6 +25,8 @@ MAX_PROJECTED_MODES = 2048
 LOG_UNDERFLOW = -600
 SUPPORT = Uniform("support", -32.0, 32.0)
 """Outside this the Gaussian density is below 1e-222."""
+LIKELY_INPUT = 6.0
+"""Only one input in 500 million is larger than this."""
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,25 @@ class HermiteBasis(PolynomialBasis):
         gain = np.log1p(self.excess) - self.weighted * log(2 * pi)
         logs = (self.dim * gain - (self.excess + self.weighted) * np.vecdot(rows, rows)) / 4
         values = self.recur(rows, count, np.exp(logs))
-        # Far out the envelope underflows, though the functions of high degree do not.
-        if (far := logs < LOG_UNDERFLOW).any():
-            values[:, far] = self.recur(rows[far].astype(np.longdouble), count, np.exp(logs[far], dtype=np.longdouble))
+        # Far out the envelope underflows, though the functions of high degree do not. Only one dimension reaches them.
+        if self.dim == 1 and (far := logs < LOG_UNDERFLOW).any():
+            values[:, far] = self._recur_rescaled(rows[far, 0], count, logs[far])
         return values
+
+    def _recur_rescaled(self, x: Array, count: int, logs: Array) -> Array:
+        """The polynomials of one coordinate times exp(`logs`), with the powers of 2 kept apart until the end."""
+        exponents = np.floor(logs / log(2)).astype(int)
+        previous, current = np.zeros_like(x), np.exp(logs - exponents * log(2))
+        values = np.empty((count, len(x)), x.dtype)
+        for degree in range(count):
+            values[degree] = np.ldexp(current, exponents)
+            a, b = self.recurrence(0, degree + 1, degree + 1)
+            following, shifts = np.frexp(a * x * current - b * previous)
+            previous, current, exponents = np.ldexp(current, -shifts), following, exponents + shifts
+        return values
+
+    def spanning_rank(self, function: Expression) -> float:
+        return np.inf if self.excess else polynomial_degree(function) + 1
 
     def eigenvalues(self, count: int) -> Array:
         """Those of the RBF kernel: geometric in the degree."""
@@ -76,7 +94,7 @@ class HermiteBasis(PolynomialBasis):
 
         def weighted(x: Array) -> Array:
             within = np.clip(x, SUPPORT.low, SUPPORT.high)
-            return function(within) * np.exp(-(x**2) / 4) / (2 * pi) ** 0.25
+            return function(within) * _root_density(x)
 
         breaks = find_breaks(weighted, SUPPORT, revealing_points(function, SUPPORT))
         if np.abs(weighted(np.array([SUPPORT.low, SUPPORT.high]))).max() > EPS * np.abs(weighted(breaks)).max():
@@ -86,7 +104,12 @@ class HermiteBasis(PolynomialBasis):
         reach = (2 * sqrt(count) + 14) / stretch
         edges = np.linspace(-reach, reach, int(reach * stretch * (sqrt(count) + 4) / 4) + 2)
         rule = gauss_panels(np.concatenate([breaks, edges]))
-        return *project(weighted, replace(self, weighted=True), count, *rule), None
+        envelope = _root_density(np.clip(rule[0], -LIKELY_INPUT, LIKELY_INPUT))
+        return replace(project(weighted, replace(self, weighted=True), count, rule, envelope), quadrature=None)
+
+
+def _root_density(x: Array) -> Array:
+    return np.exp(-(x**2) / 4) / (2 * pi) ** 0.25
 
 
 def hermite(spec: HermiteKernel, ranks: Sequence[int], seed: int) -> Kernel:

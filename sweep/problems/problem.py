@@ -49,6 +49,14 @@ class Problem:
     census: Callable[[int], tuple[Array, float, float]] | None = None
     """For equally likely `finite` inputs, what would otherwise take two passes over them at each rank: those of
     greatest k(x), at least `heaviest_count`, and the mean and the greatest of k(x)·(f − f_{≤M})²."""
+    neglected: float = 0.0
+    """The greatest size of a tail that was taken for round-off, where `remainder` is 0."""
+    spanning_rank: float = np.inf
+    """The rank from which the target is proven to be inside the span, so that no tail was neglected."""
+
+    def neglected_at(self, ranks: Array | int) -> Array:
+        """The greatest size that the tail can have at each of `ranks` where `tails` is 0. Elsewhere it is 0."""
+        return np.where((self.tails[ranks] == 0) & (ranks < self.spanning_rank), self.neglected, 0.0)
 
     @property
     def rank(self) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from sweep.arrays import EPS, Array
-from sweep.problems.basis import Basis, row_blocks
+from sweep.problems.basis import Basis, Projection, row_blocks
 from sweep.problems.inputs import Uniform
 
 Function = Callable[[Array], Array]
@@ -82,8 +82,14 @@ def _misfits(series: Array, lefts: Array, width: float, x: Array, expected: Arra
     return misfits
 
 
-def project(function: Function, basis: Basis, count: int, nodes: Array, weights: Array) -> tuple[Array, float]:
-    """The first `count` coefficients of `function` and the squared norm of the rest, by the given quadrature."""
+def project(
+    function: Function, basis: Basis, count: int, rule: tuple[Array, Array], envelope: Array | float = 1.0
+) -> Projection:
+    """`function` on the first `count` modes, by the quadrature `rule`.
+
+    Where the function and the modes have been multiplied by a weight, `envelope` is that weight at each node.
+    """
+    nodes, weights = rule
     values = function(nodes)
     coefficients = basis.weighted_sums(nodes, weights * values, count)
     norm = np.sqrt(weights @ values**2)
@@ -103,5 +109,8 @@ def project(function: Function, basis: Basis, count: int, nodes: Array, weights:
     for least in (1e-11 * norm, 1e-9 * norm):
         clear = np.abs(coefficients) > least
         if tail + np.sum(coefficients[~clear] ** 2) <= (least / 2000) ** 2:
-            return np.where(clear, coefficients, 0.0), 0.0
-    return coefficients, max(tail, (EPS * norm) ** 2 / 1e4)
+            kept = np.where(clear, coefficients, 0.0)
+            used = np.flatnonzero(clear).max(initial=0) + 1
+            neglected = np.abs(values - basis.series(kept[:used])(nodes)) / envelope
+            return Projection(kept, 0.0, float(neglected.max()), rule)
+    return Projection(coefficients, max(tail, (EPS * norm) ** 2 / 1e4), 0.0, rule)

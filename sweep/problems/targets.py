@@ -28,12 +28,21 @@ def mercer_problem(basis: Basis, eigenvalues: Array, target: Expression | Series
         quadrature = basis.quadrature(len(padded))
         return Problem(basis, eigenvalues, padded[:rank], remainder, basis.series(gammas), quadrature)
     try:
-        coefficients, remainder, quadrature = basis.project(target, rank)
+        projection = basis.project(target, rank)
     except ProblemError:
         raise
     except ValueError as error:
         raise ProblemError(f"target = {target.text!r}: {error}") from None
-    return Problem(basis, eigenvalues, coefficients, remainder, target, quadrature)
+    return Problem(
+        basis,
+        eigenvalues,
+        projection.coefficients,
+        projection.remainder,
+        target,
+        projection.quadrature,
+        neglected=projection.neglected,
+        spanning_rank=basis.spanning_rank(target),
+    )
 
 
 def modes_needed(ranks: Sequence[int], target: Expression | Series) -> int:

@@ -11,7 +11,7 @@ from scipy.linalg import lapack
 
 from sweep.arrays import EPS, Array
 from sweep.problems.problem import Problem
-from sweep.risk.accuracy import keep_accurate
+from sweep.risk.accuracy import VARIANCE, keep_accurate, neglected_error
 from sweep.risk.gram import Moments
 from sweep.risk.lapack import inverse_factors, lower_grams
 from sweep.risk.row_sets import RowSet
@@ -59,6 +59,7 @@ def solve_nested(problem: Problem, moments: Moments, ridge: float, row_sets: Ite
     miss_norm = np.sqrt(np.abs(bias))
     fit_norm = miss_norm + np.sqrt(problem.norm_squared)
     miss_error = noise * (1 + inverse_norm) * np.where(inside, miss_norm, fit_norm)
+    miss_error += neglected_error(problem.neglected_at(ranks), size, values[VARIANCE])
     # The variance is Tr B less a sum that nears it at a large ridge, however small G is.
     cancelled = 8 * np.maximum(noise, SAFETY * EPS) * trace
     errors = [

@@ -10,7 +10,7 @@ import numpy as np
 
 from sweep.arrays import EPS, Array
 from sweep.problems.problem import Problem
-from sweep.risk.accuracy import RELATIVE, keep_accurate
+from sweep.risk.accuracy import RELATIVE, VARIANCE, keep_accurate, neglected_error
 from sweep.risk.gram import Moments
 from sweep.risk.lapack import lower_grams, tridiagonal_rows
 from sweep.risk.resolvent import Resolvent, weigh
@@ -130,6 +130,7 @@ class _Path:
             mapped = self.directions @ row_set.features.mT
             bias = row_set.squared_errors((self.problem.coefficients[:rank] - miss) @ row_set.features.mT)
             values += [bias, self._noise_gain(*self.resolvent.traces(lower_grams(mapped)))]
+        miss_error = miss_error + neglected_error(self.problem.neglected_at(rank), self.size, values[VARIANCE])
         relative_noise = self.noise * self.resolvent_norm
         errors = [
             miss_error * (2 * miss_norm + miss_error),

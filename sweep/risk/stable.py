@@ -10,8 +10,9 @@ from sweep.arrays import EPS, Array
 from sweep.factorisations import jacobi_svd, triangle
 from sweep.problems.basis import BLOCK_VALUES
 from sweep.problems.problem import Problem
-from sweep.risk.accuracy import MAX_VARIANCE, VARIANCE
+from sweep.risk.accuracy import BIAS, MAX_VARIANCE, VARIANCE, keep_accurate, neglected_error
 from sweep.risk.gram import Draw, row_width
+from sweep.risk.labels import Labels
 from sweep.risk.row_sets import RowSet
 
 STRONG_MODES = 1e-6
@@ -66,31 +67,33 @@ def _echelon(design: Array, noise: float) -> tuple[Array, Array] | None:
 
 
 def solve_stable(
-    problem: Problem,
-    draw: Draw,
-    rank: int,
-    size: int,
-    ridges: Array,
-    row_sets: Sequence[RowSet] = (),
-    precision: type[np.floating] = np.float64,
+    problem: Problem, draw: Draw, rank: int, size: int, ridges: Array, row_sets: Sequence[RowSet] = ()
 ) -> Array:
     """One trial's cells at (M, N) = (`rank`, `size`), over (quantity, ridge). Unresolved cells are NaN."""
-    eigenvalues, gamma = problem.eigenvalues[:rank], problem.coefficients[:rank]
-    roots = np.sqrt(eigenvalues)
     # The target is split in two. The fit of its strong modes follows from the spectrum alone, and only the rest
     # goes through the labels, whose round-off an ill-conditioned design magnifies.
-    strong = np.where(eigenvalues >= STRONG_MODES * eigenvalues[0], gamma, 0.0)
+    is_strong = problem.eigenvalues[:rank] >= STRONG_MODES * problem.eigenvalues[0]
+    strong = np.where(is_strong, problem.coefficients[:rank], 0.0)
+    cells, variances = _fit(Labels(problem, strong, careful=False), draw, size, ridges, row_sets)
+    resolvable = ~np.isnan(variances)
+    if np.isnan(cells[BIAS, resolvable]).any() or (variances > EXTENDED_VARIANCE).any():
+        careful, _ = _fit(Labels(problem, strong, careful=True), draw, size, ridges, row_sets)
+        cells = np.where(np.isnan(careful), cells, careful)
+    if np.isnan(cells[BIAS, resolvable]).any() and not is_strong.all():
+        # A target on weak modes that is fitted almost exactly is better kept out of the labels too.
+        whole, _ = _fit(Labels(problem, problem.coefficients[:rank], careful=True), draw, size, ridges, row_sets)
+        cells = np.where(np.isnan(cells), whole, cells)
+    return cells
+
+
+def _fit(labels: Labels, draw: Draw, size: int, ridges: Array, row_sets: Sequence[RowSet]) -> tuple[Array, Array]:
+    """The cells that `labels` are accurate enough for, and the variance of each cell that the design can resolve."""
+    problem, strong, rank = labels.problem, labels.strong, len(labels.strong)
+    eigenvalues, gamma = problem.eigenvalues[:rank], problem.coefficients[:rank]
+    roots = np.sqrt(eigenvalues)
     stream = draw()
-
-    def rows(count: int) -> Array:
-        x = stream(count)
-        x = x.astype(precision) if x.dtype == float else x
-        features = problem.basis.features(x, rank)
-        rest = problem.target(x) - strong @ features if problem.tails[rank] else (gamma - strong) @ features
-        return np.vstack([features, rest]).T.astype(float) / np.sqrt(size)
-
     step = max(2 * rank, BLOCK_VALUES // row_width(problem, rank))
-    factor = triangle(rows(min(step, size - start)) for start in range(0, size, step))
+    factor = triangle(labels.rows(stream(min(step, size - start))) / np.sqrt(size) for start in range(0, size, step))
     design, rest = factor[:rank, :-1], factor[:rank, -1]
     parts = decompose(design, roots, ridges.min())
     directions = parts.right * roots
@@ -100,8 +103,10 @@ def solve_stable(
 
     strong_loads, rest_loads = parts.right @ (strong / roots), parts.left.T @ rest
     miss = gamma - strong + (shrinkage * strong_loads - gains * rest_loads) @ directions
+    load_gains = np.linalg.norm(shrinkage * np.linalg.norm(directions, axis=1), axis=1)
     if len(squares) < rank:
         miss += strong - strong_loads @ directions
+        load_gains += roots[0]
     outside = np.sum((rest - parts.left @ rest_loads) ** 2) + np.sum(factor[rank:, -1] ** 2)
     values = [
         problem.tails[rank] + np.vecdot(miss, miss),
@@ -119,9 +124,12 @@ def solve_stable(
         # A direction lost in round-off may be truly absent, as is usual with discrete inputs, or present and ruinous.
         doubt = 0 if problem.basis.inputs.discrete else parts.noise * eigenvalues[0]
         resolved &= doubt < ridges * np.sqrt(size * MAX_VARIANCE)
-    if precision is np.float64 and (values[VARIANCE][resolved] > EXTENDED_VARIANCE).any():
-        return solve_stable(problem, draw, rank, size, ridges, row_sets, np.longdouble)
-    return np.where(resolved, np.maximum(values, 0), np.nan)
+    round_off = labels.round_off() + 4 * EPS * np.linalg.norm(factor[:, -1])
+    miss_error = round_off * np.sqrt(values[VARIANCE]) + neglected_error(labels.omitted, size, values[VARIANCE])
+    miss_error += 2 * EPS * np.linalg.norm(strong / roots) * load_gains
+    bias_error = miss_error * (2 * np.linalg.norm(miss, axis=1) + miss_error)
+    cells = np.where(resolved, values, np.nan)
+    return keep_accurate(cells, [bias_error], problem.norm_squared), cells[VARIANCE]
 
 
 def _repeats_explain(problem: Problem, draw: Draw, rank: int, size: int, found: int) -> bool:

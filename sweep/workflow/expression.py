@@ -55,7 +55,7 @@ class Expression:
         self(np.zeros(1))
 
     @cached_property
-    def _tree(self) -> ast.expr:
+    def tree(self) -> ast.expr:
         if len(self.text) > self.max_length:
             raise ValueError(f"the expression has {len(self.text):,} characters. Keep it under {MAX_LENGTH:,}")
         try:
@@ -74,13 +74,18 @@ class Expression:
         _INTERPRETERS.one, interpreter.names = interpreter, CONSTANTS | {"x": x}
         try:
             with np.errstate(all="ignore"):
-                return np.broadcast_to(interpreter.eval(self.text, self._tree), x.shape)
+                return np.broadcast_to(interpreter.eval(self.text, self.tree), x.shape)
         except RecursionError:
             raise ValueError("the expression is nested too deeply. Simplify it") from None
 
+    @staticmethod
+    def of_node(node: ast.expr) -> "Expression":
+        """The function that a node of an expression's tree stands for."""
+        return _Part(ast.unparse(node))
+
     def inner_parts(self) -> list["Expression"]:
         """The functions of x whose zeros and extremes are where this one can change sharply, innermost first."""
-        texts = dict.fromkeys(_inner_parts(self._tree, is_inner=False))
+        texts = dict.fromkeys(_inner_parts(self.tree, is_inner=False))
         return [_Part(text) for text in texts]
 
 
@@ -90,9 +95,14 @@ class _Part(Expression):
     max_length = inf
 
 
+def is_constant(node: ast.expr) -> bool:
+    """Whether a node of an expression's tree is free of x."""
+    return not any(isinstance(child, ast.Name) and child.id == "x" for child in ast.walk(node))
+
+
 def _inner_parts(node: ast.expr, is_inner: bool) -> Iterator[str]:
     """The parts of `node` that go through a function, a power or a division. Sums and products sharpen nothing."""
-    if not any(isinstance(child, ast.Name) and child.id == "x" for child in ast.walk(node)):
+    if is_constant(node):
         return
     match node:
         case ast.Call(func=ast.Name(id=name), args=operands):

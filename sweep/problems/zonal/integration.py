@@ -21,7 +21,7 @@ def integrate(function: KernelFunction, space: Space) -> tuple[Array, Array]:
         _require_zonal(function, space)
     angles, weights = space.rules()
     in_float64 = any(leaf.is_custom or leaf.nu not in (0.5, 1.5, 2.5) for leaf in function.leaves)
-    precision = EPS if in_float64 else 16 * np.finfo(angles.dtype).eps
+    precision = max(EPS if in_float64 else 0.0, 16 * float(np.finfo(angles.dtype).eps))
     with np.errstate(over="ignore", invalid="ignore"):
         terms, polynomials = weights * _profile(function, space, angles), space.polynomials(angles)
         first, second = terms @ polynomials.T
