@@ -8,7 +8,7 @@ ones added.
 from collections.abc import Callable
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+from numpy.lib.stride_tricks import sliding_window_view
 
 from sweep.arrays import Array
 from sweep.problems.inputs import Uniform
@@ -18,6 +18,8 @@ EVEN_POINTS = 4097
 MAX_POINTS = 1_000_000
 ROUND_OFF = 1e-13
 """A value or a step below this share of the values nearby is taken for round-off."""
+_NEIGHBOURS = 64
+"""How many of the even points on each side count as nearby."""
 _DISTANCES = 4.0 ** -np.arange(6, 27)
 """The distances from a critical point at which it is sampled, as shares of the interval."""
 _ZOOM_STEPS = np.linspace(0, 1, 9)
@@ -33,7 +35,8 @@ def revealing_points(expression: Expression, inputs: Uniform) -> Array:
     points = np.union1d(even, _surround(even[[0, -1]], inputs))
     for part in expression.inner_parts():
         values = _finite_values(part, points)
-        nearby = maximum_filter1d(np.abs(_finite_values(part, even)), EVEN_POINTS // 32)
+        sizes = np.pad(np.abs(_finite_values(part, even)), _NEIGHBOURS)
+        nearby = sliding_window_view(sizes, 2 * _NEIGHBOURS + 1).max(axis=1)
         # A pole among the even points must not hide what lies around it.
         nearby = np.minimum(nearby, 1e3 * np.median(np.abs(values)))
         noise = ROUND_OFF * (np.interp(points, even, nearby) + np.abs(values))

@@ -103,6 +103,7 @@ def _fit(labels: Labels, draw: Draw, size: int, ridges: Array, row_sets: Sequenc
 
     strong_loads, rest_loads = parts.right @ (strong / roots), parts.left.T @ rest
     miss = gamma - strong + (shrinkage * strong_loads - gains * rest_loads) @ directions
+    # This bounds how far an error in the strong loads moves the fit.
     load_gains = np.linalg.norm(shrinkage * np.linalg.norm(directions, axis=1), axis=1)
     if len(squares) < rank:
         miss += strong - strong_loads @ directions
@@ -124,6 +125,7 @@ def _fit(labels: Labels, draw: Draw, size: int, ridges: Array, row_sets: Sequenc
         # A direction lost in round-off may be truly absent, as is usual with discrete inputs, or present and ruinous.
         doubt = 0 if problem.basis.inputs.discrete else parts.noise * eigenvalues[0]
         resolved &= doubt < ridges * np.sqrt(size * MAX_VARIANCE)
+    # The fit magnifies the labels' round-off, both from computing them and from their passage through the QR.
     round_off = labels.round_off() + 4 * EPS * np.linalg.norm(factor[:, -1])
     miss_error = round_off * np.sqrt(values[VARIANCE]) + neglected_error(labels.omitted, size, values[VARIANCE])
     miss_error += 2 * EPS * np.linalg.norm(strong / roots) * load_gains
