@@ -36,6 +36,7 @@ def test_the_conda_environment_has_every_dependency():
 @pytest.mark.parametrize(
     ("name", "words"),
     {
+        "advice": "holds the truth",
         "peers": "per_cell",
         "analysis": "one map",
         "scale": "task rate",

@@ -6,25 +6,22 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
-from sweep.analysis.recommendation import CHOICE, Edges, best_settings
-from sweep.analysis.rows import aligned, batches, strict_json
-from sweep.analysis.sample_size import Answer, Target
-from sweep.analysis.selection import describe, select
+from sweep.analysis.advice_text import advice_text
+from sweep.analysis.comparable import comparable_kernels
+from sweep.analysis.criterion import MEASURES, Criterion
+from sweep.analysis.observed import REMEDIES
+from sweep.analysis.recommendation import Recommendation
+from sweep.analysis.risk_target import RiskTarget
+from sweep.analysis.rows import batches, strict_json
+from sweep.analysis.sample_size import Record
+from sweep.analysis.scored_rows import FEW_ROWS
+from sweep.analysis.selection import select
+from sweep.analysis.table_target import table_target
+from sweep.analysis.unseen import RUN_AGAIN, group_rows
 from sweep.errors import InputError, suggest
 from sweep.store.cube import Cube, as_cube, workflow_of
-
-MEASURES = ("risk", "holdout_error")
-WAYS = {"up": "up", "down": "down", "both": "both ways"}
-LEGEND = """\
-best      the least mean {by} over trials, with the standard error of that mean
-smallest  the smallest M within one standard error of the best
-grow      the best setting is at the grid's edge: extend these axes this way"""
-GROUP_LEGEND = """
-worst     the group with the greatest median error under the best setting, and its gap to the best group
-minimax   the setting whose worst group does best, and that group's error"""
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,111 +29,124 @@ class Advice:
     """Print it for the text, or call `to_dict` for plain data."""
 
     best: xr.Dataset
-    """The best setting over (N, noise_var)."""
-    rows: list[dict[str, Any]]
+    """The best setting over (N, noise_var), and over `problem` too where there are several."""
+    rows: list[Record]
     """The same as records, each with the ways to `grow` the grid."""
     targets: list[dict[str, Any]]
-    """For each noise level, the N that reaches `target_risk`."""
+    """For each problem and noise level, the N that reaches `target_risk`."""
+    problems: list[dict[str, Any]]
+    """Each learning problem's `kernels`, the error that they are judged `by`, and the rows of its `groups`."""
     notes: list[str]
     by: str
     target_risk: float | None
     tau: float
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {"by": self.by, "best": self.rows, "target_risk": self.target_risk, "target": self.targets}
-        return strict_json(fields | {"tau": self.tau, "notes": self.notes})
+        fields = {"by": self.by, "problems": self.problems, "best": self.rows, "target_risk": self.target_risk}
+        return strict_json(fields | {"target": self.targets, "tau": self.tau, "notes": self.notes})
 
     def __repr__(self) -> str:
-        parts = []
-        for noise in self.best.noise_var.values.tolist():
-            lines = [f"noise_var = {noise:g}", _table([r for r in self.rows if r["noise_var"] == noise], self.by)]
-            lines += [line for target in self.targets if target["noise_var"] == noise for line in self._reach(target)]
-            parts.append("\n".join(lines))
-        legend = LEGEND.format(by=self.by.replace("_", " ")) + GROUP_LEGEND * ("worst_group" in self.best)
-        return "\n\n".join([*parts, legend, *self.notes])
-
-    def _reach(self, target: dict[str, Any]) -> Iterator[str]:
-        floor = target["floor"]
-        if target["reachable"] is False:
-            remedy = "Grow M up" if floor["grow"] else "No kernel has more modes, so add another"
-            yield (
-                f"No N reaches a risk of {self.target_risk:g}: the target's tail outside the span is at least "
-                f"{floor['tail']:.4g} (kernel = {floor['kernel']}, M = {floor['M']}). {remedy}."
-            )
-            return
-        if target["measured"] is None:
-            yield f"There are not yet the results to say which N reaches a risk of {self.target_risk:g}."
-            return
-        yield f"To reach a risk of {self.target_risk:g}:"
-        yield f"  measured (on average): {_sentence(target['measured'])}"
-        lacking = "no setting on the grid has a finite bound that tends below it. Grow N up, ridge down."
-        certified = _sentence(target["certified"]) if target["certified"] else lacking
-        yield f"  certified (with probability {1 - self.tau:.12g}): {certified}"
+        return advice_text(self.problems, self.rows, self.targets, self.notes, self.target_risk, self.tau)
 
 
 def advise(
-    cube: Cube, target_risk: float | None = None, *, sel: Mapping[str, Any] | None = None, by: str = "risk"
+    cube: Cube, target_risk: float | None = None, *, sel: Mapping[str, Any] | None = None, by: str = "unseen_error"
 ) -> Advice:
-    """At each N and noise level, the kernel, M and ridge with the least mean risk, or holdout error (`by`).
+    """For each learning problem, N and noise level, the kernel, M and ridge with the least mean error.
 
-    With `target_risk`, also the N that reaches it, measured and certified, or that none can because of the tail.
+    By default that is the error on inputs that a trial did not train on: the risk of a Mercer kernel, and the
+    `unseen_error` of a table. `by` may instead be "holdout_error", or "risk", which includes a table's training rows.
+    With `target_risk`, it also gives the N at which that error reaches the target, with a range, if any does.
     """
     if by not in MEASURES:
         raise InputError(f"Cannot advise by {by!r}. {suggest(by, MEASURES)}.")
     if target_risk is not None and not (isfinite(target_risk) and target_risk > 0):
         raise InputError(f"The target risk {target_risk} cannot be aimed at. Give a finite number above 0.")
-    if target_risk is not None and by != "risk":
-        raise InputError(f"A target is for the risk, which has a tail and a bound, and {by} has neither. Drop one.")
     cube = select(as_cube(cube), sel)
-    best, edges = best_settings(cube, by), Edges(cube)
-    rows = [row for table in batches(best) for row in table.to_pylist()]
-    for row in rows:
-        for name, value in row.items():
-            row[name] = None if value == "" else int(value) if name.endswith("M") and value is not None else value
-        row["grow"] = edges(*(row[axis] for axis in CHOICE)) if row["kernel"] else {}
-    rows.sort(key=lambda row: (row["noise_var"], row["N"]))
-    targets = []
-    for noise in best.noise_var.values.tolist() if target_risk else ():
-        found = [row for row in rows if row["noise_var"] == noise and row["kernel"]]
+    problems: list[dict[str, Any]] = []
+    datasets, rows, targets, notes = [], [], [], []
+    for kernels in comparable_kernels(cube):
+        part = select(cube, kernel=kernels)
+        if (criterion := Criterion.of(part, by)) is None:
+            notes.append(f"These kernels have no holdout, so they are left out: {', '.join(kernels)}.")
+            continue
+        label = {"problem": len(problems), "by": criterion.name}
+        judged_on = _group_rows(part, criterion)
+        recommendation = Recommendation(part, criterion, judged_on)
+        records = [label | record for record in _records(recommendation.best)]
+        problems.append(label | {"kernels": kernels, "groups": judged_on})
+        datasets.append(recommendation.best.drop_vars("grow"))
+        rows += records
+        if target_risk is not None:
+            targets += [label | target for target in _targets(recommendation, records, target_risk)]
+        notes += _problem_notes(recommendation, records, by)
+    if not problems:
+        raise InputError(f"The cube has no holdout_error. {REMEDIES['holdout_error']}.")
+    names = {problem["by"] for problem in problems}
+    best = datasets[0] if len(datasets) == 1 else xr.concat(datasets, "problem", "all", join="exact")
+    notes = list(dict.fromkeys([*_progress_notes(cube, rows), *notes]))
+    minimised = names.pop() if len(names) == 1 else by
+    return Advice(best, rows, targets, problems, notes, minimised, target_risk, workflow_of(cube).tau)
+
+
+def _has_groups(cube: xr.Dataset) -> bool:
+    return any(workflow_of(cube).kernels[label].has_groups for label in np.atleast_1d(cube.kernel.values))
+
+
+def _group_rows(cube: xr.Dataset, criterion: Criterion) -> str | None:
+    """The rows on which groups are judged. They include the training rows only where the risk was asked for."""
+    if not _has_groups(cube):
+        return None
+    if criterion.name == "risk":
+        return "population"
+    return "unseen" if group_rows(cube) == "unseen" else None
+
+
+def _records(best: xr.Dataset) -> list[Record]:
+    records = [record for table in batches(best.drop_vars("grow")) for record in table.to_pylist()]
+    for record, grow in zip(records, best["grow"].transpose("N", "noise_var").values.ravel(), strict=True):
+        for name, value in record.items():
+            record[name] = None if value == "" else int(value) if name.endswith("M") and value is not None else value
+        record["grow"] = grow
+    return sorted(records, key=lambda record: (record["noise_var"], record["N"]))
+
+
+def _targets(recommendation: Recommendation, records: list[Record], target: float) -> Iterator[dict[str, Any]]:
+    for noise in recommendation.best.noise_var.values.tolist():
+        found = [record for record in records if record["noise_var"] == noise and record["kernel"]]
         with np.errstate(all="ignore"):
-            answer = Target(select(cube, noise_var=noise), target_risk or 0, found, edges).answer()
-        targets.append({"noise_var": noise, **answer})
-    return Advice(best, rows, targets, list(_notes(cube, rows, by)), by, target_risk, workflow_of(cube).tau)
+            if recommendation.rows:
+                answer = table_target(recommendation, recommendation.rows, found, target)
+            else:
+                answer = RiskTarget(recommendation, noise, found, target).answer()
+        yield {"noise_var": noise, **answer}
 
 
-def _notes(cube: xr.Dataset, rows: list[dict[str, Any]], by: str) -> Iterator[str]:
+def _progress_notes(cube: xr.Dataset, rows: list[Record]) -> Iterator[str]:
     if waiting := sum(row["waiting"] for row in rows):
         yield f"{waiting:,} settings still wait for trials, so this may change. `sweep run` completes them."
-    if not all(row["kernel"] for row in rows):
+    if any(not row["kernel"] and row.get("scored_rows") != 0 for row in rows):
         yield "Where there is no best setting, none has a finite mean. `sweep status` shows the state of the cells."
     if cube.sizes.get("trial", 1) == 1:
-        yield "One trial gives no standard error. Raise trials, and run the sweep again."
-    norms = cube.target_norm.values[np.isfinite(cube.target_norm.values)]
-    if len(norms) and not np.allclose(norms, norms[0], rtol=1e-4, atol=0):
-        yield "These kernels have different targets, so the best may only have the easiest. Use --sel kernel=NAME."
-    if by == "risk" and "holdout_error" in cube:
-        yield "A table's risk includes its training rows, which flatters a large N. --by holdout_error does not."
+        yield "One trial gives no standard error over training samples. Raise trials, and run the sweep again."
 
 
-def _table(rows: list[dict[str, Any]], by: str) -> str:
-    frame = pd.DataFrame(rows).drop(columns=["noise_var", "trials", "waiting"])
-    frame = frame[list(dict.fromkeys([*CHOICE, by, "stderr", *frame]))]
-    frame["grow"] = [_growth(row["grow"]) for row in rows]
-    frame = frame.rename(
-        columns={name: f"best_{name}" for name in (*CHOICE, "risk", "stderr", "holdout_error", "grow")}
-    )
-    headings = ("best", "smallest", "worst", "minimax")
-    frame = frame[["N", *(name for heading in headings for name in frame if name.startswith(f"{heading}_"))]]
-    return aligned(frame, [name for name in frame if name.endswith("_M")], headings)
-
-
-def _growth(ways: dict[str, str]) -> str:
-    return ", ".join(f"{axis} {WAYS[way]}" for axis, way in ways.items())
-
-
-def _sentence(answer: Answer) -> str:
-    size = f"about N = {answer['N']:,}, an extrapolation," if answer["extrapolated"] else f"N = {answer['N']:,}"
-    growth = f" Grow {_growth(answer['grow'])}." if answer["grow"] else ""
-    if answer["N"] > answer["largest_N"]:
-        growth = f" No sweep can check that: this kernel has at most {answer['largest_N']:,} samples.{growth}"
-    return f"{size} with {describe({axis: answer[axis] for axis in CHOICE})}.{growth}"
+def _problem_notes(recommendation: Recommendation, records: list[Record], by: str) -> Iterator[str]:
+    cube, criterion = recommendation.cube, recommendation.criterion
+    if criterion.is_table and by == "risk":
+        yield (
+            "A table's risk, tail and certified bound include its training rows, so they say nothing about new rows. "
+            "Leave out --by risk to judge on unseen rows."
+        )
+    elif criterion.is_table and criterion.name != by:
+        yield f"This store has no unseen_error, so tables are judged on their holdout. To add it, {RUN_AGAIN}."
+    if _has_groups(cube) and "worst_group" not in recommendation.best:
+        yield f"This store has no errors on each group's unseen rows, so groups are left out. To add them, {RUN_AGAIN}."
+    for record in records:
+        if record.get("scored_rows") == 0:
+            yield "With holdout = 0, an N that takes every row leaves none to judge on, so it has no best setting."
+        elif record["kernel"] and record.get("scored_rows", FEW_ROWS) < FEW_ROWS:
+            yield (
+                f"Where each trial is scored on fewer than {FEW_ROWS} rows, the best setting is largely luck and its "
+                "error is too low. Go by a smaller N, or raise holdout."
+            )

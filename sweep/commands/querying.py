@@ -26,6 +26,10 @@ ANALYSIS_HELP = (
     "Print this instead: coverage, failures, tightest, decay, best-ridge, double-descent, fluctuation, spectrum or "
     "groups."
 )
+BY_HELP = (
+    "What to minimise: unseen_error (for a Mercer kernel, its risk), holdout_error, or risk, which includes a table's "
+    "training rows."
+)
 
 
 def query(
@@ -75,9 +79,9 @@ def export(
 
 def advise(
     store: StoreArgument,
-    target_risk: Annotated[float | None, Option(metavar="R", help="Also find the N that reaches this risk.")] = None,
+    target_risk: Annotated[float | None, Option(metavar="R", help="Also find the N that reaches this error.")] = None,
     sel: SelOption = None,
-    by: Annotated[str, Option(metavar="risk|holdout_error", help="What to minimise.")] = "risk",
+    by: Annotated[str, Option(metavar="ERROR", help=BY_HELP)] = "unseen_error",
     as_json: JsonOption = False,
 ) -> None:
     """Recommend a kernel, rank and ridge at each N."""

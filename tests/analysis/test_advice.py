@@ -53,6 +53,7 @@ def test_the_target_is_reached_at_the_first_such_N(cube, trials):
     assert target["measured"]["N"] == mean.N[mean <= 0.02][0]
     assert target["certified"]["N"] == upper.N[upper.min(CHOICE) <= 0.02][0] > target["measured"]["N"]
     assert upper.sel(setting(target["certified"])).sel(N=target["certified"]["N"]) <= 0.02
+    assert all(a["N_low"] <= a["N"] <= a["N_high"] for a in (target["measured"], target["certified"]))
     assert not target["measured"]["extrapolated"] and not target["certified"]["extrapolated"]
 
 
@@ -79,9 +80,42 @@ def test_an_extrapolation_comes_true(run, ridges):
         assert 0.4e-4 < sweep.tightness(check).upper.sel(N=certified["N"], ridge=certified["ridge"]).item() <= 1e-4
 
 
-def test_kernels_with_different_targets_get_a_warning(cube, swept):
-    assert "different targets" in str(sweep.advise(swept))
+@pytest.mark.parametrize("sizes", [[30, 60], [60, 240], [240]])
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_the_range_holds_a_hidden_N(cube, sizes, noise):
+    (last,) = sweep.advise(cube, sel={"N": 3840, "noise_var": noise}).rows
+    shown = cube.sel(N=slice(sizes[0], sizes[-1]), noise_var=noise)
+    measured = sweep.advise(shown, last["risk"]).targets[0]["measured"]
+    assert measured["N_low"] <= 3840 <= (measured["N_high"] or np.inf)
+    assert measured["N_low"] > sizes[-1]
+
+
+def test_a_target_just_above_the_tail_gets_no_absurd_figure(cube):
+    advice = sweep.advise(cube, (1 + 1e-9) * float(cube["tail"].min()), sel={"noise_var": 0.05})
+    for answer in (advice.targets[0]["measured"], advice.targets[0]["certified"]):
+        assert (answer["N"], answer["N_low"], answer["N_high"]) == (None, 3_840_000, None)
+    assert "more than N = 3,840,000" in str(advice)
+
+
+def test_kernels_with_different_targets_are_advised_apart(cube, swept):
+    advice = sweep.advise(swept, 0.1)
+    assert [len(problem["kernels"]) for problem in advice.problems] == [1, 3, 3]
+    assert advice.best.sizes == {"problem": 3, "N": 2, "noise_var": 2} and len(advice.targets) == 6
+    for row in advice.rows:
+        among = swept.risk.sel(
+            kernel=advice.problems[row["problem"]]["kernels"], N=row["N"], noise_var=row["noise_var"]
+        )
+        assert row["risk"] == pytest.approx(float(among.mean("trial").min()), rel=1e-6, abs=1e-18)
+    assert "different targets" in str(advice) and "different targets" not in str(sweep.advise(cube))
     assert not sweep.advise(cube).notes
+
+
+def test_equal_settings_are_a_tie_and_ask_for_no_growth(run):
+    kernels = {label: {"type": "legendre", "target": "x**2"} for label in "ab"}
+    advice = sweep.advise(run(workflow(M=[3, 5, 7], N=40, ridge=[0, 1], noise_var=0, kernels=kernels)))
+    (row,) = advice.rows
+    assert (row["M"], row["ties"], row["grow"]) == (3, 5, {})
+    assert "ties" in str(advice)
 
 
 @pytest.mark.parametrize("risk", [0, -1, float("nan"), float("inf")])
@@ -98,6 +132,6 @@ def test_the_command_prints_the_same_as_json(cube, command):
 def test_an_answer_beyond_a_tables_rows_says_so(run):
     x = np.random.default_rng(0).normal(size=50)
     kernel = {"type": "table", "data": pd.DataFrame({"x": x, "y": x}), "target": "y", "kernel": "linear"}
-    advice = sweep.advise(run(workflow(kernel, M=1, N=[10, 20], ridge=0, noise_var=1)), 1e-3)
+    advice = sweep.advise(run(workflow(kernel, M=1, N=[10, 20], ridge=0, noise_var=1)), 1e-3, by="risk")
     assert "this kernel has at most 40 samples" in str(advice)
-    assert "N up" not in str(advice)
+    assert "N up" not in str(advice) and "say nothing about new rows" in str(advice)
