@@ -103,11 +103,11 @@ def report(named_tables: Iterator[tuple[str, pd.DataFrame]], grid: dict[str, lis
     ranges = pd.DataFrame(checks)
     print(f"\nThe N for the error at the largest N\n{ranges.to_string(index=False, float_format='{:.0f}'.format)}")
     for (largest, count), each in ranges.groupby(["largest", "hidden"]):
-        closed, miss = each[np.isfinite(each.high)], np.exp(np.abs(np.log(each.estimate / each.truth)))
+        miss = np.exp(np.abs(np.log(each.estimate / each.truth)))
         print(
-            f"N up to {largest}, {count} hidden: the range holds the truth in {each.holds.sum()} of {len(each)}. "
-            f"{len(closed)} have an upper end, a median of {(closed.high / closed.low).median():.1f} times the lower. "
-            f"The estimate is off by a median factor of {miss.median():.2f}."
+            f"N up to {largest}, {count} hidden: the range holds the truth in {each.holds.sum()} of {len(each)}, and "
+            f"{np.isfinite(each.high).sum()} have an upper end. In the median, the lower end is "
+            f"{(each.low / each.truth).median():.2f} of the truth, and the estimate is off by {miss.median():.2f}×."
         )
 
 

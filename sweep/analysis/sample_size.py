@@ -52,9 +52,9 @@ class SampleSize:
         }
 
     def _figure(self, size: float, measured: list[int], digits: int, rounding: str) -> int | None:
-        """A measured N as it is, any other to a few digits, and None beyond the horizon."""
+        """A measured N or the one after it as it is, any other to a few digits, and None beyond the horizon."""
         if not size <= self.horizon:
             return None
-        if size in measured:
+        if size in measured or size - 1 in measured:
             return int(size)
         return min(int(Context(digits, rounding).create_decimal(ceil(size))), self.horizon)
