@@ -17,6 +17,7 @@ from sweep.analysis.unseen import (
     error_sources,
     group_rows,
     lacks_unseen_error,
+    needs_running_again,
     read_untrained,
     with_sources,
 )
@@ -63,7 +64,7 @@ def prediction_error(cube: Cube) -> xr.Dataset:
 
     That is the risk for a Mercer kernel, and `unseen_error` for a table, whose risk rewards memorising the training
     rows. A table that was swept before stores held `unseen_error` is judged on its holdout. If it has none, its unseen
-    error is known only at noise_var = 0, and is NaN elsewhere. The attribute `error` names what was used.
+    error is known only at noise_var = 0, and is NaN elsewhere, with a `note`. The attribute `error` names the error.
     """
     cube = as_cube(cube)
     if lacks_unseen_error(cube):
@@ -71,7 +72,10 @@ def prediction_error(cube: Cube) -> xr.Dataset:
             "This store has no error on unseen rows for a table with holdout = 0 and added noise, and its risk "
             f"includes the training rows. To compute that error, {RUN_AGAIN}."
         )
-    return known_prediction_error(cube)
+    errors = known_prediction_error(cube)
+    if needs_running_again(cube):
+        errors.attrs["note"] = f"for a table with holdout = 0 and noise_var above 0, {RUN_AGAIN}"
+    return errors
 
 
 def chosen_error(cube: xr.Dataset, component: str | None) -> xr.Dataset:

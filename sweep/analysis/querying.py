@@ -60,8 +60,12 @@ def query(
 
 
 def _with_labels(result: xr.Dataset) -> xr.Dataset:
-    """The result with the error or the rows that it was judged on as a coordinate, which every format prints."""
-    labels = {"judged_by": result.attrs.get("error"), "rows": result.attrs.get("rows")}
+    """The result with what it was judged on, and any note, as coordinates, which every format prints."""
+    labels = {
+        "judged_by": result.attrs.get("error"),
+        "rows": result.attrs.get("rows"),
+        "note": result.attrs.get("note"),
+    }
     return result.assign_coords({name: label for name, label in labels.items() if label})
 
 

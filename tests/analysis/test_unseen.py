@@ -51,6 +51,7 @@ def test_an_older_store_never_falls_back_to_the_risk(noisy, kept_as_nan):
     exact = {"kernel": "all", "noise_var": 0}
     np.testing.assert_allclose(found.sel(exact), median(noisy.unseen_error.sel(exact)), rtol=1e-8)
     assert found.sel(kernel="all", noise_var=0.05).isnull().all()
+    assert "run the sweep again" in printed(sweep.query(old, {"kernel": "all"}, analysis="best-ridge"))
     with pytest.raises(sweep.InputError, match="run the sweep again"):
         analysis.best_ridge(old.sel(kernel="all", noise_var=0.05))
     assert "run the sweep again" in analysis.findings(old.sel(kernel="all", noise_var=0.05))[0]
