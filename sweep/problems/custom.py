@@ -1,6 +1,7 @@
 """A user's own orthonormal basis."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
 from math import inf, isfinite
@@ -69,6 +70,15 @@ def custom(spec: CustomKernel, ranks: Sequence[int], seed: int) -> Kernel:
     eigenvalues = spec.spectrum.eigenvalues(rank) if spec.spectrum else basis.eigenvalues(rank)
     basis.check(int(min(modes_needed([len(eigenvalues)], spec.target), basis.size)))
     return dict.fromkeys(ranks, mercer_problem(basis, eigenvalues, spec.target))
+
+
+@lru_cache(maxsize=64)
+def basis_size(code: UserCode) -> tuple[int, float]:
+    """The numbers in one input, and the number of functions. A faulty basis is left for `custom` to refuse."""
+    with suppress(ProblemError):
+        if isinstance(code.load(), CustomBasis):
+            return _Basis(code).inputs.width, _Basis(code).size
+    return 1, inf
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from tests.support import workflow
 
 GB = 2**30
 POWER = {"spectrum": {"power": 2}}
+FAULTY_BASIS = sweep.CustomBasis(lambda x, M: x[:, :M], sample=lambda rng, n: 1 / 0)
 
 
 def table(rows=300, columns=4, groups=0, scale=1.0, **keys):
@@ -81,6 +82,7 @@ def limit_memory(monkeypatch):
         ({"type": "circle", "kernel": "rbf", "target": "x"}, [3, 600], "falls below"),
         ({"type": "circle", "kernel": "ntk", "depth": 2, "target": "x"}, [3, 3000], "no closed form"),
         ({"type": "sphere", "dim": 3, "kernel": "sigmoid", "target": {"power": 1}}, 7, "not positive semi-definite"),
+        ({"type": "custom", "basis": FAULTY_BASIS, "target": "x", **POWER}, 3, "raised ZeroDivisionError"),
         ({"type": "hermite", "target": "x", **POWER}, [3, 2049], "allows M up to 2048"),
     ],
 )
@@ -115,6 +117,7 @@ def test_plan_refuses_jobs_that_are_too_small():
         (table(300, 200, features="random", lengthscale=[10, 20]), [100, 500]),
         (table(2000, 100, kernel="linear", holdout=0), [10, 5000]),
         (table(100_000, 2), 4),
+        (table(kernel="custom", function=lambda X, Z, weights=np.ones(10**6): weights[0] * X @ Z.T), 4),  # noqa: B008
         ({"type": "tntk", "target": {"power": 1, "modes": 16384}}, 10),
         ({"type": "tntk", "target": "abs(x - 1)"}, 3000),
     ],
@@ -151,6 +154,15 @@ def test_the_memory_of_solving_is_covered(kernel, grid):
         tracemalloc.stop()
     # The allowance for small arrays would hide an estimate that is too low at these sizes.
     assert peak <= sweep.plan(given).task_bytes - WORKER_BYTES - 0.9 * SMALL_ARRAYS_BYTES
+
+
+def test_the_inputs_of_your_own_basis_are_counted():
+    def task_bytes(width):
+        basis = sweep.CustomBasis(lambda x, M: x[:, :M], sample=lambda rng, n: rng.standard_normal((n, width)))
+        kernel = {"type": "custom", "basis": basis, "target": {"coefficients": [1]}, **POWER}
+        return planning.plan_layout(layout_of(workflow(kernel, N=1000))).task_bytes
+
+    assert task_bytes(5000) - task_bytes(10) > 8 * 1000 * 5000
 
 
 def refusal(given, workers=1):

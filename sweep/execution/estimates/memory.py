@@ -6,9 +6,12 @@ from math import prod
 import numpy as np
 
 from sweep.bounds.trials import PART_VALUES
+from sweep.execution import problem_task
 from sweep.execution.estimates.catalogue import kernel_costs, table_specs
 from sweep.execution.tiling import Tiling
 from sweep.store.layout import Layout
+from sweep.workflow.kernel_function import KernelFunction
+from sweep.workflow.kernel_spec import KernelSpec
 
 MEGABYTE = 2**20
 WORKER_BYTES, DRIVER_BYTES, TABLE_READER_BYTES = 150 * MEGABYTE, 180 * MEGABYTE, 90 * MEGABYTE
@@ -25,7 +28,6 @@ GROUP_VALUES = 24
 """The further values that a batch holds for each cell and group, as it turns sums of errors into means."""
 SUMMARY_ARRAYS = 30
 """The arrays that judging one part of a summary's trials takes."""
-PROBLEM_TASK_VALUES = 2**21
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,15 @@ def packed_bytes(layout: Layout) -> float:
     specs = table_specs(workflow).values()
     splits = {(spec.table, spec.holdout, spec.standardize) for spec in specs}
     values += sum(4 * len(table.labels) for table, *_ in splits)
-    return 8 * values + sum(table.inputs.nbytes for table in {spec.table for spec in specs})
+    code = sum(map(_code_bytes, workflow.kernels.values()))
+    return 8 * values + code + sum(table.inputs.nbytes for table in {spec.table for spec in specs})
+
+
+def _code_bytes(spec: KernelSpec) -> int:
+    """A user's definitions, with the arrays that they reach, as a pickle and again once that is loaded."""
+    definitions = [leaf.function for leaf in spec.leaves] if isinstance(spec, KernelFunction) else []
+    definitions.append(getattr(spec, "basis", None))
+    return sum(2 * len(code.payload) for code in definitions if code and code.payload)
 
 
 def _kept_bytes(layout: Layout) -> tuple[float, float, float]:
@@ -103,7 +113,7 @@ def _problem_values(layout: Layout) -> float:
     """The eigenvalues and coefficients of a problem task's ranks, and their certified limits at each N."""
     sizes, chunk = layout.sizes, layout.chunks["M"]
     longest = max(sizes["mode"], sizes["N"])
-    ranks = min(sizes["M"], max(chunk, PROBLEM_TASK_VALUES // longest))
+    ranks = min(sizes["M"], max(chunk, problem_task.TASK_VALUES // longest))
     return ranks * (4 * sizes["mode"] + 16 * sizes["N"])
 
 

@@ -8,20 +8,23 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.execution.estimates.kernel import KernelCosts, function_rank, nested_seconds, solver_values, sum_over_sizes
+from sweep.problems.custom import basis_size
+from sweep.problems.custom_inputs import SAMPLED_AT_ONCE
 from sweep.problems.harmonic import TABULATED_MODES
 from sweep.risk import costs
 from sweep.workflow.kernel_spec import MAX_TARGET_MODES, Series
+from sweep.workflow.mercer_kernels import MAX_GAUSSIAN_DIM
 
 HARMONIC_TYPES = ("tntk", "legendre", "fourier", "circle")
 """Their Gram matrices can come from trigonometric moments, in a time for each input that does not grow with M."""
 MODE_SECONDS = {"sphere": 6e-9, "hypercube": 3e-9, "hermite": 5e-9, "gaussian": 1e-9, "custom": 2e-8}
 """The time to evaluate one mode at one input."""
-DRAW_SECONDS = {"hypercube": 3e-9}
-NORMAL_SECONDS = 2e-8
-"""The time to draw one coordinate, for any type that DRAW_SECONDS does not list."""
+SIGN_SECONDS, NORMAL_SECONDS = 3e-9, 2e-8
+"""The time to draw one coordinate of an input."""
 RIDGELESS = 1e-12
 """Below this ridge, a nearly singular sample takes the stable route."""
 LEAST_BLOCK_ROWS = 256
+"""The fewest inputs that are read at once, however many modes each has."""
 NODES_PER_MODE = 26
 """The most nodes of a quadrature rule for each mode."""
 BREAK_NODES = 2**14
@@ -39,8 +42,7 @@ class MercerCosts(KernelCosts):
 
     @classmethod
     def of(cls, spec: Any) -> Self:
-        dim = getattr(spec, "dim", 1) or MAX_TARGET_MODES * 2
-        functions = 2.0 ** min(dim, 63) if spec.type == "hypercube" else dim if spec.type == "gaussian" else inf
+        dim, functions = _basis_size(spec)
         limit = functions
         if spec.spectrum and spec.spectrum.values:
             limit = min(limit, len(spec.spectrum.values))
@@ -93,7 +95,8 @@ class MercerCosts(KernelCosts):
         modes, size = self.modes(ranks), int(sizes[-1])
         top = int(modes[-1])
         # The stable route reads 2M inputs at a time, and holds them three times over.
-        inputs = 3 * self._width(top) * min(size, max(LEAST_BLOCK_ROWS, 2 * top))
+        rows = min(size, max(LEAST_BLOCK_ROWS, 2 * top)) + (SAMPLED_AT_ONCE if self.type == "custom" else 0)
+        inputs = 3 * self._width(top) * rows
         by_moments = self.is_harmonic and costs.prefers_moments(top, size, top, size < top / 4)
         sums = 10 * top**2 if by_moments else 3 * top**2 + 5 * top * min(top, size)
         return max(solver_values(modes, size), sums + max(inputs, self._block_values(top)))
@@ -113,7 +116,7 @@ class MercerCosts(KernelCosts):
         """The time to draw one input and find its modes and label, beyond what `costs.gram_seconds` allows."""
         if self.is_harmonic:
             return 4e-8 if self.target_modes >= TABULATED_MODES else 2 * costs.ELEMENT * self.target_modes
-        drawing = DRAW_SECONDS.get(self.type, NORMAL_SECONDS) * self._width(rank)
+        drawing = (SIGN_SECONDS if self.type == "hypercube" else NORMAL_SECONDS) * self._width(rank)
         return drawing + MODE_SECONDS[self.type] * (rank + self.target_modes)
 
     def _steady_size(self, modes: Array) -> Array:
@@ -121,3 +124,17 @@ class MercerCosts(KernelCosts):
         if self.dim > 1:
             return np.zeros_like(modes)
         return np.maximum(2 * modes, modes**2 // 40) if self.type in ("legendre", "hermite") else 2 * modes
+
+
+def _basis_size(spec: Any) -> tuple[int, float]:
+    """The most numbers in one input, and the number of functions in the basis."""
+    match spec.type:
+        case "gaussian":
+            return spec.dim or MAX_GAUSSIAN_DIM, spec.dim or inf
+        case "hypercube":
+            return spec.dim, 2.0 ** min(spec.dim, 63)
+        case "sphere" | "hermite":
+            return spec.dim, inf
+        case "custom" if spec.basis.payload is not None:
+            return basis_size(spec.basis)
+    return 1, inf
