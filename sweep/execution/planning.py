@@ -2,9 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from math import ceil, prod
 
-import numpy as np
 from dask.system import CPU_COUNT
 
 from sweep.errors import InputError
@@ -12,6 +10,7 @@ from sweep.execution import summary_task
 from sweep.execution.estimates.catalogue import table_specs, with_table_groups
 from sweep.execution.estimates.duration import driver_seconds, worker_seconds
 from sweep.execution.estimates.memory import estimate_memory
+from sweep.execution.estimates.store_size import store_bytes, store_files
 from sweep.execution.memory_checks import require_job_memory, require_local_memory
 from sweep.execution.memory_limit import memory_limit
 from sweep.execution.tiling import choose_chunks, tiling_of
@@ -45,7 +44,7 @@ class Plan:
     def seconds(self) -> float:
         return self.driver_seconds + self.core_seconds / min(self.workers, self.tasks)
 
-    def require_memory(self, rank: int | None = None) -> None:
+    def require_memory(self) -> None:
         """Refuse a sweep whose driver and workers would not fit on this machine together."""
         require_local_memory(self._layout, self.workers)
 
@@ -69,9 +68,8 @@ def plan_layout(layout: Layout, workers: int | None = None, labels: Collection[s
     for label, spec in table_specs(running.workflow).items():
         check_table_limits(label, spec, workflow.grid.M, workflow.seed)
 
-    trial_tasks = sizes["kernel"] * prod(ceil(sizes[axis] / getattr(tiling, axis)) for axis in ("M", "N", "trial"))
+    trial_tasks = sizes["kernel"] * tiling.task_count(layout)
     tasks = trial_tasks + sizes["kernel"] * (1 + layout.chunk_count(summary_task.AXES))
-    files, store_bytes = _store_size(layout)
     memory, available = estimate_memory(running, tiling), memory_limit()
     on_batch_jobs = workers is None and workflow.cluster is not None
     if workers is None and workflow.cluster:
@@ -82,25 +80,15 @@ def plan_layout(layout: Layout, workers: int | None = None, labels: Collection[s
     return Plan(
         cells=workflow.cells,
         tasks=tasks,
-        files=files,
-        store_bytes=store_bytes,
+        files=store_files(layout),
+        store_bytes=store_bytes(layout),
         task_bytes=memory.worker_bytes,
         driver_bytes=memory.driver_bytes,
         driver_seconds=driver_seconds(running),
-        core_seconds=worker_seconds(layout, tasks, files),
+        core_seconds=worker_seconds(layout, tiling.task_count(layout)),
         workers=workers,
         _layout=running,
     )
-
-
-def _store_size(layout: Layout) -> tuple[int, int]:
-    """The store's files, and its bytes before compression."""
-    files, store_bytes = 2.0 * len(layout.sizes), 0.0
-    for name, variable in layout.variables.items():
-        share = len(layout.bounds_in(name)) / layout.sizes["bound"] if "bound" in variable.dims else 1
-        files += 1 + share * layout.chunk_count(variable.dims)
-        store_bytes += share * prod(layout.shape(variable.dims)) * np.dtype(variable.dtype).itemsize
-    return round(files), round(store_bytes)
 
 
 def plan(workflow: WorkflowSource, workers: int | None = None) -> Plan:
@@ -112,7 +100,7 @@ def plan(workflow: WorkflowSource, workers: int | None = None) -> Plan:
     estimate = plan_layout(Layout.fresh(checked, choose_chunks(checked)), workers)
     cluster = None if workers else checked.cluster
     if cluster is None:
-        estimate.require_memory(checked.grid.M[-1])
+        estimate.require_memory()
     for label, spec in checked.kernels.items():
         check_kernel(label, spec, checked.grid.M, checked.seed)
     if cluster is not None:

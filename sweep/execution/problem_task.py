@@ -6,6 +6,7 @@ import numpy as np
 
 from sweep.arrays import Array, spans
 from sweep.bounds.concentration import concentration
+from sweep.execution.estimates.duration import problem_seconds
 from sweep.execution.same_features import require_same_features
 from sweep.execution.task import Task
 from sweep.problems.problem import Kernel, nested_groups
@@ -14,7 +15,6 @@ from sweep.store.integrity import lacks_chunks
 from sweep.store.layout import Layout
 from sweep.store.variables import PROBLEM_VARIABLES
 
-SECONDS = 0.05
 TASK_VALUES = 2**21
 
 
@@ -56,6 +56,8 @@ class ProblemTask(Task):
 def problem_tasks(layout: Layout, kernels: list[int]) -> Iterator[ProblemTask]:
     sizes, chunk = layout.sizes, layout.chunks["M"]
     step = chunk * max(1, TASK_VALUES // (chunk * max(sizes["mode"], sizes["N"])))
+    blocks = spans(sizes["M"], step)
+    seconds = problem_seconds(layout) / len(blocks)
     for kernel in kernels:
-        for m in spans(sizes["M"], step):
-            yield ProblemTask(kernel, {"M": m}, SECONDS)
+        for m in blocks:
+            yield ProblemTask(kernel, {"M": m}, seconds)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from math import prod
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from sweep.arrays import Array, blocks
 from sweep.bounds.registry import BOUNDS
 from sweep.bounds.setting import COMPONENTS, Setting
 from sweep.bounds.trials import Trials, in_parts, limits_of
+from sweep.execution.estimates.duration import summary_seconds
 from sweep.execution.task import Task
 from sweep.problems.problem import Kernel
 from sweep.store.arrays import Region, Store
@@ -19,7 +19,6 @@ from sweep.store.layout import Layout
 from sweep.store.variables import MARKERS, SUMMARY_VARIABLES, VARIABLES, for_bounds
 
 AXES = ("M", "N", "ridge", "noise_var")
-SECONDS_PER_VALUE = 6e-8
 
 
 class SummaryTask(Task):
@@ -97,7 +96,7 @@ def _summarise(layout: Layout, setting: Setting) -> dict[str, Array]:
 
 
 def summary_tasks(layout: Layout, kernels: list[int]) -> Iterator[SummaryTask]:
+    seconds = summary_seconds(layout) / layout.chunk_count(AXES)
     for kernel in kernels:
         for block in blocks(layout.shape(AXES), layout.chunk_shape(AXES)):
-            values = layout.workflow.trials * prod(span.stop - span.start for span in block)
-            yield SummaryTask(kernel, dict(zip(AXES, block, strict=True)), values * SECONDS_PER_VALUE)
+            yield SummaryTask(kernel, dict(zip(AXES, block, strict=True)), seconds)

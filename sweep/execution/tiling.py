@@ -57,6 +57,10 @@ class Tiling:
     N: int
     trial: int
 
+    def task_count(self, layout: Layout) -> int:
+        """How many trial tasks each kernel has."""
+        return prod(ceil(layout.sizes[axis] / getattr(self, axis)) for axis in ("M", "N", "trial"))
+
 
 def choose_tiling(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int], unit: Tiling) -> Tiling:
     """Tasks in whole `unit`s, as wide over M and N as time and memory allow, since work is shared along both."""

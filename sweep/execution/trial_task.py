@@ -7,6 +7,7 @@ import numpy as np
 
 from sweep.arrays import Array, spans
 from sweep.cell_status import Status
+from sweep.execution.estimates.duration import trial_overhead_seconds
 from sweep.execution.same_features import require_same_features
 from sweep.execution.task import Task
 from sweep.execution.tiling import tiling_of, trial_seconds
@@ -94,10 +95,12 @@ def _destinations(results: dict[str, Array], layout: Layout, solution: "Solution
 def trial_tasks(layout: Layout, kernels: list[int]) -> Iterator[TrialTask]:
     """Early trials first, so that a running sweep soon shows every cell, and within them the costliest blocks."""
     tiling, sizes = tiling_of(layout), layout.sizes
+    overhead = trial_overhead_seconds(layout, tiling.task_count(layout)) / tiling.task_count(layout)
     for first in range(0, sizes["trial"], tiling.trial):
         trial = slice(first, min(first + tiling.trial, sizes["trial"]))
         for m in reversed(spans(sizes["M"], tiling.M)):
             for n in reversed(spans(sizes["N"], tiling.N)):
-                seconds = trial_seconds(layout.workflow, layout.axes["M"][m], layout.axes["N"][n])
+                one_trial = trial_seconds(layout.workflow, layout.axes["M"][m], layout.axes["N"][n])
+                seconds = one_trial * (trial.stop - trial.start) + overhead
                 for kernel in kernels:
-                    yield TrialTask(kernel, {"M": m, "N": n, "trial": trial}, seconds * (trial.stop - trial.start))
+                    yield TrialTask(kernel, {"M": m, "N": n, "trial": trial}, seconds)

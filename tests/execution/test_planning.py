@@ -13,6 +13,7 @@ from benchmarks.workloads import WORKLOADS
 from sweep.execution import memory_checks, planning
 from sweep.execution.estimates.memory import SMALL_ARRAYS_BYTES, WORKER_BYTES, packed_bytes
 from sweep.execution.on_worker import pack
+from sweep.execution.stages import stages
 from sweep.execution.tiling import Tiling, choose_chunks, tiling_of, trial_seconds
 from sweep.problems import table_checks, table_features
 from sweep.problems.catalogue import build_kernel
@@ -240,3 +241,9 @@ def test_groups_count_towards_the_store():
 )
 def test_the_headline_grids_keep_their_tiling(name, tiling):
     assert tiling_of(layout_of(WORKLOADS[name])) == tiling
+
+
+def test_the_tasks_of_the_progress_bar_add_up_to_the_plan():
+    given = workflow(noise_var=np.linspace(0, 1, 400))
+    seconds = sum(task.seconds for stage in stages(layout_of(given), ["k"]) for task in stage)
+    assert seconds == pytest.approx(sweep.plan(given).core_seconds)

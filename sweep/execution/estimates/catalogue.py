@@ -1,5 +1,6 @@
 """From a workflow's kernels to their costs."""
 
+import weakref
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,8 @@ from sweep.execution.estimates.kernel import KernelCosts
 from sweep.execution.estimates.mercer import MercerCosts
 from sweep.store.layout import Layout
 from sweep.workflow.schema import Workflow
+
+_COSTS: dict[int, Counter[KernelCosts]] = {}
 
 
 def table_specs(workflow: Workflow) -> dict[str, Any]:
@@ -18,6 +21,14 @@ def table_specs(workflow: Workflow) -> dict[str, Any]:
 
 def kernel_costs(workflow: Workflow) -> Counter[KernelCosts]:
     """The costs of the workflow's kernels, and how many kernels have each."""
+    # Each block of each kernel's tasks asks for these. A workflow never changes, but it cannot be hashed.
+    if id(workflow) not in _COSTS:
+        _COSTS[id(workflow)] = _count_costs(workflow)
+        weakref.finalize(workflow, _COSTS.pop, id(workflow))
+    return _COSTS[id(workflow)]
+
+
+def _count_costs(workflow: Workflow) -> Counter[KernelCosts]:
     found: list[KernelCosts] = [MercerCosts.of(spec) for spec in workflow.kernels.values() if spec.type != "table"]
     if tables := table_specs(workflow):
         # This imports SciPy, without which a sweep of other kernels starts sooner.
@@ -29,11 +40,11 @@ def kernel_costs(workflow: Workflow) -> Counter[KernelCosts]:
 
 def group_names(workflow: Workflow) -> list[str]:
     """The groups of all the workflow's tables."""
-    if not (grouped := [spec for spec in table_specs(workflow).values() if spec.has_groups]):
+    if not (grouped := {spec.table for spec in table_specs(workflow).values() if spec.has_groups}):
         return []
     from sweep.execution.estimates.table import group_rows
 
-    return sorted({name for spec in grouped for name in group_rows(spec.table)})
+    return sorted({name for table in grouped for name in group_rows(table)})
 
 
 def with_table_groups(layout: Layout) -> Layout:

@@ -5,9 +5,10 @@ from math import prod
 import numpy as np
 
 from sweep.execution.estimates.catalogue import kernel_costs, table_specs
-from sweep.execution.estimates.memory import values_per_cell
+from sweep.execution.estimates.store_size import chunk_files, values_per_cell
 from sweep.execution.tiling import trial_seconds
 from sweep.store.layout import Layout
+from sweep.store.variables import PROBLEM_VARIABLES, SUMMARY_VARIABLES, TRIAL_VARIABLES
 
 START_SECONDS = 2.0
 TASK_SECONDS = 0.02
@@ -31,17 +32,39 @@ def driver_seconds(layout: Layout) -> float:
     return START_SECONDS + reading + building
 
 
-def worker_seconds(layout: Layout, tasks: int, files: int) -> float:
-    """The time of all tasks together."""
-    workflow, sizes = layout.workflow, layout.sizes
-    grid, ranks = workflow.grid, np.array(workflow.grid.M)
-    settings = prod(layout.shape(("M", "N", "ridge")))
-    seconds = sizes["kernel"] * sizes["trial"] * trial_seconds(workflow, grid.M, grid.N)
-    for kernel, count in kernel_costs(workflow).items():
-        modes = float(np.minimum(ranks, kernel.rank_limit).mean())
-        # The ranks of a dense grid share most of their work.
-        checks = CELL_MODE_SECONDS * sizes["trial"] * settings * min(modes, 8 * ranks[-1] / len(ranks))
-        seconds += count * (kernel.problem_seconds(ranks, np.array(grid.N)) + checks)
-    seconds += workflow.cells * (RESULT_SECONDS * values_per_cell(layout) + SUMMARY_VALUE_SECONDS * sizes["noise_var"])
-    seconds += SUMMARY_MODE_SECONDS * sizes["kernel"] * settings * layout.chunk_count(("noise_var",)) * ranks.mean()
-    return float(seconds + TASK_SECONDS * tasks + FILE_SECONDS * files)
+def problem_seconds(layout: Layout) -> float:
+    """The time of one kernel's problem tasks, as a mean over the kernels."""
+    grid = layout.workflow.grid
+    ranks, sizes = np.array(grid.M), np.array(grid.N)
+    kernels = kernel_costs(layout.workflow).items()
+    limits = sum(count * kernel.problem_seconds(ranks, sizes) for kernel, count in kernels)
+    return TASK_SECONDS + (limits + FILE_SECONDS * chunk_files(layout, PROBLEM_VARIABLES)) / layout.sizes["kernel"]
+
+
+def trial_overhead_seconds(layout: Layout, tasks: int) -> float:
+    """The time that one kernel's trial `tasks` take beyond `trial_seconds`, as a mean over the kernels."""
+    ranks, kernels = np.array(layout.workflow.grid.M), kernel_costs(layout.workflow).items()
+    # The ranks of a dense grid share most of their work.
+    most_modes = 8 * ranks[-1] / len(ranks)
+    modes = sum(count * min(np.minimum(ranks, kernel.rank_limit).mean(), most_modes) for kernel, count in kernels)
+    for_each_cell = RESULT_SECONDS * values_per_cell(layout) + CELL_MODE_SECONDS * modes / layout.sizes["kernel"]
+    writing = FILE_SECONDS * chunk_files(layout, TRIAL_VARIABLES) / layout.sizes["kernel"]
+    return float(prod(layout.shape(("M", "N", "ridge", "trial"))) * for_each_cell + writing + TASK_SECONDS * tasks)
+
+
+def summary_seconds(layout: Layout) -> float:
+    """The time of one kernel's summary tasks."""
+    sizes = layout.sizes
+    judging = SUMMARY_VALUE_SECONDS * sizes["trial"] * sizes["noise_var"]
+    summing = SUMMARY_MODE_SECONDS * layout.chunk_count(("noise_var",)) * np.mean(layout.workflow.grid.M)
+    writing = FILE_SECONDS * chunk_files(layout, SUMMARY_VARIABLES) / sizes["kernel"]
+    tasks = layout.chunk_count(("M", "N", "ridge", "noise_var"))
+    return float(prod(layout.shape(("M", "N", "ridge"))) * (judging + summing) + writing + TASK_SECONDS * tasks)
+
+
+def worker_seconds(layout: Layout, trial_tasks: int) -> float:
+    """The time of all tasks together, where each kernel has this many trial tasks."""
+    workflow = layout.workflow
+    solving = workflow.trials * trial_seconds(workflow, workflow.grid.M, workflow.grid.N)
+    overhead = trial_overhead_seconds(layout, trial_tasks)
+    return layout.sizes["kernel"] * (problem_seconds(layout) + solving + overhead + summary_seconds(layout))

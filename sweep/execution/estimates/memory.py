@@ -8,13 +8,14 @@ import numpy as np
 from sweep.bounds.trials import PART_VALUES
 from sweep.execution import problem_task
 from sweep.execution.estimates.catalogue import kernel_costs, table_specs
+from sweep.execution.estimates.store_size import values_per_cell
 from sweep.execution.tiling import Tiling
 from sweep.store.layout import Layout
 from sweep.workflow.kernel_function import KernelFunction
 from sweep.workflow.kernel_spec import KernelSpec
 
 MEGABYTE = 2**20
-WORKER_BYTES, DRIVER_BYTES, TABLE_READER_BYTES = 150 * MEGABYTE, 180 * MEGABYTE, 90 * MEGABYTE
+WORKER_BYTES, DRIVER_BYTES, TABLE_READER_BYTES = 140 * MEGABYTE, 180 * MEGABYTE, 90 * MEGABYTE
 """Python and its libraries."""
 SMALL_ARRAYS_BYTES = 90 * MEGABYTE
 """The blocks and batches whose size does not depend on the sweep."""
@@ -101,12 +102,6 @@ def _result_values(layout: Layout, tiling: Tiling) -> float:
     if grid.N[0] < grid.M[-1]:
         by_ridge += 3 * grid.M[-1] * min(samples * sizes["ridge"], 2**16 // grid.N[0])
     return cells * (RESULT_COPIES * values_per_cell(layout) + GROUP_VALUES * sizes["group"]) + by_ridge
-
-
-def values_per_cell(layout: Layout) -> int:
-    """How many values a trial stores for each (M, N, ridge)."""
-    by_cell = (variable for variable in layout.variables.values() if {"ridge", "trial"} <= set(variable.dims))
-    return sum(layout.sizes["group"] if "group" in variable.dims else 1 for variable in by_cell)
 
 
 def _problem_values(layout: Layout) -> float:

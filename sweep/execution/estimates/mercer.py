@@ -8,6 +8,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.execution.estimates.kernel import KernelCosts, function_rank, nested_seconds, solver_values, sum_over_sizes
+from sweep.problems import signature
 from sweep.problems.custom import basis_size
 from sweep.problems.custom_inputs import SAMPLED_AT_ONCE
 from sweep.problems.harmonic import TABULATED_MODES
@@ -81,15 +82,20 @@ class MercerCosts(KernelCosts):
     def build_seconds(self, ranks: Array) -> float:
         top = self.modes(ranks)[-1]
         checking = 3 * self._nodes(top) * top * MODE_SECONDS["custom"] if self.type == "custom" else 0.0
-        return float(2e-3 + 2e-5 * top + checking)
+        signatures = np.sum(5e-4 + signature.INPUTS * (1e-8 * self.modes(ranks) + self._input_seconds(top)))
+        return float(2e-3 + 2e-5 * top + checking + signatures)
 
     def packed_values(self, ranks: Array) -> float:
         top = self.modes(ranks)[-1]
-        rule = 2 * (self._nodes(top) + BREAK_NODES) if self.is_harmonic or self.type == "custom" else 0
+        nodes = self._nodes(top) + (0 if self.target_modes else BREAK_NODES)
+        rule = 2 * nodes if self.is_harmonic or self.type == "custom" else 0
         return float(rule + 4 * max(top, self.target_modes) + MAX_TARGET_MODES)
 
     def build_values(self, ranks: Array) -> float:
-        return self._block_values(self.modes(ranks)[-1]) if self.type in ("custom", "hermite") else 0.0
+        top = int(self.modes(ranks)[-1])
+        # A signature takes every mode, and the target, at a few inputs.
+        evaluated = top if self.is_harmonic else max(top, self.target_modes)
+        return 4.0 * signature.INPUTS * (evaluated + self._width(top))
 
     def work_values(self, ranks: Array, sizes: Array, trials: int) -> float:
         modes, size = self.modes(ranks), int(sizes[-1])
