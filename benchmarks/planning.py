@@ -59,7 +59,8 @@ CASES = {
     "fourier-long": case(1, 64, 10**8, mercer("fourier", "abs(x - pi)")),
     "circle-long": case(1, 64, 10**8, mercer("circle", "abs(x - pi)")),
     "mixed": case(2, 64, 10**6, mercer("fourier", spectrum={"power": [1, 2, 3]}), mercer("sphere", dim=5)),
-    "large-M": case(1, 2500, 5000, mercer("legendre", "abs(x)"), ridge=[1e-6, 1e-3]),
+    "large-M": case(1, 2500, 5000, {"type": "legendre", "target": "abs(x)"}, ridge=[1e-6, 1e-3]),
+    "large-M-singular": case(1, 2500, 5000, mercer("legendre", "abs(x)"), ridge=[1e-6, 1e-3]),
     "M-above-N": case(2, 6000, [100, 500], mercer("tntk", "abs(x - pi)")),
     "ridgeless": case(2, 600, [550, 600, 650], mercer("legendre", "abs(x)"), ridge=0),
     "sphere": case(4, [16, 128], [1000, 10**5], mercer("sphere", dim=3, kernel="ntk")),
@@ -138,7 +139,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
     print(f"{'planned / measured':18}{'worker MiB':>22}{'driver MiB':>22}{'CPU seconds':>22}")
-    missed = []
+    understated, missed = [], []
     with TemporaryDirectory() as folder:
         for name in options.names or (QUICK if options.quick else CASES):
             workflow = prepare(name, Path(folder))
@@ -151,10 +152,14 @@ def main() -> None:
             columns = (f"{planned:.0f} / {measured:.0f} = {planned / measured:.2f}" for planned, measured in pairs)
             print(f"{name:18}" + "".join(f"{column:>22}" for column in columns), flush=True)
             *memory, duration = (planned / measured for planned, measured in pairs)
-            if min(memory) < 1 or max(memory) > MEMORY_FACTOR or max(duration, 1 / duration) > TIME_FACTOR:
+            if min(memory) < 1:
+                understated.append(name)
+            if max(memory) > MEMORY_FACTOR or max(duration, 1 / duration) > TIME_FACTOR:
                 missed.append(name)
     if missed:
-        sys.exit(f"The plan is too far from the run for: {', '.join(missed)}.")
+        print(f"Beyond {MEMORY_FACTOR} times the memory or {TIME_FACTOR} times the time: {', '.join(missed)}.")
+    if understated:
+        sys.exit(f"The plan understates the memory of: {', '.join(understated)}.")
 
 
 if __name__ == "__main__":

@@ -12,12 +12,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask
-from dask.utils import format_bytes, parse_bytes
 from distributed import Client, Security
 
 from sweep.errors import InputError
 from sweep.execution.forkserver import THREAD_LIMITS
 from sweep.execution.jobs import Jobs
+from sweep.execution.memory_checks import require_job_memory
 from sweep.execution.queues import QUEUES
 from sweep.execution.security import PrivateWorker, private_cluster
 from sweep.store.faults import explained
@@ -128,10 +128,5 @@ def _job_options(settings: Cluster, key_arguments: list[str]) -> dict[str, Any]:
 
 
 def _job_memory(settings: Cluster, task_bytes: int) -> str:
-    needed = task_bytes * settings.cores
-    if settings.memory and parse_bytes(settings.memory) < needed:
-        raise InputError(
-            f"cluster.memory = {settings.memory!r} is below the {format_bytes(needed)} that {settings.cores} "
-            "worker(s) need. Raise it, or lower cluster.cores."
-        )
-    return settings.memory or str(max(MEMORY_MARGIN * needed, LEAST_WORKER_BYTES * settings.cores))
+    require_job_memory(settings, task_bytes)
+    return settings.memory or str(settings.cores * max(MEMORY_MARGIN * task_bytes, LEAST_WORKER_BYTES))
