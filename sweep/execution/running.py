@@ -92,7 +92,7 @@ def run_sweep(
 def _carry_out(work: Work, crew: Crew, progress: bool) -> None:
     location, layout = crew.location, work.layout
     for label in work.recomputed:
-        notice = f"Kernel {label!r} has other features here than in the store, so all its cells are recomputed."
+        notice = f"Kernel {label!r} differs here from the one in the store, so all its cells are recomputed."
         print(notice, file=sys.stderr)
     reset_kernels(location, map(layout.axes["kernel"].index, work.recomputed))
     if work.stored and work.publishes:

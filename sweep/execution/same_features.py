@@ -27,11 +27,10 @@ def with_signatures(layout: Layout, kernels: Mapping[str, Kernel], store: Store 
     signatures, changed = dict(layout.signatures), []
     for label, kernel in kernels.items():
         spec = layout.workflow.kernels[label]
-        if spec.restorable:
-            continue
-        present = _signatures_of(kernel)
+        # The text of a workflow is all that decides a built-in kernel, so it needs no signature.
+        present = {} if spec.restorable else _signatures_of(kernel)
         if store is None or _agrees_with_store(store, label, kernel, present):
-            signatures[label] = {**present, **layout.signatures.get(label, {})}
+            present = {**present, **layout.signatures.get(label, {})}
         elif spec.has_user_code:
             raise InputError(
                 f"This workflow would change stored results: the code of kernels.{label} gives other values than it "
@@ -39,8 +38,9 @@ def with_signatures(layout: Layout, kernels: Mapping[str, Kernel], store: Store 
                 "change, give the kernel a new label, or choose another store."
             )
         else:
-            signatures[label] = present
             changed.append(label)
+        if present:
+            signatures[label] = present
     return replace(layout, signatures=signatures), changed
 
 
@@ -66,9 +66,12 @@ def _agrees_with_store(store: Store, label: str, kernel: Kernel, present: Signat
     if label in layout.signatures:
         stored = layout.signatures[label]
         return all(signatures_agree(tuple(stored[rank]), tuple(present[rank])) for rank in stored)
-    if label not in layout.axes["kernel"]:
-        return True
-    # Format 1 recorded no signatures, so its spectra and tails are compared instead.
+    return label not in layout.axes["kernel"] or _has_same_spectra(store, label, kernel)
+
+
+def _has_same_spectra(store: Store, label: str, kernel: Kernel) -> bool:
+    """Compare a kernel that has no stored signature. This notices a target that another release projected badly."""
+    layout = store.layout
     position = layout.axes["kernel"].index(label)
     tails, eigenvalues = (store.read(name, {"kernel": position}) for name in ("tail", "eigenvalue"))
     for rank, tail, spectrum in zip(layout.axes["M"], tails, eigenvalues, strict=True):
@@ -76,7 +79,7 @@ def _agrees_with_store(store: Store, label: str, kernel: Kernel, present: Signat
         used = min(rank, problem.rank)
         found = np.array([problem.tails[used], problem.eigenvalues[:used].sum()])
         floors = TAIL_FLOOR * np.array([problem.norm_squared, 0])
-        # A rank that is still pending has NaN here, which differs from nothing.
-        if (np.abs([tail, np.nansum(spectrum) or np.nan] - found) > RELATIVE * found + floors).any():
+        # A rank that is pending or lost has NaN here, which differs from nothing.
+        if (np.abs([tail, spectrum[:used].sum()] - found) > RELATIVE * found + floors).any():
             return False
     return True

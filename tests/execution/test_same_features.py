@@ -1,5 +1,6 @@
 """One store never mixes cells that came from different features."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from sweep.store.arrays import Store
 from sweep.store.location import Location
 from sweep.store.publishing import publish
 from tests.faults import sabotage, snapshot
+from tests.store.test_format_1 import FIXTURE, written
 from tests.support import workflow
 
 ROWS = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=["a", "b", "y"])
@@ -73,3 +75,10 @@ def test_a_table_whose_features_differ_here_is_recomputed_whole(run, tmp_path, c
     publish(store.location, replace(store.layout, signatures={"k": signatures}))
     assert_same_results(run(workflow(TABLE, trials=5), tmp_path), run(workflow(TABLE, trials=5)))
     assert "all its cells are recomputed" in capsys.readouterr().err
+
+
+def test_a_target_that_an_earlier_release_projected_otherwise_is_recomputed_whole(run, tmp_path):
+    store = Store(Location.of(shutil.copytree(FIXTURE, tmp_path / "old.zarr")), writable=True)
+    for name in ("tail", "bias"):
+        store.write(name, {"kernel": 0}, 0.9 * store.read(name, {"kernel": 0}))
+    assert_same_results(run(written([4, 20, 50]), store.location.url), run(written([4, 20, 50])))
