@@ -142,6 +142,7 @@ def table_kernel(spec: TableKernel, ranks: Sequence[int], seed: int) -> Kernel:
             finite=True,
             row_groups=population.row_groups(one, inside, outside),
             census=basis.census,
+            neglected=population.label_noise,
         )
         for one, basis in bases.items()
     }

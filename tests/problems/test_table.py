@@ -3,6 +3,7 @@
 import pickle
 from dataclasses import replace
 
+import mpmath
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +18,7 @@ import sweep
 from sweep.bounds.concentration import concentration
 from sweep.problems.catalogue import build_kernel
 from sweep.problems.feature_maps import feature_map
+from sweep.problems.table_rows import Rows
 from sweep.workflow.kernel_function import KernelFunction
 from sweep.workflow.schema import load_workflow
 
@@ -253,3 +255,23 @@ def test_cells_near_the_numerical_rank_do_not_depend_on_the_largest_m(run, featu
     assert alone.risk.sel(ridge=0).notnull().any()
     for name in ("risk", "holdout_error"):
         np.testing.assert_allclose(alone[name], beside[name], rtol=1e-6)
+
+
+def test_a_tail_taken_for_round_off_still_reaches_a_cell_that_magnifies_it(run):
+    """The first two training rows are nearly parallel, and the labels are within 1e-12 of a linear function."""
+    random = np.random.default_rng(0)
+    x, noise = random.normal(size=(30, 2)), 5e-13 * random.normal(size=30)
+    first, second = Rows(np.arange(30)).stream(0, 0)(2)
+    x[second], noise[[first, second]] = x[first] + [3e-5, -3e-5], [1e-12, -1e-12]
+    y = x @ [1.0, 0.5] + noise
+    kernel = {"type": "table", "data": {"x": x, "y": y}, "target": "y", "kernel": "linear"}
+    kernel |= {"holdout": 0, "standardize": False}
+    cube = run({"trials": 1, "grid": {"M": 2, "N": 2, "ridge": 0}, "kernels": {"k": kernel}})
+    with mpmath.workdps(50):
+        fit = mpmath.lu_solve(mpmath.matrix(x[[first, second]]), mpmath.matrix(y[[first, second]]))
+        expected = float(mpmath.norm(mpmath.matrix(x) * fit - mpmath.matrix(y)) ** 2 / 30)
+    assert cube["tail"].values.item() == 0 and expected > 1e-15
+    if cube.status.values.item() == sweep.Status.DONE:
+        assert cube.bias.values.item() == pytest.approx(expected, rel=1e-6, abs=1e-18 * np.mean(y**2))
+    else:
+        assert cube.status.values.item() == sweep.Status.UNRESOLVED
