@@ -7,8 +7,7 @@ import xarray as xr
 
 from sweep.arrays import Array
 from sweep.bounds.setting import Setting
-from sweep.cell_status import Status
-from sweep.store.cube import workflow_of
+from sweep.store.cube import layout_of, workflow_of
 from sweep.workflow.table import TableKernel
 
 RUN_AGAIN = "run the sweep again with `sweep run`"
@@ -41,7 +40,7 @@ def error_sources(cube: xr.Dataset) -> dict[str, Source]:
     for label in np.atleast_1d(cube.kernel.values):
         if not isinstance(spec := specs[label], TableKernel):
             sources[label] = Source.RISK
-        elif _is_stored(cube, label, spec, "unseen_bias"):
+        elif _is_stored(cube, label, "unseen_bias"):
             sources[label] = Source.UNSEEN
         else:
             sources[label] = Source.HOLDOUT if spec.holdout else Source.UNTRAINED
@@ -73,22 +72,16 @@ def group_rows(cube: xr.Dataset) -> str:
     """The rows on which groups are judged: "unseen", or "population" where the store has no other errors for them."""
     specs = workflow_of(cube).kernels
     stored = [
-        _is_stored(cube, label, spec, "unseen_group_bias")
+        _is_stored(cube, label, "unseen_group_bias")
         for label in np.atleast_1d(cube.kernel.values)
         if isinstance(spec := specs[label], TableKernel) and spec.has_groups
     ]
     return "unseen" if "unseen_group_bias" in cube and (any(stored) or not stored) else "population"
 
 
-def _is_stored(cube: xr.Dataset, label: str, spec: TableKernel, name: str) -> bool:
-    """Whether a table's finished cells have this variable. Only those at its first M and N are read."""
-    if name not in cube:
-        return False
-    if not spec.holdout and cube.N.values.min() >= spec.largest_sample:
-        return True
-    first = {"kernel": list(np.atleast_1d(cube.kernel.values)).index(label), "M": 0, "N": int(cube.N.values.argmin())}
-    status, values = (cube.variables[key].isel(first, missing_dims="ignore") for key in ("status", name))
-    return not (status == Status.DONE).any() or bool(values.notnull().any())
+def _is_stored(cube: xr.Dataset, label: str, name: str) -> bool:
+    """Whether all of a table's finished cells have this variable. A store that is still gaining it does not count."""
+    return name in cube and name not in layout_of(cube).unfinished.get(label, ())
 
 
 def with_sources(cube: xr.Dataset, sources: dict[str, Source]) -> xr.Dataset:

@@ -20,7 +20,7 @@ BoundOption = Annotated[
     list[str] | None, Option(metavar="NAME", help="A built-in bound, or your own as file.py:function. Repeatable.")
 ]
 ComponentOption = Annotated[
-    str | None, Option(metavar="NAME", help="What the bounds are for: risk, bias or variance. [default: risk]")
+    str | None, Option(metavar="NAME", help="risk, bias or variance. [default: risk; a table is ranked on unseen rows]")
 ]
 ANALYSIS_HELP = (
     "Print this instead: coverage, failures, tightest, decay, best-ridge, double-descent, fluctuation, spectrum or "
