@@ -32,10 +32,15 @@ def connect(workers: int | None = None, client: Client | str | None = None) -> I
         raise InputError("client must be an open, synchronous distributed.Client, or a scheduler's address.")
 
 
+class _RemoteClient(Client):
+    def __del__(self) -> None:
+        """Do nothing, since `connect` closes it. Dask's own hangs, then prints a traceback, if a TLS key was absent."""
+
+
 def _reach(address: str) -> Client:
     try:
         get_address_host_port(address, strict=False)
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        return _RemoteClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError):
         raise InputError(
             f"No Dask scheduler answers at {address!r}. Give the address that `dask scheduler` prints, "

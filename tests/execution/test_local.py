@@ -114,6 +114,13 @@ def test_a_client_without_the_key_is_refused_by_the_scheduler_and_every_worker(c
     asyncio.run(check_all([client.scheduler.address, *client.nthreads()]))
 
 
+def test_a_command_without_the_key_gets_one_message(client, command, tmp_path):
+    command("init", cwd=tmp_path)
+    result = command("run", "workflow.toml", "--scheduler", client.scheduler.address, cwd=tmp_path)
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 2 and "you have its key" in line
+
+
 def test_workers_that_cannot_start_are_reported(tmp_path, monkeypatch):
     monkeypatch.setattr(local, "QUIET_CONFIG", local.QUIET_CONFIG | {"distributed.worker.preload": ["no_such_module"]})
     with pytest.raises(sweep.RunError, match=r"No local worker can be started.*no_such_module"):

@@ -26,7 +26,10 @@ def test_prints_parameters_that_rebuild_its_predictions(command, client, frame, 
     new = frame[:5].iloc[:, ::-1].assign(**{"=name": names, "prediction": 0})
     new.to_csv(folder / "new.csv", index=False)
     arguments = "tune table.csv --target y --budget 4 --predict new.csv --out out.csv --plot search.svg --scheduler"
-    result = command(*arguments.split(), client.scheduler.address, cwd=folder)
+    tls = {"CA_FILE": client.security.tls_ca_file}
+    tls |= {"CLIENT__CERT": client.security.tls_client_cert, "CLIENT__KEY": client.security.tls_client_key}
+    key = {f"DASK_DISTRIBUTED__COMM__TLS__{name}": text for name, text in tls.items()}
+    result = command(*arguments.split(), client.scheduler.address, cwd=folder, env=os.environ | key)
     assert result.returncode == 0, result.stderr
     rebuilt = eval(result.stdout.splitlines()[0], {"sweep": sweep}).fit(frame.drop(columns="y"), frame.y)
     written = pd.read_csv(folder / "out.csv")
