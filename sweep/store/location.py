@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -42,6 +43,7 @@ class Location:
                 "The store must be a path or s3://BUCKET/PREFIX, with none of * ? [ ] # @ : after the s3://. "
                 "Put credentials in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and a server in AWS_ENDPOINT_URL."
             )
+        _forget_old_connections(frozenset(item for item in os.environ.items() if item[0].startswith("AWS_")))
         return cls(text.rstrip("/"))
 
     def __str__(self) -> str:
@@ -153,6 +155,12 @@ class Location:
         # When it deletes many keys at once, s3fs does not report those that the server refused.
         if found and self._files_under(path):
             raise StoreError(f"Cannot delete files in {self}. Give these credentials the s3:DeleteObject permission.")
+
+
+@lru_cache(maxsize=1)
+def _forget_old_connections(settings: frozenset[tuple[str, str]]) -> None:
+    """fsspec keeps each connection with the credentials that it began with. This runs when the `settings` change."""
+    fsspec.get_filesystem_class("s3").clear_instance_cache()
 
 
 def sync_folder(folder: Path) -> None:

@@ -152,3 +152,19 @@ def test_a_policy_that_denies_deleting_is_named_and_blocks_nobody_later(s3, comm
     files.call_s3("delete_bucket_policy", Bucket="guarded")
     assert command(*arguments, env=environment).returncode == 0
     assert not [path for path in files.ls("guarded/cube") if path.endswith(".lock")]
+
+
+def test_a_second_run_in_one_process_uses_the_present_credentials(s3, tmp_path):
+    script = f"""
+import os, sweep
+os.environ["AWS_ACCESS_KEY_ID"] = os.environ["AWS_SECRET_ACCESS_KEY"] = ""
+try:
+    sweep.run("w.toml", "s3://bucket/again", workers=1)
+except sweep.InputError as error:
+    print(error)
+os.environ.update(AWS_ACCESS_KEY_ID={KEY!r}, AWS_SECRET_ACCESS_KEY={SECRET!r})
+print(int(sweep.run("w.toml", "s3://bucket/again", workers=1).risk.count()))
+"""
+    (tmp_path / "w.toml").write_text(WORKFLOW.format(2))
+    result = subprocess.run([sys.executable, "-c", script], env=s3[0], cwd=tmp_path, capture_output=True, text=True)
+    assert "no credentials" in result.stdout and result.stdout.endswith("\n4\n"), result.stderr
