@@ -13,7 +13,7 @@ from moto.server import ThreadedMotoServer
 
 import sweep
 from sweep.analysis import exporting, rows
-from tests.store.test_format_1 import FIXTURE
+from tests.store.test_formats import FIXTURE
 from tests.support import workflow
 
 READERS = {".parquet": pd.read_parquet, ".csv": partial(pd.read_csv, engine="pyarrow")}

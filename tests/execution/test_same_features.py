@@ -13,7 +13,7 @@ from sweep.store.arrays import Store
 from sweep.store.location import Location
 from sweep.store.publishing import publish
 from tests.faults import sabotage, snapshot
-from tests.store.test_format_1 import FIXTURE, written
+from tests.store.test_formats import FIXTURE, written
 from tests.support import workflow
 
 ROWS = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=["a", "b", "y"])

@@ -18,7 +18,7 @@ from benchmarks.kills import assert_same_results
 from sweep.risk.accuracy import TRAIN_FLOOR
 from sweep.store.cube import as_cube
 from tests.store.interruption import client_in_process, killed_after, run_until
-from tests.store.test_format_1 import FIXTURE, KERNELS, TABLE
+from tests.store.test_formats import FIXTURE, KERNELS, TABLE
 
 HISTORIES = int(os.environ.get("SWEEP_HISTORIES", "9"))
 STEPS = 7

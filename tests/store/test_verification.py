@@ -7,7 +7,7 @@ import pytest
 import sweep
 from benchmarks.kills import assert_same_results
 from tests.faults import snapshot, workflow
-from tests.store.test_format_1 import TABLE
+from tests.store.test_formats import TABLE
 
 WORKFLOW = workflow("ab", M=[1, 9, 40], N=[1, 20], ridge=[0, 0.1], noise_var=[0, 0.1, 0.2, 0.3, 0.4])
 

@@ -1,4 +1,4 @@
-"""A store as the first release wrote it. Never regenerate the fixture: every later release must open it, whole."""
+"""Stores as earlier releases wrote them. Never regenerate a fixture: every later release must open it, whole."""
 
 import shutil
 import warnings
@@ -17,6 +17,7 @@ from tests.faults import snapshot
 from tests.support import workflow
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format_1.zarr"
+FIXTURE_2 = FIXTURE.with_name("format_2.zarr")
 X = np.arange(40.0)
 TABLE = pd.DataFrame({"a": X % 7, "b": X % 11, "site": np.where(X < 12, "north", "south"), "y": X % 5 + X % 7})
 KERNELS = {
@@ -26,7 +27,7 @@ KERNELS = {
 
 
 def written(sizes):
-    """The fixture ran N = [20, 50], and then grew by N = 4."""
+    """Each fixture ran N = [20, 50], and then grew by N = 4."""
     return workflow(kernels=KERNELS, M=[2, 20], N=sizes, ridge=[0, 1e-3], trials=3)
 
 
@@ -72,3 +73,12 @@ def test_a_table_that_the_workflow_has_dropped_keeps_its_results(store, run):
     xr.testing.assert_allclose(cube[names], before, rtol=1e-6)
     assert cube.unseen_error.isnull().all() and sweep.verify(store) == []
     assert_same_results(run(written([4, 20, 50]), store), run(written([4, 20, 50])))
+
+
+def test_format_2_opens_whole_and_grows(run, tmp_path):
+    store = shutil.copytree(FIXTURE_2, tmp_path / "old.zarr")
+    assert sweep.verify(store) == []
+    old = sweep.open(store)
+    assert_same_results(old, run(written([4, 20, 50]))[list(old)].sel(bound=old.bound))
+    larger = written([4, 10, 20, 50]) | {"trials": 4}
+    assert_same_results(run(larger, store), run(larger))
