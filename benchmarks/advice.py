@@ -16,7 +16,7 @@ from sklearn.datasets import load_diabetes
 from sklearn.model_selection import train_test_split
 
 import sweep
-from sweep.execution.clusters import local_client
+from sweep.execution.cluster.connection import local_client
 
 R_TABLES = {
     "concrete": ("modeldata", "compressive_strength", []),

@@ -10,10 +10,10 @@ from timeit import repeat
 import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 
-from sweep.problems.catalogue import build_kernel
-from sweep.problems.kernel_functions import kernel_matrix
-from sweep.workflow.kernel_function import KernelFunction
-from sweep.workflow.kernels import parse_kernels
+from sweep.kernels.base import Kernel
+from sweep.kernels.matrices import kernel_matrix
+from sweep.problems.catalogue import build_problems
+from sweep.workflow.labels import parse_kernels
 
 KERNELS = {
     "circle, Matérn": {"type": "circle", "kernel": "matern"},
@@ -33,10 +33,10 @@ def main() -> None:
     print(f"{'kernel':24}{'M':>7}{'build ms':>10}{'ns a value':>12}{'peak bytes a value':>20}")
     for label, table in KERNELS.items():
         spec = parse_kernels({"k": table | {"target": {"coefficients": [1]}}}, Path.cwd())["k"]
-        build_kernel(label, spec, [1], 0)
+        build_problems(label, spec, [1], 0)
         for rank in (200,) if quick else (200, 2000, 20_000):
             start = time.perf_counter()
-            basis = build_kernel(label, spec, [rank], 0)[rank].basis
+            basis = build_problems(label, spec, [rank], 0)[rank].basis
             features = partial(basis.features, basis.inputs.stream(0, 0)(INPUTS), rank)
             features()
             build = time.perf_counter() - start
@@ -49,7 +49,7 @@ def main() -> None:
 
     X, Z = np.split(np.random.default_rng(0).standard_normal((400 if quick else 6000, 100)), 2)
     names = ("rbf", "laplace", "matern", "ntk")
-    jobs = {name: partial(kernel_matrix, KernelFunction(kernel=name, lengthscale=10), X, Z) for name in names}
+    jobs = {name: partial(kernel_matrix, Kernel(kernel=name, lengthscale=10), X, Z) for name in names}
     print(f"\n{f'matrix of {len(X)} × {len(Z)}':24}{'ms':>7}")
     for name, job in (jobs | {"scikit-learn's rbf": partial(rbf_kernel, X, Z, 1 / 200)}).items():
         print(f"{name:24}{1e3 * min(repeat(job, number=1, repeat=3)):7.1f}")

@@ -111,7 +111,7 @@ class Experiment:
 
 
 def main() -> None:
-    from sweep.execution.local import local_client
+    from sweep.execution.cluster.local import local_client
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=100)

@@ -16,7 +16,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
 import numpy as np
 
-from sweep.problems.catalogue import build_kernel
+from sweep.problems.catalogue import build_problems
 from sweep.workflow.schema import load_workflow
 
 WORKFLOW = load_workflow(json.loads(Path(sys.argv[2]).read_text()))
@@ -26,7 +26,7 @@ GRID = WORKFLOW.grid
 @cache
 def problem_of(label):
     """The peers borrow this project's quick features and projected targets, so only the solving differs."""
-    return build_kernel(label, WORKFLOW.kernels[label], GRID.M, WORKFLOW.seed)[GRID.M[-1]]
+    return build_problems(label, WORKFLOW.kernels[label], GRID.M, WORKFLOW.seed)[GRID.M[-1]]
 
 
 def ridge_path_trial(solver, label, trial):

@@ -103,7 +103,7 @@ def errors(name: str, folder: Path, quick: bool) -> list[dict]:
 
 def methods(name: str, folder: Path, quick: bool) -> list[dict]:
     """Each method's excess over the least error that any search found with the same seed, and so the same folds."""
-    from sweep.execution.clusters import connect
+    from sweep.execution.cluster.connection import connect
 
     frame, seeds = load(name).sample(frac=1, random_state=0)[:2000], range(1 if quick else 10)
     searches = list(product([4] if quick else [8, 16, 32], ["grid", "random", "bayes"]))

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import sweep
-from sweep.plot.slices import setting
+from sweep.plot.charts.slices import setting
 from sweep.views.state import Menu
 from tests.browser import Visit, chromium
 

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from sweep.execution.forkserver import start_method_kept, warm_up
+from sweep.execution.cluster.forkserver import start_method_kept, warm_up
 
 if TYPE_CHECKING:
     import xarray as xr
     from distributed import Client
 
-    from sweep.store.location import StoreSource
+    from sweep.store.storage.location import StoreSource
     from sweep.workflow.schema import WorkflowSource
 
 
@@ -31,6 +31,6 @@ def run(
     if client is None:
         warm_up()
     from sweep.execution.running import run_sweep
-    from sweep.store.cube import open_cube
+    from sweep.store.reading.cube import open_cube
 
     return open_cube(run_sweep(workflow, store, workers, client, progress).url)

@@ -10,11 +10,18 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 EPS = float(np.finfo(float).eps)
+BLOCK_VALUES = 2**20
+"""How many feature values are held at once."""
 
 
 def spans(length: int, step: int) -> list[slice]:
     """Consecutive slices of at most `step` items that cover `length`."""
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
+
+
+def row_blocks(rows: int, width: int) -> list[slice]:
+    """Slices of `rows` rows, each with a bounded number of values where a row has `width`."""
+    return spans(rows, max(256, BLOCK_VALUES // max(width, 1)))
 
 
 def as_slice(positions: Sequence[int] | Array) -> Array | slice:

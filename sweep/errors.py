@@ -18,3 +18,7 @@ def suggest(name: object, choices: Iterable[object]) -> str:
     nearest = get_close_matches(str(name).lower(), by_lowercase, n=1)
     guess = f"Did you mean {by_lowercase[nearest[0]]!r}? " if nearest else ""
     return f"{guess}Choose from: {', '.join(by_lowercase.values())}"
+
+
+class ProblemError(ValueError):
+    """A kernel that cannot be built. The message starts with the key at fault, within the kernel's table."""

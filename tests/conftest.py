@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import sweep
-from sweep.execution.local import local_client
+from sweep.execution.cluster.local import local_client
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from distributed import Client
 
-from sweep.execution import crew, running
-from sweep.execution.on_worker import unpack
-from sweep.execution.trial_task import TrialTask
+from sweep.execution import running
+from sweep.execution.cluster import workers as worker_set
+from sweep.execution.cluster.on_worker import unpack
+from sweep.execution.tasks.trial import TrialTask
 
 KERNELS = {"a": {"type": "tntk", "target": "cos(x)"}, "b": {"type": "legendre", "target": "x**2"}}
 
@@ -53,7 +54,7 @@ def sabotage(monkeypatch, action, kind=TrialTask, kernel=0):
 
 def poison_kernels(monkeypatch, action):
     """Make each worker call `action` as it unpacks the kernels."""
-    monkeypatch.setattr(crew, "unpack", lambda parcel: (action(), unpack(parcel))[1])
+    monkeypatch.setattr(worker_set, "unpack", lambda packed_kernels: (action(), unpack(packed_kernels))[1])
 
 
 class SeparateCluster(ExitStack):

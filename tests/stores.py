@@ -9,8 +9,8 @@ import pytest
 
 import sweep
 from sweep.store.arrays import Store
-from sweep.store.failures import write_failures
-from sweep.store.location import Location
+from sweep.store.storage.failures import write_failures
+from sweep.store.storage.location import Location
 from tests.support import workflow
 
 HTML = "<img src=x onerror=alert(1)></script>$$x$$ {y} \\(z\\)"

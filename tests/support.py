@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sweep.problems.catalogue import build_kernel
+from sweep.problems.catalogue import build_problems
 from sweep.workflow.schema import load_workflow
 
 
@@ -14,7 +14,7 @@ def workflow(kernel=None, **changes):
 
 
 def problem_of(kernel, rank):
-    return build_kernel("k", load_workflow(workflow(kernel, M=rank)).kernels["k"], [rank], 0)[rank]
+    return build_problems("k", load_workflow(workflow(kernel, M=rank)).kernels["k"], [rank], 0)[rank]
 
 
 def fixed_draw(inputs):

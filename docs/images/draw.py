@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 
 import sweep
-from sweep.plot import maps, paper
+from sweep.plot.backends.files import render
 from sweep.plot.chart import Chart
-from sweep.plot.files import render
+from sweep.plot.charts import maps, paper
 from tests.browser import Visit, chromium
 
 HERE = Path(__file__).parent

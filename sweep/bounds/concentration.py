@@ -34,8 +34,8 @@ def concentration(problem: Problem, ranks: Array, sizes: Array, tau: float) -> A
     for rung in np.unique(rungs[uneven]):
         if (rule := problem.quadrature if problem.finite else problem.basis.quadrature(rung)) is None:
             continue
-        if problem.census is not None:
-            heaviest = problem.census(rung)[0]
+        if problem.row_statistics is not None:
+            heaviest = problem.row_statistics(rung)[0]
             rule = heaviest, rule[1][: len(heaviest)]
         tail_bound = cache(_Transform(problem, rung, *rule).tail_bound)
         for m in np.flatnonzero(uneven & (rungs == rung)):
@@ -112,8 +112,8 @@ def _descend(function: Callable[[int], float], step: int, highest: int) -> float
 
 def _weighted_residuals(problem: Problem, ranks: Array, nodes: Array, weights: Array) -> Array:
     """The mean and the greatest of k(x)·(f − f_{≤M})², over (statistic, M)."""
-    if problem.census is not None:
-        return np.transpose([problem.census(rank)[1:] for rank in ranks])
+    if problem.row_statistics is not None:
+        return np.transpose([problem.row_statistics(rank)[1:] for rank in ranks])
     labels, means, peaks = problem.target(nodes), np.zeros(len(ranks)), np.zeros(len(ranks))
     for block, features in problem.basis.blocks(nodes, ranks.max()):
         sums = np.stack([features**2, features * problem.coefficients[: len(features), None]], axis=1)

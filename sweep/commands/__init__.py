@@ -7,7 +7,7 @@ import typer
 
 from sweep.commands import querying, sweeping, tuning, viewing
 from sweep.errors import InputError, RunError
-from sweep.store.faults import explained
+from sweep.store.storage.faults import explained
 
 app = typer.Typer(
     help="Exact test error and its bounds for finite-rank kernel ridge regression.",

@@ -46,7 +46,7 @@ def query(
 ) -> None:
     """Slice a store, and summarise it over trials beside any bounds."""
     with quick_imports():
-        from sweep.analysis.rows import WRITERS
+        from sweep.analysis.output.rows import WRITERS
 
     if style not in WRITERS:
         raise InputError(f"Unknown format {style!r}. {suggest(style, WRITERS)}.")
@@ -92,7 +92,7 @@ def advise(
 
 def _open(store: str) -> Any:
     with quick_imports():
-        from sweep.store.cube import as_cube
+        from sweep.store.reading.cube import as_cube
 
         return as_cube(store)
 
@@ -122,7 +122,7 @@ def _selection(cube: Any, texts: list[str] | None) -> dict[str, Any]:
 
 
 def _bounds(texts: list[str] | None) -> list[Any]:
-    from sweep.analysis.own_bound import load_bound
+    from sweep.analysis.bounds.own_bound import load_bound
 
     return [load_bound(text) for text in dict.fromkeys(texts or ())]
 

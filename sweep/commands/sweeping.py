@@ -58,7 +58,7 @@ def run(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Run, resume or grow a sweep."""
-    from sweep.execution.forkserver import warm_up
+    from sweep.execution.cluster.forkserver import warm_up
 
     with _stopping_cleanly():
         if scheduler is None:

@@ -6,11 +6,11 @@ from sweep.arrays import Array
 from sweep.errors import InputError, suggest
 from sweep.problems.catalogue import stored_inputs
 from sweep.problems.inputs import Inputs
-from sweep.problems.table_rows import Rows, split_rows
+from sweep.problems.table.rows import Rows, split_rows
+from sweep.problems.table.spec import TableSpec
 from sweep.store.arrays import Store
-from sweep.store.location import Location, StoreSource
+from sweep.store.storage.location import Location, StoreSource
 from sweep.workflow.schema import Workflow
-from sweep.workflow.table import TableKernel
 
 
 def draw(store: StoreSource, kernel: str, trial: int, N: int) -> Array:
@@ -28,7 +28,7 @@ def draw(store: StoreSource, kernel: str, trial: int, N: int) -> Array:
 
 def _inputs(workflow: Workflow, label: str) -> Inputs:
     spec = workflow.kernels[label]
-    if isinstance(spec, TableKernel):
+    if isinstance(spec, TableSpec):
         rows = spec.row_numbers()
         return Rows(rows[split_rows(len(rows), spec.holdout_rows(len(rows)), workflow.seed)[0]])
     return stored_inputs(label, spec, workflow.grid.M[-1], workflow.seed)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from dask.system import CPU_COUNT
 
 from sweep.errors import InputError
-from sweep.execution import summary_task
 from sweep.execution.estimates.catalogue import table_specs, with_table_groups
 from sweep.execution.estimates.duration import driver_seconds, worker_seconds
 from sweep.execution.estimates.memory import estimate_memory
+from sweep.execution.estimates.memory_checks import require_job_memory, require_local_memory
+from sweep.execution.estimates.memory_limit import memory_limit
 from sweep.execution.estimates.store_size import store_bytes, store_files
-from sweep.execution.memory_checks import require_job_memory, require_local_memory
-from sweep.execution.memory_limit import memory_limit
-from sweep.execution.tiling import choose_chunks, tiling_of
+from sweep.execution.tasks import summary as summary_task
+from sweep.execution.tasks.tiling import choose_chunks, tiling_of
 from sweep.problems.catalogue import check_kernel, check_table_limits
 from sweep.store.layout import Layout
 from sweep.workflow.schema import WorkflowSource, load_workflow

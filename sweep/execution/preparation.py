@@ -3,20 +3,20 @@
 from dataclasses import dataclass
 
 from sweep.errors import InputError
-from sweep.execution.on_worker import Parcel, pack
+from sweep.execution.cluster.on_worker import PackedKernels, pack
 from sweep.execution.planning import Plan, plan_layout
-from sweep.execution.same_features import with_signatures
-from sweep.execution.stages import tasks_of
-from sweep.execution.tiling import choose_chunks
-from sweep.problems.catalogue import build_kernel
-from sweep.problems.problem import Kernel
+from sweep.execution.tasks.same_features import with_signatures
+from sweep.execution.tasks.stages import tasks_of
+from sweep.execution.tasks.tiling import choose_chunks
+from sweep.problems.catalogue import build_problems
+from sweep.problems.problem import ProblemsByRank
 from sweep.store.arrays import Store
 from sweep.store.growth import extends_kernels, grown, needs_publishing, outdates_summaries, with_groups
 from sweep.store.layout import Layout
-from sweep.store.location import Location
-from sweep.store.lock import require_unlocked
 from sweep.store.metadata import BACKUP_KEY, ROOT_KEY, read_attributes
 from sweep.store.publishing import require_vacant
+from sweep.store.storage.location import Location
+from sweep.store.storage.lock import require_unlocked
 from sweep.store.verification import damaged_metadata
 from sweep.workflow.schema import Workflow
 
@@ -33,7 +33,7 @@ class Work:
     """Those of them whose stored cells came from other features, and are all computed again."""
     publishes: bool
     """Whether an existing store's metadata has to be written."""
-    kernels: Parcel
+    kernels: PackedKernels
     plan: Plan
 
 
@@ -69,12 +69,12 @@ def prepare(
     return Work(root, stored, layout, labels, recomputed, publishes, pack(by_position), plan)
 
 
-def _build(layout: Layout, labels: list[str]) -> dict[str, Kernel]:
+def _build(layout: Layout, labels: list[str]) -> dict[str, ProblemsByRank]:
     union = layout.workflow
-    return {label: build_kernel(label, union.kernels[label], union.grid.M, union.seed) for label in labels}
+    return {label: build_problems(label, union.kernels[label], union.grid.M, union.seed) for label in labels}
 
 
-def _groups_of(kernels: dict[str, Kernel]) -> dict[str, list[str]]:
+def _groups_of(kernels: dict[str, ProblemsByRank]) -> dict[str, list[str]]:
     """The names of the groups of each kernel that has some, by its label."""
     groups = {}
     for label, kernel in kernels.items():

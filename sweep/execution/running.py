@@ -14,16 +14,13 @@ from distributed import Client
 from tqdm import tqdm
 
 from sweep.errors import InputError, RunError
-from sweep.execution.clusters import connect
-from sweep.execution.crew import Crew
-from sweep.execution.dispatch import Dispatcher
+from sweep.execution.cluster.connection import connect
+from sweep.execution.cluster.dispatch import Dispatcher
+from sweep.execution.cluster.workers import WorkerSet
 from sweep.execution.preparation import Work, prepare
-from sweep.execution.stages import stages
-from sweep.execution.task import Task
+from sweep.execution.tasks.stages import stages
+from sweep.execution.tasks.task import Task
 from sweep.store.arrays import Store
-from sweep.store.failures import write_failures
-from sweep.store.location import Location, StoreSource
-from sweep.store.lock import require_lock, writing
 from sweep.store.metadata import ROOT_KEY, read_attributes
 from sweep.store.publishing import (
     create,
@@ -35,6 +32,9 @@ from sweep.store.publishing import (
     reset_kernels,
     restore_root,
 )
+from sweep.store.storage.failures import write_failures
+from sweep.store.storage.location import Location, StoreSource
+from sweep.store.storage.lock import require_lock, writing
 from sweep.workflow.schema import WorkflowSource, load_workflow
 
 PROGRESS_FORMAT = "{percentage:3.0f}%|{bar}| {elapsed} elapsed, {remaining} remaining"
@@ -70,27 +70,27 @@ def run_sweep(
             if read_attributes(location) is None:
                 create(location, work.layout)
             if batch:
-                from sweep.execution.batch import batch_client
+                from sweep.execution.batch.client import batch_client
 
                 connected, upkeep = stack.enter_context(batch_client(batch, work.plan.task_bytes))
             else:
                 connected, upkeep = stack.enter_context(connect(work.plan.workers, client)), None
-            crew = Crew(connected, location, token, work.kernels, upkeep)
-            crew.assemble()
+            worker_set = WorkerSet(connected, location, token, work.kernels, upkeep)
+            worker_set.assemble()
         except InputError:
             if work.stored is None:
                 with suppress(InputError):
                     discard_if_empty(location)
             raise
         try:
-            _carry_out(work, crew, progress)
+            _carry_out(work, worker_set, progress)
         except InputError as error:
             raise RunError(str(error)) from None
     return location
 
 
-def _carry_out(work: Work, crew: Crew, progress: bool) -> None:
-    location, layout = crew.location, work.layout
+def _carry_out(work: Work, worker_set: WorkerSet, progress: bool) -> None:
+    location, layout = worker_set.location, work.layout
     for label in work.recomputed:
         notice = f"Kernel {label!r} differs here from the one in the store, so all its cells are recomputed."
         print(notice, file=sys.stderr)
@@ -106,7 +106,7 @@ def _carry_out(work: Work, crew: Crew, progress: bool) -> None:
         miniters=0,
         mininterval=TERMINAL_REDRAW_SECONDS if sys.stderr.isatty() else LOG_REDRAW_SECONDS,
     ) as bar:
-        dispatcher = Dispatcher(crew, store, bar)
+        dispatcher = Dispatcher(worker_set, store, bar)
         for stage in stages(layout, work.labels):
             dispatcher.run(_needed(stage, store, bar) if work.stored else stage)
         is_summarised = dispatcher.failed or _finish_summaries(dispatcher, store, work.labels)
@@ -127,7 +127,7 @@ def _carry_out(work: Work, crew: Crew, progress: bool) -> None:
         )
     unfinished = {label: names for label, names in layout.unfinished.items() if label not in work.labels}
     if unfinished != layout.unfinished:
-        require_lock(location, crew.token)
+        require_lock(location, worker_set.token)
         publish(location, replace(layout, unfinished=unfinished))
 
 

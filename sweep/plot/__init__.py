@@ -13,14 +13,16 @@ _CHARTS = {
     ),
     "paper": ("paper_figure_2", "paper_figure_3"),
 }
-_READY = {"save": f"{__name__}.saving:save", "search_history": f"{__name__}.search:search_history"}
+_READY = {"save": f"{__name__}.saving:save", "search_history": f"{__name__}.charts.search:search_history"}
 
 
 def _load(path: str) -> Any:
     found = resolve_name(path)
-    return found if path in _READY.values() else resolve_name(f"{__name__}.notebook:as_plot")(found)
+    return found if path in _READY.values() else resolve_name(f"{__name__}.backends.notebook:as_plot")(found)
 
 
 __getattr__, __dir__, __all__ = lazy_exports(
-    __name__, {name: f"{__name__}.{module}:{name}" for module in _CHARTS for name in _CHARTS[module]} | _READY, _load
+    __name__,
+    {name: f"{__name__}.charts.{module}:{name}" for module in _CHARTS for name in _CHARTS[module]} | _READY,
+    _load,
 )

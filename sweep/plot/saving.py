@@ -7,8 +7,8 @@ from typing import Any
 
 from sweep.destination import check_destination, write_whole
 from sweep.errors import InputError
+from sweep.plot.backends.files import FORMATS, SIZE, render
 from sweep.plot.chart import Chart
-from sweep.plot.files import FORMATS, SIZE, render
 
 EXTENSIONS = tuple(f".{name}" for name in FORMATS)
 

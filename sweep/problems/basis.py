@@ -6,12 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sweep.arrays import Array, spans
+from sweep.arrays import Array, row_blocks
+from sweep.parsing.expression import Expression
 from sweep.problems.inputs import Inputs
-from sweep.workflow.expression import Expression
-
-BLOCK_VALUES = 2**20
-"""How many feature values are held at once."""
 
 
 @dataclass(frozen=True)
@@ -22,11 +19,6 @@ class Projection:
     remainder: float
     neglected: float
     quadrature: tuple[Array, Array] | None
-
-
-def row_blocks(rows: int, width: int) -> list[slice]:
-    """Slices of `rows` rows, each with a bounded number of values where a row has `width`."""
-    return spans(rows, max(256, BLOCK_VALUES // max(width, 1)))
 
 
 class Basis(ABC):

@@ -13,10 +13,6 @@ from sweep.problems.row_groups import RowGroups
 VISIBLE_TAIL = 1e-20
 
 
-class ProblemError(ValueError):
-    """A kernel that cannot be built. The message starts with the key at fault, within the kernel's table."""
-
-
 def heaviest_count(rank: int) -> int:
     """How many inputs of greatest k(x) the certified bound takes one by one."""
     return max(3 * rank, 2**24 // rank**2)
@@ -46,7 +42,7 @@ class Problem:
     """Whether `quadrature` lists every input that can be drawn, so that its maxima are true suprema."""
     row_groups: RowGroups | None = None
     """For a table, its held-out rows and its groups, which have errors of their own."""
-    census: Callable[[int], tuple[Array, float, float]] | None = None
+    row_statistics: Callable[[int], tuple[Array, float, float]] | None = None
     """For equally likely `finite` inputs, what would otherwise take two passes over them at each rank: those of
     greatest k(x), at least `heaviest_count`, and the mean and the greatest of k(x)·(f − f_{≤M})²."""
     neglected: float = 0.0
@@ -77,11 +73,11 @@ class Problem:
         return float(self.tails[0])
 
 
-Kernel = dict[int, Problem]
+ProblemsByRank = dict[int, Problem]
 """The problem at each M. Ranks that nest share one problem, and an M above its rank uses that rank."""
 
 
-def nested_groups(kernel: Kernel, ranks: Array) -> list[tuple[Problem, Array, Array]]:
+def nested_groups(kernel: ProblemsByRank, ranks: Array) -> list[tuple[Problem, Array, Array]]:
     """Each distinct problem among `ranks`, with the positions that it serves and the rank that it has at each."""
     positions: dict[Problem, list[int]] = {}
     for position, rank in enumerate(ranks.tolist()):

@@ -6,13 +6,13 @@ import numpy as np
 
 from sweep.arrays import Array, as_slice, blocks, spans
 from sweep.risk.accuracy import BIAS, ROW_SETS
-from sweep.risk.cholesky import solve_nested
 from sweep.risk.costs import cholesky_seconds, nested_count, path_seconds
 from sweep.risk.fluctuation import error_norms, gram_extremes, shift_norms
 from sweep.risk.gram import Moments, Sample
-from sweep.risk.path import solve_dual, solve_primal
+from sweep.risk.routes.cholesky import solve_nested
+from sweep.risk.routes.path import solve_dual, solve_primal
+from sweep.risk.routes.stable import solve_stable
 from sweep.risk.row_sets import RowSet, TrialRows
-from sweep.risk.stable import solve_stable
 
 CACHED_VALUES = 2**16
 """The ridge path takes this many (row, sample, ridge) at once, so that its dozens of arrays stay in cache."""

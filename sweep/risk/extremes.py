@@ -8,8 +8,8 @@ Lanczos iteration with masked vectors serves the whole window. A rank whose valu
 import numpy as np
 
 from sweep.arrays import Array, spans
+from sweep.linalg.lapack import extreme_eigenvalues, inverse_factors
 from sweep.risk.costs import eigenvalue_windows
-from sweep.risk.lapack import extreme_eigenvalues, inverse_factors
 
 STEPS = 12
 RELATIVE = 1e-9

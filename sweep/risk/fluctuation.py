@@ -3,9 +3,9 @@
 import numpy as np
 
 from sweep.arrays import Array
+from sweep.linalg.lapack import extreme_eigenvalues
 from sweep.problems.problem import Problem
 from sweep.risk.extremes import leading_extremes
-from sweep.risk.lapack import extreme_eigenvalues
 
 
 def gram_extremes(grams: Array, features: Array, size: int, ranks: Array) -> Array:

@@ -7,14 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from sweep.arrays import EPS, Array, as_slice, spans
-from sweep.problems.angle_bins import CACHED_POINTS, AngleBins
-from sweep.problems.basis import BLOCK_VALUES
-from sweep.problems.harmonic import HarmonicBasis
+from sweep.arrays import BLOCK_VALUES, EPS, Array, as_slice, spans
+from sweep.linalg.lapack import add_lower_gram
 from sweep.problems.inputs import Stream
+from sweep.problems.mercer.bases.angle_bins import CACHED_POINTS, AngleBins
+from sweep.problems.mercer.bases.harmonic import HarmonicBasis
 from sweep.problems.problem import Problem
 from sweep.risk.costs import prefers_moments
-from sweep.risk.lapack import add_lower_gram
 from sweep.risk.moment_sums import MomentSums, moment_sums
 
 Draw = Callable[[], Stream]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.problems.harmonic import FourierBasis, HarmonicBasis
+from sweep.problems.mercer.bases.harmonic import FourierBasis, HarmonicBasis
 
 MomentSums = Callable[[Array], tuple[Array, Array]]
 """Takes both kinds of moment, for j up to twice the basis's bandwidth."""

@@ -11,9 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from sweep.arrays import Array
-from sweep.factorisations import absorb, trapezoid
-from sweep.problems.basis import row_blocks
+from sweep.arrays import Array, row_blocks
+from sweep.linalg.factorisations import absorb, trapezoid
 from sweep.problems.problem import Problem
 from sweep.problems.row_groups import RowGroups
 from sweep.risk.accuracy import BIAS, ROW_SETS, VARIANCE

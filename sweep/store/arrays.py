@@ -11,10 +11,10 @@ import zarr
 
 from sweep.arrays import Array
 from sweep.errors import InputError
-from sweep.store.faults import DamagedChunkError, explained
 from sweep.store.layout import Layout
-from sweep.store.location import Location
 from sweep.store.metadata import EXPORTED, layout_from, require_store
+from sweep.store.storage.faults import DamagedChunkError, explained
+from sweep.store.storage.location import Location
 from sweep.store.variables import CELL, VARIABLES
 
 Region = Mapping[str, slice | int | Array]

@@ -11,7 +11,7 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.cell_status import Status
 from sweep.store.arrays import Region, Store
-from sweep.store.faults import MissingChunkError
+from sweep.store.storage.faults import MissingChunkError
 from sweep.store.variables import MARKER_OF, VARIABLES
 
 

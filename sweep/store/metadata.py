@@ -10,7 +10,7 @@ from typing import Any
 
 from sweep.errors import InputError
 from sweep.store.layout import FORMAT_VERSION, Layout
-from sweep.store.location import Location
+from sweep.store.storage.location import Location
 from sweep.store.variables import VARIABLES
 from sweep.workflow.schema import Workflow
 

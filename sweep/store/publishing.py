@@ -17,13 +17,13 @@ from zarr.storage import MemoryStore
 
 from sweep.cell_status import Status
 from sweep.errors import InputError
-from sweep.store.failures import FAILURES_KEY
-from sweep.store.faults import StoreError, explained
 from sweep.store.growth import outdates_summaries
 from sweep.store.layout import Layout
-from sweep.store.location import PARTIAL_SUFFIX, Location, sync_folder
-from sweep.store.lock import CLAIM_NAME, writing
 from sweep.store.metadata import BACKUP_KEY, CREATING_KEY, ROOT_KEY, attributes_of, has_lost_root, read_attributes
+from sweep.store.storage.failures import FAILURES_KEY
+from sweep.store.storage.faults import StoreError, explained
+from sweep.store.storage.location import PARTIAL_SUFFIX, Location, sync_folder
+from sweep.store.storage.lock import CLAIM_NAME, writing
 from sweep.store.variables import AXIS_NAMES, CERTIFIED_LIMITS, MARKERS, SUMMARY_VARIABLES, TEXT_AXES, VARIABLES
 
 AXIS_CHUNK = 4096

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.workflow.kernel_spec import KernelSpec
+from sweep.problems.spec import ProblemSpec
 from sweep.workflow.schema import Workflow
 
 PROBLEM = ("kernel", "M")
@@ -40,7 +40,7 @@ class Variable:
     dims: tuple[str, ...]
     long_name: str
     dtype: str = "float64"
-    applies: Callable[[Workflow, KernelSpec], bool] = lambda workflow, spec: True
+    applies: Callable[[Workflow, ProblemSpec], bool] = lambda workflow, spec: True
     """Whether a kernel of a workflow has this variable. It is NaN for the other kernels."""
     version: int = 1
     """Raise it when the values change. Stored values of another version are hidden, and a run recomputes them."""
@@ -57,15 +57,15 @@ class Variable:
         return any(self.applies(workflow, spec) for spec in workflow.kernels.values())
 
 
-def _fluctuation(workflow: Workflow, spec: KernelSpec) -> bool:
+def _fluctuation(workflow: Workflow, spec: ProblemSpec) -> bool:
     return workflow.fluctuation
 
 
-def _holdout(workflow: Workflow, spec: KernelSpec) -> bool:
+def _holdout(workflow: Workflow, spec: ProblemSpec) -> bool:
     return spec.has_holdout
 
 
-def _groups(workflow: Workflow, spec: KernelSpec) -> bool:
+def _groups(workflow: Workflow, spec: ProblemSpec) -> bool:
     return spec.has_groups
 
 

@@ -9,12 +9,12 @@ import numpy as np
 from sweep.arrays import blocks
 from sweep.cell_status import Status
 from sweep.store.arrays import Region, Store
-from sweep.store.faults import DamagedChunkError, explained
 from sweep.store.integrity import is_finished, lost_chunks
-from sweep.store.location import Location, StoreSource
-from sweep.store.lock import require_unlocked, writing
 from sweep.store.metadata import BACKUP_KEY, ROOT_KEY, read_attributes
 from sweep.store.publishing import metadata_files, restore_root
+from sweep.store.storage.faults import DamagedChunkError, explained
+from sweep.store.storage.location import Location, StoreSource
+from sweep.store.storage.lock import require_unlocked, writing
 from sweep.store.variables import MARKER_OF, STAGES, VARIABLES
 
 BLOCK_AXES = {

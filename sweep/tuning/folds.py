@@ -7,8 +7,8 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import InputError
+from sweep.learners.model import Embedding, Model, Recipe
 from sweep.tuning.copies import copy_groups
-from sweep.tuning.model import Embedding, Model, Recipe
 
 TEST = -1
 """The fold of the rows that the search never sees."""

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from sweep.arrays import spans
+from sweep.kernels.base import Kernel
 from sweep.tuning.space import Family, rounded
-from sweep.workflow.kernel_function import KernelFunction
 
-Score = Callable[[list[KernelFunction]], list[float]]
+Score = Callable[[list[Kernel]], list[float]]
 """The cross-validated error of each candidate at its best rank and ridge: infinite where it has none."""
 
 BAYES_BATCH, BAYES_STARTUP = 4, 8
@@ -19,7 +19,7 @@ BAYES_BATCH, BAYES_STARTUP = 4, 8
 def grid(space: list[Family], budget: int, seed: int, score: Score) -> None:
     """Three quarters of the budget on an even grid, and the rest between the points next to the leaders."""
     candidates = [family.member(shape, share) for family, shape, share in _even_grid(space, budget - budget // 4)]
-    errors: dict[KernelFunction, float] = {}
+    errors: dict[Kernel, float] = {}
     while candidates := list(dict.fromkeys(candidates)):
         errors.update(zip(candidates, score(candidates), strict=True))
         leaders = best_of_each_family(sorted(errors, key=errors.__getitem__))
@@ -31,7 +31,7 @@ def random(space: list[Family], budget: int, seed: int, score: Score) -> None:
     """Independent draws, log-uniform in the lengthscale."""
     rng, weights = np.random.default_rng(seed), np.array([family.weight for family in space])
 
-    def draw() -> KernelFunction:
+    def draw() -> Kernel:
         family = space[rng.choice(len(space), p=weights / weights.sum())]
         return family.member(int(rng.integers(len(family.shapes))), rng.random())
 
@@ -44,7 +44,7 @@ def bayes(space: list[Family], budget: int, seed: int, score: Score) -> None:
 
     by_name = {family.kernel: family for family in space}
 
-    def suggest(trial: Any) -> KernelFunction:
+    def suggest(trial: Any) -> Kernel:
         family = by_name[trial.suggest_categorical("kernel", list(by_name))]
         shape = trial.suggest_categorical(f"{family.kernel} shape", range(len(family.shapes)))
         return family.member(shape, trial.suggest_float(f"{family.kernel} share", 0, 1))
@@ -68,8 +68,8 @@ def bayes(space: list[Family], budget: int, seed: int, score: Score) -> None:
 METHODS = {"grid": grid, "random": random, "bayes": bayes}
 
 
-def best_of_each_family(ranked: Iterable[KernelFunction]) -> list[KernelFunction]:
-    leaders: dict[str, KernelFunction] = {}
+def best_of_each_family(ranked: Iterable[Kernel]) -> list[Kernel]:
+    leaders: dict[str, Kernel] = {}
     for candidate in ranked:
         leaders.setdefault(candidate.kernel, candidate)
     return list(leaders.values())
@@ -92,12 +92,12 @@ def _even_grid(space: list[Family], size: int) -> list[tuple[Family, int, float]
     return points
 
 
-def _beside(leader: KernelFunction, tried: Iterable[KernelFunction]) -> list[KernelFunction]:
+def _beside(leader: Kernel, tried: Iterable[Kernel]) -> list[Kernel]:
     """The leader at lengthscales halfway to its neighbours, or past the end of the range where it has none."""
     if (centre := leader.lengthscale) is None:
         return []
 
-    def at(lengthscale: float) -> KernelFunction:
+    def at(lengthscale: float) -> Kernel:
         return leader.model_copy(update={"lengthscale": rounded(lengthscale)})
 
     others = [other.lengthscale for other in tried if other.lengthscale and other == at(other.lengthscale)]

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from sweep.errors import suggest
-from sweep.tuning.model import Rank, Seed
+from sweep.learners.model import Rank, Seed
+from sweep.parsing.section import Count, Number, Section
 from sweep.tuning.space import FAMILIES
-from sweep.workflow.section import Count, Number, Section
 
 KERNELS = (*(family.kernel for family in FAMILIES), "linear")
 

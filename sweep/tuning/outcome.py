@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from sweep.arrays import Array
+from sweep.learners.model import Model
 from sweep.tables import Schema
 from sweep.tuning.folds import TEST, Split
-from sweep.tuning.model import Model
 from sweep.tuning.options import Options
 from sweep.tuning.trials import Trial
 

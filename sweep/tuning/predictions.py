@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from sweep.learners.model import Model
 from sweep.tables import Schema, split_new_rows
-from sweep.tuning.model import Model
 
 COLUMN = "prediction"
 
@@ -23,7 +23,7 @@ class NewRows:
         """One row for each new row, in order."""
         import xarray as xr
 
-        from sweep.analysis.rows import write_csv
+        from sweep.analysis.output.rows import write_csv
 
         columns = self.carried | {COLUMN: model.predict(self.inputs)}
         # No column's name ends in a space, so this dimension is never taken for one.

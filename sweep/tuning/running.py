@@ -9,18 +9,18 @@ from distributed import Client, KilledWorker
 from tqdm import tqdm
 
 from sweep.errors import InputError, RunError
-from sweep.execution.clusters import connect
-from sweep.store.location import Location, StoreSource
+from sweep.execution.cluster.connection import connect
+from sweep.kernels.base import Features, Kernel
+from sweep.learners.model import Recipe
 from sweep.store.metadata import ROOT_KEY
+from sweep.store.storage.location import Location, StoreSource
 from sweep.tables import Table
 from sweep.tuning.folds import Split, fit_every_row, squared_test_errors
 from sweep.tuning.methods import METHODS, best_of_each_family
-from sweep.tuning.model import Recipe
 from sweep.tuning.options import Options
 from sweep.tuning.outcome import Errors, Search
 from sweep.tuning.space import families
 from sweep.tuning.trials import Journal, Scorer, Trial
-from sweep.workflow.kernel_function import Features, KernelFunction
 
 FINALISTS = 2
 """Rougher kernels gain more from rank, so the leader at a low rank is not always the leader at a high one."""
@@ -72,12 +72,12 @@ def _score_candidates(scorer: Scorer, options: Options, rows: int, columns: int)
     top = min(options.max_rank, rows)
     low = min(options.search_rank, top)
 
-    def score(functions: list[KernelFunction], rank: int, features: Features = "nystroem") -> list[Trial]:
+    def score(functions: list[Kernel], rank: int, features: Features = "nystroem") -> list[Trial]:
         shared = {"features": features, "rank": rank, "random_state": options.seed}
         return scorer.score([Recipe.parse({"function": function, **shared}) for function in functions])
 
     # The principal axes of very many columns cost far more than landmarks do.
-    (linear,) = score([KernelFunction(kernel="linear")], min(columns, top), "eigen" if columns <= top else "nystroem")
+    (linear,) = score([Kernel(kernel="linear")], min(columns, top), "eigen" if columns <= top else "nystroem")
     if space := families(options.kernels, columns, low):
         search = METHODS[options.method]
         search(space, options.budget, options.seed, lambda batch: [trial.cv_error for trial in score(batch, low)])

@@ -5,14 +5,14 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from sweep.errors import InputError
-from sweep.execution.forkserver import start_method_kept, warm_up
+from sweep.execution.cluster.forkserver import start_method_kept, warm_up
 
 if TYPE_CHECKING:
     from distributed import Client
 
-    from sweep.store.location import StoreSource
+    from sweep.learners.estimator import FiniteRankKRR
+    from sweep.store.storage.location import StoreSource
     from sweep.tables import Table
-    from sweep.tuning.estimator import FiniteRankKRR
     from sweep.tuning.options import Options
 
 DEFAULT_STORE = "results/tuning"
@@ -40,7 +40,7 @@ def tune(
     `missing`, `decimal`, `separator`, `encoding` and `sheet`. Raises InputError for bad input.
     """
     prepared = prepare(table, target, options, local=client is None)
-    from sweep.tuning.estimator import FiniteRankKRR
+    from sweep.learners.estimator import FiniteRankKRR
     from sweep.tuning.running import run_search
 
     return FiniteRankKRR.from_search(run_search(*prepared, store, workers, client, progress))
@@ -50,8 +50,8 @@ def prepare(source: Any, target: str | int, options: dict[str, Any], local: bool
     """Check the options and read the table, while local workers import their libraries."""
     if local:
         warm_up()
+    from sweep.learners.model import plain
     from sweep.tables import Reading, read_table
-    from sweep.tuning.model import plain
     from sweep.tuning.options import Options
 
     if not isinstance(target, str | Integral):

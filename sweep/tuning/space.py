@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sweep.workflow.kernel_function import KernelFunction
+from sweep.kernels.base import Kernel
 
 
 @dataclass(frozen=True)
@@ -16,13 +16,13 @@ class Family:
     shapes: tuple[dict[str, Any], ...] = ({},)
     """Its other parameters, the most useful first."""
 
-    def member(self, shape: int, share: float) -> KernelFunction:
+    def member(self, shape: int, share: float) -> Kernel:
         """The kernel whose lengthscale lies `share` of the way along the range, on a log scale."""
         parameters = {"kernel": self.kernel, **self.shapes[shape]}
         if self.lengthscales:
             low, high = self.lengthscales
             parameters["lengthscale"] = rounded(low * (high / low) ** share)
-        return KernelFunction.parse(parameters)
+        return Kernel.parse(parameters)
 
 
 DEPTHS = tuple({"depth": depth} for depth in (2, 1, 4))

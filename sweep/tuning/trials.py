@@ -11,12 +11,12 @@ import numpy as np
 from distributed import Client, Future
 
 from sweep.arrays import Array, spans
-from sweep.execution.broadcast import broadcast, wait_for
-from sweep.execution.on_worker import Sealed, single_threaded
-from sweep.execution.stalls import StallWatch
-from sweep.store.location import Location
+from sweep.execution.cluster.broadcast import broadcast, wait_for
+from sweep.execution.cluster.on_worker import Sealed, single_threaded
+from sweep.execution.cluster.stalls import StallWatch
+from sweep.learners.model import Recipe
+from sweep.store.storage.location import Location
 from sweep.tuning.folds import RIDGES, Split, fold_errors, rank_ladder
-from sweep.tuning.model import Recipe
 
 FORMAT = 1
 """Raise it with any change to the numbers that a recipe gives, so that older scores are left aside."""

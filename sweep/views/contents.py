@@ -8,14 +8,14 @@ from typing import Any
 
 import xarray as xr
 
-from sweep.analysis.comparison import available_bounds
-from sweep.analysis.defaults import default_selection, default_values
-from sweep.analysis.maps import varying_axes
-from sweep.analysis.selection import parameters_of
-from sweep.plot import curves, maps, paper
+from sweep.analysis.bounds.comparison import available_bounds
+from sweep.analysis.engine.defaults import default_selection, default_values
+from sweep.analysis.engine.maps import varying_axes
+from sweep.analysis.engine.selection import parameters_of
 from sweep.plot.chart import Chart
-from sweep.plot.slices import Slice
-from sweep.store.cube import workflow_of
+from sweep.plot.charts import curves, maps, paper
+from sweep.plot.charts.slices import Slice
+from sweep.store.reading.cube import workflow_of
 from sweep.store.variables import MAP
 
 MOST_KERNELS = 24

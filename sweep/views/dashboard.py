@@ -14,8 +14,8 @@ from tornado.ioloop import IOLoop
 from tornado.web import HTTPError, RequestHandler
 
 from sweep.errors import InputError, suggest
-from sweep.plot.files import FORMATS, render
-from sweep.store.location import Location, StoreSource
+from sweep.plot.backends.files import FORMATS, render
+from sweep.store.storage.location import Location, StoreSource
 from sweep.views.page import Page
 from sweep.views.state import LABELS, PANES, request
 from sweep.views.watching import Watcher

@@ -12,15 +12,15 @@ from bokeh.embed import json_item
 from bokeh.resources import Resources
 from jinja2.utils import htmlsafe_json_dumps
 
-from sweep.analysis.headlines import findings
-from sweep.analysis.overview import status
+from sweep.analysis.output.findings import findings
+from sweep.analysis.output.status import status
 from sweep.bounds.registry import BOUNDS
 from sweep.destination import check_destination, write_whole
 from sweep.plot.axis import describe
-from sweep.plot.canvas import Canvas
-from sweep.plot.slices import axis_label
-from sweep.store.cube import as_cube
-from sweep.store.location import Location, StoreSource
+from sweep.plot.backends.canvas import Canvas
+from sweep.plot.charts.slices import axis_label
+from sweep.store.reading.cube import as_cube
+from sweep.store.storage.location import Location, StoreSource
 from sweep.views.contents import SECTIONS, contents
 from sweep.views.markup import render
 from sweep.views.privacy import file_name

@@ -7,17 +7,17 @@ from typing import Any
 
 import xarray as xr
 
-from sweep.analysis.comparison import available_bounds
-from sweep.analysis.defaults import default_selection, default_values
-from sweep.analysis.maps import siblings
-from sweep.analysis.selection import parameters_of, select
+from sweep.analysis.bounds.comparison import available_bounds
+from sweep.analysis.engine.defaults import default_selection, default_values
+from sweep.analysis.engine.maps import siblings
+from sweep.analysis.engine.selection import parameters_of, select
 from sweep.bounds.registry import BOUNDS
 from sweep.errors import InputError
-from sweep.plot import curves, maps
 from sweep.plot.axis import number
 from sweep.plot.chart import Chart
-from sweep.plot.slices import axis_label
-from sweep.store.cube import workflow_of
+from sweep.plot.charts import curves, maps
+from sweep.plot.charts.slices import axis_label
+from sweep.store.reading.cube import workflow_of
 from sweep.store.variables import MAP
 
 View = dict[str, str]

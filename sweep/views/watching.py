@@ -9,12 +9,12 @@ from typing import Any
 import xarray as xr
 from cachetools import LRUCache
 
-from sweep.analysis.overview import status
+from sweep.analysis.output.status import status
 from sweep.plot.chart import Chart
-from sweep.store.cube import live_cube
-from sweep.store.location import Location
 from sweep.store.metadata import ROOT_KEY
-from sweep.store.remembering import remembering
+from sweep.store.reading.caching import with_cache
+from sweep.store.reading.cube import live_cube
+from sweep.store.storage.location import Location
 from sweep.views.state import PANES, Menu, Request, request
 
 MOST_VALUES = 128
@@ -36,7 +36,7 @@ class Watcher:
     def __init__(self, location: Location) -> None:
         self.location = location
         self.cube = live_cube(location.url)
-        self.snapshot = Snapshot(Menu(remembering(self.cube)))
+        self.snapshot = Snapshot(Menu(with_cache(self.cube)))
         self.status: dict[str, Any] | None = None
         """As `sweep.status` gives it, or None until the cells have been counted."""
         self.fault = ""
@@ -88,7 +88,7 @@ class Watcher:
         cube = self.cube if metadata == self._metadata else live_cube(self.location.url)
         summaries, counts = self._count_summaries(cube), status(self.location.url)
         if cube is not self.cube or summaries != self._summaries or (counts != earlier and (earlier or not finished)):
-            self.snapshot = Snapshot(Menu(remembering(cube)))
+            self.snapshot = Snapshot(Menu(with_cache(cube)))
         self.cube, self._metadata, self._summaries, self.status = cube, metadata, summaries, counts
 
     def _metadata_version(self) -> str:

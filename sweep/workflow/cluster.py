@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from sweep.workflow.section import Count, Section
+from sweep.parsing.section import Count, Section
 
 
 def _matching(pattern: str, remedy: str) -> Any:

@@ -12,12 +12,12 @@ from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator, mod
 
 from sweep.decoding import decode
 from sweep.errors import InputError
+from sweep.parsing.section import Count, Number, Section, Whole
 from sweep.paths import locate
+from sweep.problems.spec import ProblemSpec
 from sweep.workflow.cluster import Cluster
 from sweep.workflow.grid import AXES, MAX_AXIS_LENGTH, Grid, is_stored
-from sweep.workflow.kernel_spec import KernelSpec
-from sweep.workflow.kernels import MAX_KERNELS, parse_kernels
-from sweep.workflow.section import Count, Number, Section, Whole
+from sweep.workflow.labels import MAX_KERNELS, parse_kernels
 
 MAX_TRIALS = 10**6
 MAX_CELLS = 10**11
@@ -34,12 +34,12 @@ class Workflow(Section):
     tau: Annotated[Number, Field(ge=1e-100, lt=1)] = 0.05
     fluctuation: Annotated[bool, Field(strict=True)] = True
     grid: Grid
-    kernels: dict[str, SerializeAsAny[KernelSpec]]
+    kernels: dict[str, SerializeAsAny[ProblemSpec]]
     cluster: Cluster | None = Field(default=None, exclude=True)
 
     @field_validator("kernels", mode="before")
     @classmethod
-    def _parse_kernels(cls, tables: Any, info: ValidationInfo) -> dict[str, KernelSpec]:
+    def _parse_kernels(cls, tables: Any, info: ValidationInfo) -> dict[str, ProblemSpec]:
         return parse_kernels(tables, (info.context or {}).get("folder"), inf if is_stored(info) else MAX_KERNELS)
 
     @model_validator(mode="after")

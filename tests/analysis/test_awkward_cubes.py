@@ -8,7 +8,7 @@ import xarray as xr
 
 import sweep
 from sweep import analysis
-from sweep.analysis import derived, summaries
+from sweep.analysis.engine import derived, summaries
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

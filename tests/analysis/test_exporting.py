@@ -12,7 +12,7 @@ import xarray as xr
 from moto.server import ThreadedMotoServer
 
 import sweep
-from sweep.analysis import exporting, rows
+from sweep.analysis.output import exporting, rows
 from tests.store.test_formats import FIXTURE
 from tests.support import workflow
 
@@ -82,7 +82,7 @@ def test_a_failure_half_way_keeps_the_old_file_and_leaves_no_other(cube, tmp_pat
             raise KeyboardInterrupt
         return 1.0
 
-    monkeypatch.setattr("sweep.analysis.summaries.EAGER_VALUES", 0)
+    monkeypatch.setattr("sweep.analysis.engine.summaries.EAGER_VALUES", 0)
     monkeypatch.setattr(rows, "BATCH_ROWS", 16)
     (path := tmp_path / "out.csv").write_text("old")
     with pytest.raises(KeyboardInterrupt):

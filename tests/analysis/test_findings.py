@@ -7,9 +7,9 @@ import pytest
 
 import sweep
 from sweep import analysis
-from sweep.analysis import thinning
-from sweep.analysis.comparable import comparable_kernels
-from sweep.plot import maps
+from sweep.analysis.engine import thinning
+from sweep.analysis.engine.comparable import comparable_kernels
+from sweep.plot.charts import maps
 from tests.support import workflow
 
 

@@ -7,8 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 import sweep
-from sweep.analysis import rows
-from sweep.analysis.querying import ANALYSES
+from sweep.analysis.output import rows
+from sweep.analysis.output.querying import ANALYSES
 from sweep.commands import app
 from sweep.commands.querying import ANALYSIS_HELP
 

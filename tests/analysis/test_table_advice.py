@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_diabetes
 
 import sweep
-from sweep.analysis.scored_rows import ScoredRows
+from sweep.analysis.advice.scored_rows import ScoredRows
 from tests.support import workflow
 
 COLUMNS, LINES = 10, 8

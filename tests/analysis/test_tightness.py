@@ -7,7 +7,7 @@ import xarray as xr
 
 import sweep
 from sweep import Status
-from sweep.analysis import summaries
+from sweep.analysis.engine import summaries
 from sweep.bounds.registry import BOUNDS
 from tests.support import workflow
 

@@ -9,9 +9,9 @@ import xarray as xr
 
 import sweep
 from sweep import analysis
-from sweep.analysis import summaries
-from sweep.analysis.rows import write_table
-from sweep.plot import curves, maps
+from sweep.analysis.engine import summaries
+from sweep.analysis.output.rows import write_table
+from sweep.plot.charts import curves, maps
 from sweep.views import contents
 from sweep.views.state import Menu, request
 from tests.stores import noisy, without_unseen  # noqa: F401

@@ -11,7 +11,9 @@ import psutil
 import pytest
 
 import sweep
-from sweep.execution import batch, jobs, queues, stalls
+from sweep.execution.batch import client as batch
+from sweep.execution.batch import jobs, queues
+from sweep.execution.cluster import stalls
 from sweep.workflow.cluster import Cluster
 from tests.faults import poison_kernels, sabotage, workflow
 

@@ -10,9 +10,10 @@ from threadpoolctl import threadpool_info
 
 import sweep
 from benchmarks.kills import assert_same_results
-from sweep.execution import clusters, stalls
-from sweep.execution.on_worker import pack, unpack
-from sweep.store.location import Location
+from sweep.execution.cluster import connection as clusters
+from sweep.execution.cluster import stalls
+from sweep.execution.cluster.on_worker import pack, unpack
+from sweep.store.storage.location import Location
 from tests.faults import SeparateCluster, poison_kernels, sabotage, wait_until, workflow
 
 

@@ -9,11 +9,11 @@ import pytest
 
 import sweep
 from benchmarks import kills
-from sweep.execution import dispatch
-from sweep.execution.problem_task import ProblemTask
-from sweep.execution.summary_task import SummaryTask
-from sweep.execution.trial_task import TrialTask
-from sweep.store.faults import explained
+from sweep.execution.cluster import dispatch
+from sweep.execution.tasks.problem import ProblemTask
+from sweep.execution.tasks.summary import SummaryTask
+from sweep.execution.tasks.trial import TrialTask
+from sweep.store.storage.faults import explained
 from tests.faults import sabotage, stop_group, workflow
 
 LONG = "trials = 5000\n[grid]\nM = 600\nN = 4000\nridge = 0.1\n" + kills.KERNEL.format("a", "tntk")

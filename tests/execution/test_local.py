@@ -12,9 +12,9 @@ import pytest
 from distributed.comm import connect, get_address_host_port
 
 import sweep
-from sweep.execution import local
-from sweep.execution.forkserver import warm_up
-from sweep.execution.security import new_security
+from sweep.execution.cluster import local
+from sweep.execution.cluster.forkserver import warm_up
+from sweep.execution.cluster.security import new_security
 from tests.faults import workflow
 
 CALLER = f"""

@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from sweep.execution.memory_limit import memory_limit
+from sweep.execution.estimates.memory_limit import memory_limit
 
 MB = 2**20
 JOB = "slurm/uid_7/job_42"

@@ -10,13 +10,15 @@ from threadpoolctl import threadpool_limits
 
 import sweep
 from benchmarks.workloads import WORKLOADS
-from sweep.execution import memory_checks, planning
+from sweep.execution import planning
+from sweep.execution.cluster.on_worker import pack
+from sweep.execution.estimates import memory_checks
 from sweep.execution.estimates.memory import SMALL_ARRAYS_BYTES, WORKER_BYTES, packed_bytes
-from sweep.execution.on_worker import pack
-from sweep.execution.stages import stages
-from sweep.execution.tiling import Tiling, choose_chunks, tiling_of, trial_seconds
-from sweep.problems import table_checks, table_features
-from sweep.problems.catalogue import build_kernel
+from sweep.execution.tasks.stages import stages
+from sweep.execution.tasks.tiling import Tiling, choose_chunks, tiling_of, trial_seconds
+from sweep.problems.catalogue import build_problems
+from sweep.problems.table import checks as table_checks
+from sweep.problems.table import row_features as table_features
 from sweep.risk.gram import seeded_draws
 from sweep.risk.solver import solve
 from sweep.store.layout import Layout
@@ -44,7 +46,7 @@ def layout_of(given):
 
 def build(layout):
     checked = layout.workflow
-    return [build_kernel(label, spec, checked.grid.M, checked.seed) for label, spec in checked.kernels.items()]
+    return [build_problems(label, spec, checked.grid.M, checked.seed) for label, spec in checked.kernels.items()]
 
 
 @pytest.fixture(autouse=True)

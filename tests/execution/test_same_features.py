@@ -10,8 +10,8 @@ import pytest
 import sweep
 from benchmarks.kills import assert_same_results
 from sweep.store.arrays import Store
-from sweep.store.location import Location
 from sweep.store.publishing import publish
+from sweep.store.storage.location import Location
 from tests.faults import sabotage, snapshot
 from tests.store.test_formats import FIXTURE, written
 from tests.support import workflow

@@ -10,10 +10,10 @@ import pytest
 from PIL import Image
 
 import sweep
-from sweep.plot import curves, maps
-from sweep.plot.canvas import Canvas
-from sweep.plot.files import render
-from sweep.store.cube import as_cube
+from sweep.plot.backends.canvas import Canvas
+from sweep.plot.backends.files import render
+from sweep.plot.charts import curves, maps
+from sweep.store.reading.cube import as_cube
 from tests.stores import HTML, path_of
 
 CHARTS = [

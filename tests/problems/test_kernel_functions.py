@@ -9,9 +9,9 @@ from sklearn.gaussian_process.kernels import RBF, Matern
 from sklearn.metrics import pairwise
 
 from sweep import InputError
-from sweep.problems.kernel_functions import kernel_matrix, require_psd
-from sweep.problems.problem import ProblemError
-from sweep.workflow.kernel_function import KernelFunction
+from sweep.errors import ProblemError
+from sweep.kernels.base import Kernel
+from sweep.kernels.matrices import kernel_matrix, require_psd
 
 X, Z = np.split(np.random.default_rng(0).standard_normal((14, 3)), [6])
 RBF_AND_LINEAR = [{"kernel": "rbf", "lengthscale": 2}, {"kernel": "linear", "scale": 3}]
@@ -30,7 +30,7 @@ REFERENCES = [
 
 @pytest.mark.parametrize(("table", "reference"), REFERENCES)
 def test_kernels_match_scikit_learn(table, reference):
-    function = KernelFunction.parse(table)
+    function = Kernel.parse(table)
     np.testing.assert_allclose(kernel_matrix(function, X, Z), reference(X, Z), rtol=1e-12)
 
 
@@ -46,7 +46,7 @@ def test_network_kernels_match_gaussian_layers(depth):
         covariance = 2 * (inputs * active) @ (inputs * active).T / len(turn)
         tangent = covariance + tangent * 2 * (active @ active.T) / len(turn)
     for name, expected in (("nngp", covariance), ("ntk", tangent)):
-        function = KernelFunction(kernel=name, depth=depth, lengthscale=2)
+        function = Kernel(kernel=name, depth=depth, lengthscale=2)
         np.testing.assert_allclose(kernel_matrix(function, pair, pair), expected, rtol=1e-4)
 
 
@@ -54,13 +54,13 @@ def test_network_kernels_match_gaussian_layers(depth):
 def test_repeated_opposite_and_zero_rows_leave_a_kernel_positive(name, seed, columns):
     rows = np.random.default_rng(seed).standard_normal((5, columns))
     rows = np.vstack([rows, rows, -rows, 3 * rows, rows * (1 + 1e-9), 0 * rows])
-    eigenvalues = np.linalg.eigvalsh(kernel_matrix(KernelFunction(kernel=name), rows, rows))
+    eigenvalues = np.linalg.eigvalsh(kernel_matrix(Kernel(kernel=name), rows, rows))
     assert eigenvalues[0] > -1e-13 * eigenvalues[-1]
 
 
 def test_distances_keep_their_digits_far_from_the_origin():
     rows = np.vstack([X, X + 1e-7]) + 1e4
-    found = kernel_matrix(KernelFunction(kernel="laplace"), rows, rows)
+    found = kernel_matrix(Kernel(kernel="laplace"), rows, rows)
     np.testing.assert_allclose(found, np.exp(-cdist(rows, rows)), rtol=1e-13)
 
 
@@ -71,10 +71,10 @@ def test_only_round_off_may_be_negative():
 
 
 def test_default_lengthscales_reach_every_term_that_lacks_one():
-    function = KernelFunction.parse({"kernel": "sum", "terms": [*RBF_AND_LINEAR, {"kernel": "ntk"}]})
+    function = Kernel.parse({"kernel": "sum", "terms": [*RBF_AND_LINEAR, {"kernel": "ntk"}]})
     filled = function.with_default_lengthscale(5)
     assert [term.lengthscale for term in filled.terms] == [2, None, 5]
-    assert KernelFunction.parse(filled.model_dump(mode="json")) == filled
+    assert Kernel.parse(filled.model_dump(mode="json")) == filled
 
 
 @pytest.mark.parametrize(
@@ -92,4 +92,4 @@ def test_default_lengthscales_reach_every_term_that_lacks_one():
 )
 def test_bad_kernels_are_refused(table, message):
     with pytest.raises(InputError, match=message):
-        KernelFunction.parse(table)
+        Kernel.parse(table)

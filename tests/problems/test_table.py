@@ -16,10 +16,10 @@ from sklearn.preprocessing import StandardScaler
 
 import sweep
 from sweep.bounds.concentration import concentration
-from sweep.problems.catalogue import build_kernel
-from sweep.problems.feature_maps import feature_map
-from sweep.problems.table_rows import Rows
-from sweep.workflow.kernel_function import KernelFunction
+from sweep.features import feature_map
+from sweep.kernels.base import Kernel
+from sweep.problems.catalogue import build_problems
+from sweep.problems.table.rows import Rows
 from sweep.workflow.schema import load_workflow
 
 ROWS, POPULATION, LENGTH, NOISE = 150, 120, 2.0, 0.3
@@ -52,7 +52,7 @@ def workflow(frame, kernels, grid=None, trials=2, **keys):
 
 def build(frame, kernel, ranks, **keys):
     spec = load_workflow(workflow(frame, {"k": kernel}, **keys)).kernels["k"]
-    return build_kernel("k", spec, ranks, 0)
+    return build_problems("k", spec, ranks, 0)
 
 
 def reference_features(label, X, inside, rank):
@@ -64,7 +64,7 @@ def reference_features(label, X, inside, rank):
         values, vectors = np.linalg.eigh(rbf_kernel(X[inside], gamma=gamma))
         top = np.flatnonzero(values > 1e-12 * values[-1])[::-1][:rank]
         return rbf_kernel(X, X[inside], gamma=gamma) @ vectors[:, top] / np.sqrt(values[top])
-    drawn = feature_map(KernelFunction(kernel="rbf", lengthscale=LENGTH), label, X[inside], rank, 0)
+    drawn = feature_map(Kernel(kernel="rbf", lengthscale=LENGTH), label, X[inside], rank, 0)
     if label == "random":
         return drawn(X, rank) / np.sqrt(rank)
     landmarks = np.unique(drawn.landmarks, axis=0)
@@ -183,7 +183,7 @@ def test_a_table_too_large_to_keep_its_features_gives_the_same_ones(label, monke
     frame, rows = make_table(rows=700), np.arange(700)[::-1]
     kept = build(frame, KERNELS[label], [4])[4]
     expected = kept.basis.features(rows, 3) * kept.coefficients[:3, None]
-    monkeypatch.setattr("sweep.problems.table_features.REMEMBERED_VALUES", 0)
+    monkeypatch.setattr("sweep.problems.table.row_features.REMEMBERED_VALUES", 0)
     monkeypatch.setattr("sweep.problems.basis.BLOCK_VALUES", 1)
     blocked = build(frame, KERNELS[label], [4])[4]
     np.testing.assert_allclose(blocked.basis.features(rows, 3) * blocked.coefficients[:3, None], expected, atol=1e-11)
@@ -196,7 +196,7 @@ def test_one_pass_gives_the_limits_of_a_pass_for_each_rank(label):
     sizes = np.array([50, 4000])
     for rank, problem in build(make_table(rows=1500), KERNELS[label], [3, 200]).items():
         ranks = np.array([min(rank, problem.rank)])
-        limits = [concentration(one, ranks, sizes, 0.05) for one in (problem, replace(problem, census=None))]
+        limits = [concentration(one, ranks, sizes, 0.05) for one in (problem, replace(problem, row_statistics=None))]
         np.testing.assert_allclose(*limits, rtol=1e-9)
 
 
@@ -222,7 +222,7 @@ def test_kernels_on_one_table_are_pickled_with_one_copy_of_it():
     data = {"X": np.random.default_rng(0).standard_normal((4000, 200), np.float32), "y": np.arange(4000) % 7}
     kernels = {label: KERNELS[label] for label in ("linear", "nystroem", "random")}
     specs = load_workflow(workflow(data, kernels, groups=None, ignore=[])).kernels
-    built = [build_kernel(label, spec, [4, 8, 16], 0) for label, spec in specs.items()]
+    built = [build_problems(label, spec, [4, 8, 16], 0) for label, spec in specs.items()]
     assert len(pickle.dumps(built)) < 1.25 * data["X"].nbytes
 
 

@@ -37,8 +37,8 @@ def test_modes_near_the_numerical_rank_do_not_depend_on_the_drivers_threads(feat
 
 
 def test_a_driver_with_threads_finds_a_workers_signature_on_a_table_too_large_to_send(monkeypatch):
-    monkeypatch.setattr("sweep.problems.table_features.SENT_VALUES", 0)
-    monkeypatch.setattr("sweep.problems.table_features.REMEMBERED_VALUES", 0)
+    monkeypatch.setattr("sweep.problems.table.row_features.SENT_VALUES", 0)
+    monkeypatch.setattr("sweep.problems.table.row_features.REMEMBERED_VALUES", 0)
     problem = two_columns("nystroem")
     with threadpool_limits(2):
         recorded = signature_of(problem, problem.rank)
@@ -56,10 +56,12 @@ def test_tied_principal_components_do_not_depend_on_the_drivers_threads():
 @pytest.mark.parametrize("features", ["eigen", "nystroem", "random"])
 def test_a_worker_uses_the_drivers_values(features, monkeypatch):
     # Problems that earlier tests still hold may have used up the room.
-    monkeypatch.setattr("sweep.problems.table_features._SENT", {})
+    monkeypatch.setattr("sweep.problems.table.row_features._SENT", {})
     problem = two_columns(features)
     expected, signature, sent = modes_of(problem), signature_of(problem, problem.rank), pickle.dumps(problem)
-    monkeypatch.setattr("sweep.problems.table_features.RowValues._compute", lambda *arguments: pytest.fail("computed"))
+    monkeypatch.setattr(
+        "sweep.problems.table.row_features.RowValues._compute", lambda *arguments: pytest.fail("computed")
+    )
     received = pickle.loads(sent)
     np.testing.assert_array_equal(modes_of(received), expected)
     assert signatures_agree(signature_of(received, received.rank), signature)

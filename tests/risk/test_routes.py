@@ -5,14 +5,14 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from sweep.risk.cholesky import solve_nested
+from sweep.linalg.resolvent import Resolvent
 from sweep.risk.costs import eigenvalue_windows
 from sweep.risk.extremes import leading_extremes
 from sweep.risk.gram import Sample, seeded_draws
-from sweep.risk.path import solve_dual, solve_primal
-from sweep.risk.resolvent import Resolvent
+from sweep.risk.routes.cholesky import solve_nested
+from sweep.risk.routes.path import solve_dual, solve_primal
+from sweep.risk.routes.stable import solve_stable
 from sweep.risk.row_sets import RowSet
-from sweep.risk.stable import solve_stable
 from tests.oracle import assert_meets_contract
 from tests.support import problem_of
 

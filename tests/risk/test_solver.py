@@ -6,8 +6,8 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 
 from sweep.risk.gram import seeded_draws
+from sweep.risk.routes.stable import solve_stable
 from sweep.risk.solver import solve
-from sweep.risk.stable import solve_stable
 from tests.oracle import assert_meets_contract, exact
 from tests.support import fixed_draw, problem_of
 

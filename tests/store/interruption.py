@@ -9,8 +9,8 @@ from distributed import Client, LocalCluster
 from zarr.storage import LocalStore
 
 import sweep
-from sweep.store import location
-from sweep.store.location import Location
+from sweep.store.storage import location
+from sweep.store.storage.location import Location
 
 
 class Killed(Exception):

@@ -10,8 +10,8 @@ import xarray as xr
 import sweep
 from benchmarks.kills import assert_same_results
 from sweep.execution import running
-from sweep.execution.summary_task import SummaryTask
-from sweep.execution.trial_task import TrialTask
+from sweep.execution.tasks.summary import SummaryTask
+from sweep.execution.tasks.trial import TrialTask
 from tests.faults import sabotage, snapshot, workflow
 from tests.store.interruption import client_in_process, run_until
 

@@ -12,8 +12,9 @@ from benchmarks.kills import assert_same_results
 from sweep.execution import running
 from sweep.store import metadata
 from sweep.store.arrays import Store
-from sweep.store.location import Location
-from sweep.workflow import grid, kernels, schema
+from sweep.store.storage.location import Location
+from sweep.workflow import grid, schema
+from sweep.workflow import labels as kernels
 from tests.faults import snapshot, workflow
 
 WHOLE = {"M": [2, 5, 12], "N": [4, 9, 30], "ridge": [0.0, 0.01, 1.0], "noise_var": [0.0, 0.1, 1.0]}

@@ -16,7 +16,7 @@ import xarray as xr
 import sweep
 from benchmarks.kills import assert_same_results
 from sweep.risk.accuracy import TRAIN_FLOOR
-from sweep.store.cube import as_cube
+from sweep.store.reading.cube import as_cube
 from tests.store.interruption import client_in_process, killed_after, run_until
 from tests.store.test_formats import FIXTURE, KERNELS, TABLE
 

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import sweep
-from sweep.store import lock
-from sweep.store.location import Location
+from sweep.store.storage import lock
+from sweep.store.storage.location import Location
 from tests.faults import wait_until, workflow
 
 RIVAL = f"sweep-{'0' * 32}.lock"

@@ -11,13 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sweep
-from sweep.execution.stages import stages
-from sweep.execution.summary_task import SummaryTask
+from sweep.execution.tasks.stages import stages
+from sweep.execution.tasks.summary import SummaryTask
 from sweep.store.arrays import Store
 from sweep.store.layout import Layout
-from sweep.store.location import Location
-from sweep.store.lock import writing
 from sweep.store.publishing import publish
+from sweep.store.storage.location import Location
+from sweep.store.storage.lock import writing
 from sweep.workflow.schema import load_workflow
 from tests.faults import workflow
 

@@ -16,8 +16,8 @@ from sweep.bounds.trials import limits_of
 from sweep.store import layout as layouts
 from sweep.store import metadata, variables
 from sweep.store.arrays import Store
-from sweep.store.location import Location
 from sweep.store.publishing import publish
+from sweep.store.storage.location import Location
 from tests.faults import workflow
 from tests.store.interruption import client_in_process
 

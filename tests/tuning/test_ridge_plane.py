@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 
-from sweep.tuning.ridge_plane import by_cholesky, by_tridiagonal, moments, solve_plane
+from sweep.learners.ridge import by_cholesky, by_tridiagonal, moments, solve_plane
 
 
 @pytest.mark.parametrize("route", [by_cholesky, by_tridiagonal, solve_plane])

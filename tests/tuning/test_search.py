@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sweep
-from sweep.plot.search import history_chart
+from sweep.plot.charts.search import history_chart
 from sweep.tables import read_table
 from sweep.tuning.folds import RIDGES, Split, fold_errors
 from sweep.tuning.trials import Trial

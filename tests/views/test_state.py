@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sweep.store import remembering
+from sweep.store.reading import caching as with_cache
 from sweep.views.state import LABELS, PANES, Menu, request
 
 
@@ -36,7 +36,7 @@ def test_a_cell_of_a_map_over_a_parameter_is_a_kernel(crowd):
 
 @pytest.fixture(scope="module")
 def menus(crowd, grouped):
-    return [Menu(remembering.remembering(cube)) for cube in (crowd, grouped)]
+    return [Menu(with_cache.with_cache(cube)) for cube in (crowd, grouped)]
 
 
 @pytest.mark.filterwarnings("error")

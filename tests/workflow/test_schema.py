@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sweep import InputError
-from sweep.workflow.expression import Expression
+from sweep.parsing.expression import Expression
 from sweep.workflow.schema import Workflow, load_workflow
 from tests.support import workflow
 

@@ -7,8 +7,8 @@ from math import ceil, comb, inf, prod
 import numpy as np
 
 from sweep.arrays import Array
+from sweep.kernels.base import Kernel
 from sweep.risk import costs
-from sweep.workflow.kernel_function import KernelFunction
 
 SAMPLED_SIZES = 48
 SQUARE_MATRICES, DECOMPOSED_MATRICES, CHOLESKY_MATRICES = 3, 17, 12
@@ -74,7 +74,7 @@ def solver_values(ranks: Array, size: int) -> float:
     return SQUARE_MATRICES * top**2 + max(DECOMPOSED_MATRICES * top * min(top, size), CHOLESKY_MATRICES * nested**2.0)
 
 
-def function_rank(function: KernelFunction, columns: int) -> float:
+def function_rank(function: Kernel, columns: int) -> float:
     """An upper limit on the rank of a kernel on inputs of `columns` numbers."""
     match function.kernel:
         case "linear":

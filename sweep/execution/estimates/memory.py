@@ -6,13 +6,13 @@ from math import prod
 import numpy as np
 
 from sweep.bounds.trials import PART_VALUES
-from sweep.execution import problem_task
 from sweep.execution.estimates.catalogue import kernel_costs, table_specs
 from sweep.execution.estimates.store_size import values_per_cell
-from sweep.execution.tiling import Tiling
+from sweep.execution.tasks import problem as problem_task
+from sweep.execution.tasks.tiling import Tiling
+from sweep.kernels.base import Kernel
+from sweep.problems.spec import ProblemSpec
 from sweep.store.layout import Layout
-from sweep.workflow.kernel_function import KernelFunction
-from sweep.workflow.kernel_spec import KernelSpec
 
 MEGABYTE = 2**20
 WORKER_BYTES, DRIVER_BYTES, TABLE_READER_BYTES = 140 * MEGABYTE, 180 * MEGABYTE, 90 * MEGABYTE
@@ -76,9 +76,9 @@ def packed_bytes(layout: Layout) -> float:
     return 8 * values + code + sum(table.inputs.nbytes for table in {spec.table for spec in specs})
 
 
-def _code_bytes(spec: KernelSpec) -> int:
+def _code_bytes(spec: ProblemSpec) -> int:
     """A user's definitions, with the arrays that they reach, as a pickle and again once that is loaded."""
-    definitions = [leaf.function for leaf in spec.leaves] if isinstance(spec, KernelFunction) else []
+    definitions = [leaf.function for leaf in spec.leaves] if isinstance(spec, Kernel) else []
     definitions.append(getattr(spec, "basis", None))
     return sum(2 * len(code.payload) for code in definitions if code and code.payload)
 

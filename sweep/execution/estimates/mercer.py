@@ -9,12 +9,12 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.execution.estimates.kernel import KernelCosts, function_rank, nested_seconds, solver_values, sum_over_sizes
 from sweep.problems import signature
-from sweep.problems.custom import basis_size
-from sweep.problems.custom_inputs import SAMPLED_AT_ONCE
-from sweep.problems.harmonic import TABULATED_MODES
+from sweep.problems.mercer.bases.custom_inputs import SAMPLED_AT_ONCE
+from sweep.problems.mercer.bases.harmonic import TABULATED_MODES
+from sweep.problems.mercer.specs import MAX_GAUSSIAN_DIM
+from sweep.problems.mercer.types.custom import basis_size
+from sweep.problems.spec import MAX_TARGET_MODES, Series
 from sweep.risk import costs
-from sweep.workflow.kernel_spec import MAX_TARGET_MODES, Series
-from sweep.workflow.mercer_kernels import MAX_GAUSSIAN_DIM
 
 HARMONIC_TYPES = ("tntk", "legendre", "fourier", "circle")
 """Their Gram matrices can come from trigonometric moments, in a time for each input that does not grow with M."""

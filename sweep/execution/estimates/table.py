@@ -10,15 +10,15 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.execution.estimates.kernel import KernelCosts, function_rank, nested_seconds, solver_values, sum_over_sizes
-from sweep.problems.feature_maps.random import STREAM_FEATURES
+from sweep.features.random import STREAM_FEATURES
+from sweep.kernels.base import Kernel
 from sweep.problems.problem import heaviest_count
-from sweep.problems.table_features import REMEMBERED_VALUES, SENT_VALUES
+from sweep.problems.table.row_features import REMEMBERED_VALUES, SENT_VALUES
+from sweep.problems.table.spec import TableSpec
 from sweep.risk import costs
 from sweep.risk.costs import ELEMENT, PRODUCT
 from sweep.risk.solver import TRIAL_VALUES
 from sweep.tables import Table
-from sweep.workflow.kernel_function import KernelFunction
-from sweep.workflow.table import TableKernel
 
 QR = 5 * PRODUCT
 """The time for each of rows × columns² in a QR factorisation."""
@@ -48,7 +48,7 @@ class TableCosts(KernelCosts):
     """The time for one value of the kernel, or one random feature."""
 
     @classmethod
-    def of(cls, spec: TableKernel) -> Self:
+    def of(cls, spec: TableSpec) -> Self:
         rows, columns = spec.table.inputs.shape
         population = rows - spec.holdout_rows(rows)
         features = "columns" if spec.features == "eigen" and spec.kernel == "linear" else str(spec.features)
@@ -88,9 +88,9 @@ class TableCosts(KernelCosts):
     def problem_seconds(self, ranks: Array, sizes: Array) -> float:
         widths, tops = self._problems(ranks)
         modes = self.modes(ranks) if self._is_nested else tops
-        census = self._feature_seconds(widths[-1]) + np.sum(tops * (2 * PRODUCT * widths + 3 * ELEMENT))
+        row_statistics = self._feature_seconds(widths[-1]) + np.sum(tops * (2 * PRODUCT * widths + 3 * ELEMENT))
         transforms = np.sum(5e-3 + 1.2e-9 * np.where(modes <= 1024, modes, 0) ** 3.0 + 5e-5 * len(sizes))
-        return float(self.population * (census + 10 * ELEMENT * len(modes)) + transforms)
+        return float(self.population * (row_statistics + 10 * ELEMENT * len(modes)) + transforms)
 
     def build_seconds(self, ranks: Array) -> float:
         widths, tops = self._problems(ranks)
@@ -191,19 +191,23 @@ class TableCosts(KernelCosts):
 
 def kept_values(kernels: Counter[KernelCosts], ranks: Array) -> tuple[float, float, float]:
     """The values of tables' rows that a worker keeps, that the driver keeps, and that the driver sends."""
-    features = modes = sent = census = 0.0
+    features = modes = sent = row_statistics = 0.0
     for kernel, count in kernels.items():
         if isinstance(kernel, TableCosts):
             of_features, of_modes = kernel.tabulated_values(ranks)
             features += count * of_features[of_features <= REMEMBERED_VALUES].sum()
             modes += count * of_modes.sum() if kernel.remembers_modes(ranks) else 0.0
             sent += count * sum(size for size in (*of_features, *of_modes) if size <= SENT_VALUES)
-            census += count * kernel.census_values(ranks)
+            row_statistics += count * kernel.census_values(ranks)
     sent = min(sent, SENT_VALUES)
-    return min(features + modes, REMEMBERED_VALUES) + sent + census, min(features, REMEMBERED_VALUES) + sent, sent
+    return (
+        min(features + modes, REMEMBERED_VALUES) + sent + row_statistics,
+        min(features, REMEMBERED_VALUES) + sent,
+        sent,
+    )
 
 
-def _value_seconds(function: KernelFunction) -> float:
+def _value_seconds(function: Kernel) -> float:
     if function.kernel in ("nngp", "ntk"):
         return 1e-8 + 3e-8 * function.depth
     needs_bessel = function.kernel == "matern" and function.nu not in (0.5, 1.5, 2.5)

@@ -1,0 +1,152 @@
+"""`sweep.advise`: which kernel, what rank, what ridge, and how much more data."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from math import isfinite
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.advice.criterion import MEASURES, Criterion
+from sweep.analysis.advice.recommendation import Recommendation
+from sweep.analysis.advice.risk_target import RiskTarget
+from sweep.analysis.advice.sample_size import Record
+from sweep.analysis.advice.scored_rows import FEW_ROWS
+from sweep.analysis.advice.table_target import table_target
+from sweep.analysis.advice.text import advice_text
+from sweep.analysis.curves.error_sources import RUN_AGAIN, group_rows
+from sweep.analysis.curves.errors import REMEDIES
+from sweep.analysis.engine.comparable import comparable_kernels
+from sweep.analysis.engine.selection import select
+from sweep.analysis.output.rows import batches, strict_json
+from sweep.errors import InputError, suggest
+from sweep.store.reading.cube import Cube, as_cube, workflow_of
+
+
+@dataclass(frozen=True, repr=False)
+class Advice:
+    """Print it for the text, or call `to_dict` for plain data."""
+
+    best: xr.Dataset
+    """The best setting over (N, noise_var), and over `problem` too where there are several."""
+    rows: list[Record]
+    """The same as records, each with the ways to `grow` the grid."""
+    targets: list[dict[str, Any]]
+    """For each problem and noise level, the N that reaches `target_risk`."""
+    problems: list[dict[str, Any]]
+    """Each learning problem's `kernels`, the error that they are judged `by`, and the rows of its `groups`."""
+    notes: list[str]
+    by: str
+    target_risk: float | None
+    tau: float
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {"by": self.by, "problems": self.problems, "best": self.rows, "target_risk": self.target_risk}
+        return strict_json(fields | {"target": self.targets, "tau": self.tau, "notes": self.notes})
+
+    def __repr__(self) -> str:
+        return advice_text(self.problems, self.rows, self.targets, self.notes, self.target_risk, self.tau)
+
+
+def advise(
+    cube: Cube, target_risk: float | None = None, *, sel: Mapping[str, Any] | None = None, by: str = "unseen_error"
+) -> Advice:
+    """For each learning problem, N and noise level, the kernel, M and ridge with the least mean error.
+
+    By default that is the error on inputs that a trial did not train on: the risk of a Mercer kernel, and the
+    `unseen_error` of a table. `by` may instead be "holdout_error", or "risk", which includes a table's training rows.
+    With `target_risk`, it also gives the N at which that error reaches the target, with a range, if any does.
+    """
+    if by not in MEASURES:
+        raise InputError(f"Cannot advise by {by!r}. {suggest(by, MEASURES)}.")
+    if target_risk is not None and not (isfinite(target_risk) and target_risk > 0):
+        raise InputError(f"The target risk {target_risk} cannot be aimed at. Give a finite number above 0.")
+    cube = select(as_cube(cube), sel)
+    problems: list[dict[str, Any]] = []
+    datasets, rows, targets, notes = [], [], [], []
+    for kernels in comparable_kernels(cube):
+        part = select(cube, kernel=kernels)
+        if (criterion := Criterion.of(part, by)) is None:
+            notes.append(f"These kernels have no holdout, so they are left out: {', '.join(kernels)}.")
+            continue
+        label = {"problem": len(problems), "by": criterion.name}
+        judged_on = _group_rows(part, criterion)
+        recommendation = Recommendation(part, criterion, judged_on)
+        records = [label | record for record in _records(recommendation.best)]
+        problems.append(label | {"kernels": kernels, "groups": judged_on})
+        datasets.append(recommendation.best.drop_vars("grow"))
+        rows += records
+        if target_risk is not None:
+            targets += [label | target for target in _targets(recommendation, records, target_risk)]
+        notes += _problem_notes(recommendation, records, by)
+    if not problems:
+        raise InputError(f"The cube has no holdout_error. {REMEDIES['holdout_error']}.")
+    names = {problem["by"] for problem in problems}
+    best = datasets[0] if len(datasets) == 1 else xr.concat(datasets, "problem", "all", join="exact")
+    notes = list(dict.fromkeys([*_progress_notes(cube, rows), *notes]))
+    minimised = names.pop() if len(names) == 1 else by
+    return Advice(best, rows, targets, problems, notes, minimised, target_risk, workflow_of(cube).tau)
+
+
+def _has_groups(cube: xr.Dataset) -> bool:
+    return any(workflow_of(cube).kernels[label].has_groups for label in np.atleast_1d(cube.kernel.values))
+
+
+def _group_rows(cube: xr.Dataset, criterion: Criterion) -> str | None:
+    """The rows on which groups are judged. They include the training rows only where the risk was asked for."""
+    if not _has_groups(cube):
+        return None
+    if criterion.name == "risk":
+        return "population"
+    return "unseen" if group_rows(cube) == "unseen" else None
+
+
+def _records(best: xr.Dataset) -> list[Record]:
+    records = [record for table in batches(best.drop_vars("grow")) for record in table.to_pylist()]
+    for record, grow in zip(records, best["grow"].transpose("N", "noise_var").values.ravel(), strict=True):
+        for name, value in record.items():
+            record[name] = None if value == "" else int(value) if name.endswith("M") and value is not None else value
+        record["grow"] = grow
+    return sorted(records, key=lambda record: (record["noise_var"], record["N"]))
+
+
+def _targets(recommendation: Recommendation, records: list[Record], target: float) -> Iterator[dict[str, Any]]:
+    for noise in recommendation.best.noise_var.values.tolist():
+        found = [record for record in records if record["noise_var"] == noise and record["kernel"]]
+        with np.errstate(all="ignore"):
+            if recommendation.rows:
+                answer = table_target(recommendation, recommendation.rows, found, target)
+            else:
+                answer = RiskTarget(recommendation, noise, found, target).answer()
+        yield {"noise_var": noise, **answer}
+
+
+def _progress_notes(cube: xr.Dataset, rows: list[Record]) -> Iterator[str]:
+    if waiting := sum(row["waiting"] for row in rows):
+        yield f"{waiting:,} settings still wait for trials, so this may change. `sweep run` completes them."
+    if any(not row["kernel"] and row.get("scored_rows") != 0 for row in rows):
+        yield "Where there is no best setting, none has a finite mean. `sweep status` shows the state of the cells."
+    if cube.sizes.get("trial", 1) == 1:
+        yield "One trial gives no standard error over training samples. Raise trials, and run the sweep again."
+
+
+def _problem_notes(recommendation: Recommendation, records: list[Record], by: str) -> Iterator[str]:
+    cube, criterion = recommendation.cube, recommendation.criterion
+    if criterion.is_table and by == "risk":
+        yield (
+            "A table's risk, tail and certified bound include its training rows, so they say nothing about new rows. "
+            "Leave out --by risk to judge on unseen rows."
+        )
+    elif criterion.is_table and criterion.name != by:
+        yield f"This store has no unseen_error, so tables are judged on their holdout. To add it, {RUN_AGAIN}."
+    if _has_groups(cube) and "worst_group" not in recommendation.best:
+        yield f"This store has no errors on each group's unseen rows, so groups are left out. To add them, {RUN_AGAIN}."
+    for record in records:
+        if record.get("scored_rows") == 0:
+            yield "With holdout = 0, an N that takes every row leaves none to judge on, so it has no best setting."
+        elif record["kernel"] and record.get("scored_rows", FEW_ROWS) < FEW_ROWS:
+            yield (
+                f"Where each trial is scored on fewer than {FEW_ROWS} rows, the best setting is largely luck and its "
+                "error is too low. Go by a smaller N, or raise holdout."
+            )

@@ -1,0 +1,79 @@
+"""The N at which a table's error on unseen rows reaches a target."""
+
+from typing import Any
+
+import numpy as np
+
+from sweep.analysis.advice.forecast import Forecast, forecast
+from sweep.analysis.advice.recommendation import CHOICE, Recommendation
+from sweep.analysis.advice.sample_size import Record, SampleSize
+from sweep.analysis.advice.scored_rows import FEW_ROWS, ScoredRows
+from sweep.analysis.engine.ties import round_off
+from sweep.store.reading.cube import workflow_of
+
+DOUBT = 0.05
+"""The chance that the true N is below the range, and also that it is above. A verdict has this chance to be wrong."""
+REACH = 10
+"""A curve is continued to this many times its largest N."""
+FEWEST_SIZES = 3
+"""A curve with fewer points than this is not continued at all."""
+
+
+def table_target(recommendation: Recommendation, rows: ScoredRows, best: list[Record], target: float) -> dict[str, Any]:
+    """Whether more rows reach `target`, and how many do. `best` has a record for each measured N, in rising order."""
+    answer: dict[str, Any] = {"reachable": None, "floor": None, "measured": None, "certified": None}
+    if not best:
+        return answer
+    # The least of many errors on a few rows is mostly luck.
+    trusted = [record for record in best if record["scored_rows"] >= FEW_ROWS] or best
+    can_continue = len(trusted) >= FEWEST_SIZES
+    horizon = trusted[-1]["N"] * (REACH if can_continue else 1)
+    lowest_floor = _lowest_floor(recommendation, trusted[-1])
+    curve = _forecast(recommendation, rows, trusted, lowest_floor, target, horizon)
+
+    is_complete = can_continue and not any(record["waiting"] for record in best)
+    # A curve is also flat before learning has begun, so the lowest floor must agree that it has ended.
+    if is_complete and curve.chance_in_the_limit < DOUBT and lowest_floor > target:
+        least = min(trusted, key=lambda record: record["error"] + record["stderr"])
+        floor = {name: least[name] for name in (*CHOICE, "N", "error", "stderr", "grow")}
+        return answer | {"reachable": False, "floor": floor}
+
+    low, median, high = (curve.first_size(chance) or np.inf for chance in (DOUBT, 0.5, 1 - DOUBT))
+    if low == trusted[0]["N"]:
+        low = 1
+    if reached := [record for record in trusted if record["error"] <= target and record["N"] >= low]:
+        estimate, setting = reached[0]["N"], reached[0]
+    else:
+        estimate = max(median, trusted[-1]["N"] + 1)
+        setting = {axis: trusted[-1][axis] for axis in CHOICE} | {"error": target}
+    measured = SampleSize(estimate, low, high, horizon).answer(recommendation, trusted, setting)
+    return answer | {
+        "reachable": True if high <= horizon else None,
+        "measured": measured | {"chance": round(float(curve.chances[-1]), 2)},
+    }
+
+
+def _forecast(
+    recommendation: Recommendation, rows: ScoredRows, best: list[Record], floor: float, target: float, horizon: int
+) -> Forecast:
+    sizes, means, stderrs = (np.array([record[name] for record in best], float) for name in ("N", "error", "stderr"))
+    # An error of 0 has no logarithm.
+    errors = means.clip(min=max(float(round_off(recommendation.cube, None).max()), np.finfo(float).tiny))
+    covariance = rows.shared_covariance(sizes)
+    np.fill_diagonal(covariance, np.maximum((stderrs / errors) ** 2, covariance.diagonal()))
+    return forecast(sizes, errors, covariance, floor, target, horizon)
+
+
+def _lowest_floor(recommendation: Recommendation, last: Record) -> float:
+    """A level that the error of the swept kernels and ranks is not expected to pass at any N. It promises no error.
+
+    It is the least residual variance t²·P/(P − rank) of least squares on the population, less its standard error. A
+    rank near P leaves no residuals to go by, so the level is 0 if the `last` measured N needs such a rank.
+    """
+    problems = recommendation.edges.problems
+    population = workflow_of(recommendation.cube).kernels[last["kernel"]].largest_sample
+    freedom = (population - problems["rank"]).where(lambda rows: rows >= FEW_ROWS)
+    levels = problems["tail"] * population / freedom * (1 - (2 / freedom) ** 0.5)
+    if levels.sel(kernel=last["smallest_kernel"], M=last["smallest_M"]).isnull():
+        return 0.0
+    return float(levels.min())

@@ -1,0 +1,134 @@
+"""Advice as text for a terminal."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from sweep.analysis.advice.recommendation import CHOICE
+from sweep.analysis.advice.sample_size import Answer, Record
+from sweep.analysis.engine.selection import describe
+from sweep.analysis.output.rows import aligned
+
+WAYS = {"up": "up", "down": "down", "both": "both ways"}
+ERRORS = {"risk": "a risk", "unseen_error": "an unseen error", "holdout_error": "a holdout error"}
+GROUP_ERRORS = {"unseen": "unseen_error", "population": "risk"}
+NAMED_KERNELS = 4
+LEGEND = {
+    "best": "the least mean error over trials, with the standard error of that mean",
+    "unseen_error": "the mean squared error on the rows that a trial did not train on",
+    "holdout_error": "the mean squared error on the held-out rows",
+    "rows": "how many rows each trial is scored on; the standard error allows for the trials sharing them",
+    "ties": "how many other settings do exactly as well; the smallest M is shown",
+    "close": "how many other settings are within one standard error of the best",
+    "smallest": "the smallest M within one standard error of the best",
+    "grow": "the best setting is at the grid's edge: extend these axes this way",
+    "worst": "the group with the greatest median error under the best setting, and its gap to the best group",
+    "minimax": "the setting whose worst group does best, and that group's error",
+}
+HEADINGS = ("best", "smallest", "worst", "minimax")
+
+
+def advice_text(
+    problems: list[dict[str, Any]],
+    rows: list[Record],
+    targets: list[dict[str, Any]],
+    notes: list[str],
+    target_risk: float | None,
+    tau: float,
+) -> str:
+    """A table for each problem and noise level, with its answer for the target, and then a legend and the notes."""
+    parts, words = [], set()
+    for problem in problems:
+        for noise in dict.fromkeys(row["noise_var"] for row in rows):
+            place = {"problem": problem["problem"], "noise_var": noise}
+            frame = _frame([row for row in rows if place.items() <= row.items()], problem)
+            words |= {word for name in frame for word in name.split("_", 1)}
+            title = f"noise_var = {noise:g}"
+            if len(problems) > 1:
+                title = f"{_kernel_names(problem['kernels'])}; {title}"
+            lines = [title, aligned(frame, [name for name in frame if name.endswith("_M")], HEADINGS)]
+            for target in targets:
+                if place.items() <= target.items():
+                    lines += _reach(target, f"{ERRORS[problem['by']]} of {target_risk:g}", tau)
+            parts.append("\n".join(lines))
+    shown = [word for word in LEGEND if word in words]
+    width = max(map(len, shown))
+    parts.append("\n".join(f"{word:{width}}  {LEGEND[word]}" for word in shown))
+    if len(problems) > 1:
+        parts.append("Kernels with different targets or inputs cannot be compared, so each problem has its own table.")
+    return "\n\n".join([*parts, *notes])
+
+
+def _kernel_names(kernels: list[str]) -> str:
+    more = f" and {len(kernels) - NAMED_KERNELS:,} more" if len(kernels) > NAMED_KERNELS else ""
+    return f"kernel = {', '.join(kernels[:NAMED_KERNELS])}{more}"
+
+
+def _frame(rows: list[Record], problem: dict[str, Any]) -> pd.DataFrame:
+    """The columns to print, each named `<heading>_<title>`. An error's title says which error it is."""
+    frame, by = pd.DataFrame(rows), problem["by"]
+    frame["grow"] = [_growth(row["grow"]) for row in rows]
+    columns = {"N": "N"} | {name: f"best_{name}" for name in (*CHOICE, by, "stderr")}
+    if "scored_rows" in frame:
+        columns |= {"scored_rows": "best_rows", "close": "best_close"}
+    elif "holdout_error" in frame:
+        columns["holdout_error"] = "best_holdout_error"
+    if frame.ties.any():
+        columns["ties"] = "best_ties"
+    columns["grow"] = "best_grow"
+    columns |= {name: name for name in ("smallest_M", "smallest_kernel", "smallest_ridge")}
+    columns["smallest_error"] = f"smallest_{by}"
+    if problem["groups"]:
+        error = GROUP_ERRORS[problem["groups"]]
+        columns |= {"worst_group": "worst_group", "worst_error": f"worst_{error}", "worst_gap": "worst_gap"}
+        columns |= {f"minimax_{axis}": f"minimax_{axis}" for axis in CHOICE} | {"minimax_error": f"minimax_{error}"}
+        if frame.minimax_ties.any():
+            columns["minimax_ties"] = "minimax_ties"
+    return frame[list(columns)].rename(columns=columns)
+
+
+def _reach(target: dict[str, Any], aim: str, tau: float) -> Iterator[str]:
+    floor, measured = target["floor"], target["measured"]
+    if target["reachable"] is False and target["by"] == "risk":
+        remedy = "Grow M up" if floor["grow"] else "No kernel has more modes, so add another"
+        yield (
+            f"No N reaches {aim}: the target's tail outside the span is at least "
+            f"{floor['tail']:.4g} (kernel = {floor['kernel']}, M = {floor['M']}). {remedy}."
+        )
+    elif target["reachable"] is False:
+        yield (
+            f"No N reaches {aim} with these kernels and ranks: the error is {floor['error']:.4g} ± "
+            f"{floor['stderr']:.4g} at N = {floor['N']:,}, and levels off above the target. "
+            "Try a larger M, another kernel or more input columns."
+        )
+    elif measured is None:
+        yield f"There are not yet the results to say which N reaches {aim}."
+    elif target["by"] == "risk":
+        yield f"To reach {aim}:"
+        yield f"  measured (on average): {_sentence(measured)}"
+        lacking = "no setting on the grid has a finite bound that tends below it. Grow N up, ridge down."
+        certified = _sentence(target["certified"]) if target["certified"] else lacking
+        yield f"  certified (with probability {1 - tau:.12g}): {certified}"
+    else:
+        yield f"To reach {aim}: {_sentence(measured)}"
+        if target["reachable"] is None:
+            chance = f"about {measured['chance']:.0%}" if measured["chance"] else "under 1%"
+            yield f"The data cannot tell whether any N does. At N = {measured['horizon']:,} the chance is {chance}."
+
+
+def _growth(ways: dict[str, str]) -> str:
+    return ", ".join(f"{axis} {WAYS[way]}" for axis, way in ways.items())
+
+
+def _sentence(answer: Answer) -> str:
+    growth = f" Grow {_growth(answer['grow'])}." if answer["grow"] else ""
+    if (answer["N"] or answer["N_low"] + 1) > answer["largest_N"]:
+        growth = f" No sweep can check that: this kernel has at most {answer['largest_N']:,} samples.{growth}"
+    if answer["N"] is None:
+        return f"more than N = {answer['N_low']:,}, and the measurements support no estimate.{growth}"
+    high = f"{answer['N_high']:,}" if answer["N_high"] else f"more than {answer['horizon']:,}"
+    size = f"N = {answer['N']:,} (range {answer['N_low']:,} to {high})"
+    if answer["extrapolated"]:
+        size = f"about {size}, an extrapolation,"
+    return f"{size} with {describe({axis: answer[axis] for axis in CHOICE})}.{growth}"

@@ -1,0 +1,1 @@
+"""How tight the bounds are, and where they hold."""

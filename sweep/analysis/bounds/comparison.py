@@ -1,0 +1,48 @@
+"""Several bounds side by side."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import xarray as xr
+
+from sweep.analysis.bounds.tightness import tightness
+from sweep.bounds.registry import BOUNDS, TRUE_BOUNDS, find_bound
+from sweep.bounds.setting import BoundFunction
+
+OneBound = str | BoundFunction
+Bounds = OneBound | Iterable[OneBound] | Mapping[str, OneBound]
+"""Built-in names and users' functions. A mapping gives each the name to show."""
+
+
+def named_bounds(bounds: Bounds) -> dict[str, OneBound]:
+    """Each bound under a name of its own."""
+    if isinstance(bounds, Mapping):
+        return dict(bounds)
+    named: dict[str, OneBound] = {}
+    for bound in [bounds] if isinstance(bounds, str) or callable(bounds) else dict.fromkeys(bounds):
+        name = find_bound(bound).name
+        while name in named or (callable(bound) and name in (*BOUNDS, "actual")):
+            name += "'"
+        named[name] = bound
+    return named
+
+
+def available_bounds(cube: xr.Dataset, component: str = "risk") -> list[str]:
+    """The built-in bounds that have this component, and for which the cube holds what they need."""
+    return [
+        name
+        for name in TRUE_BOUNDS
+        if component in BOUNDS[name].components and ("delta" in cube or not BOUNDS[name].needs_fluctuation)
+    ]
+
+
+def beside(
+    maps: xr.Dataset, cube: xr.Dataset, bounds: Mapping[str, OneBound], component: str, parts: Sequence[str]
+) -> xr.Dataset:
+    """`maps`, with those `parts` of each bound's `tightness` as `<bound>_<part>`."""
+    added = {}
+    for name, bound in bounds.items():
+        tight = tightness(cube, bound, component)
+        for part in parts:
+            added[f"{name}_{part}"] = variable = tight.variables[part]
+            variable.attrs["long_name"] = f"{name}: {variable.attrs['long_name']}"
+    return maps.assign(added)

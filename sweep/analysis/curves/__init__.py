@@ -1,0 +1,1 @@
+"""How the errors change along the axes of a cube."""

@@ -1,0 +1,116 @@
+"""How fast the risk and its bounds approach their limits, beside the rates in Table 1 of Cheng et al. (2023)."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.bounds.comparison import Bounds, available_bounds, beside, named_bounds
+from sweep.analysis.engine.derived import derive, stack
+from sweep.analysis.engine.summaries import Outputs, reduce_trials, summary
+from sweep.arrays import Array
+from sweep.bounds.registry import Bound, find_bound
+from sweep.bounds.setting import Setting
+from sweep.bounds.trials import limits_of
+from sweep.risk.accuracy import BIAS_FLOOR, RELATIVE
+from sweep.store.reading.cube import Cube, as_cube
+
+FEWEST_POINTS = 3
+CHENG_RATE = "(λ + 1/N)·√(log N / N)", lambda N, ridge: (ridge + 1 / N) * np.sqrt(np.log(N) / N)
+PAPER_RATES: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
+    **dict.fromkeys(("cheng", "cheng_main", "cheng_sums", "cheng_ridgeless"), CHENG_RATE),
+    # Table 1 adds λ, which is this bound's limit and does not decay.
+    "bach": ("log N / (λN)", lambda N, ridge: np.log(N) / (ridge * N)),
+    "mohri": ("√(log N / N)", lambda N, ridge: np.sqrt(np.log(N) / N)),
+}
+OUTPUTS: Outputs = {
+    "exponent": (float, "a, where the curve less its limit is near c·N^(−a)"),
+    "stderr": (float, "standard error of the fitted exponent"),
+    "paper_exponent": (float, "the same fit to the rate in the paper's Table 1"),
+    "limit": (float, "limit as N → ∞"),
+    "points": (int, "values of N in the fit"),
+}
+WITHOUT_END = {
+    "N": 1e100,
+    **dict.fromkeys(("delta", "error_norm", "error_ceiling"), 0.0),
+    **dict.fromkeys(("gram_min", "gram_max", "gram_floor", "gram_ceiling", "train_variance_per_noise"), 1.0),
+}
+"""What a bound sees as N → ∞, where G = I and E = 0."""
+
+
+def decay_exponents(
+    cube: Cube, bounds: Bounds | None = None, component: str = "risk", min_N: float | None = None
+) -> xr.Dataset:
+    """For each `curve` (the actual median, and each upper bound), the power of N at which it falls to its limit.
+
+    The fit is least squares in logarithms, over N ≥ `min_N`: by default the upper half of the axis, where N ≥ 2M. It is
+    NaN with fewer than three points above the limit.
+    """
+    cube = as_cube(cube)
+    maps = summary(cube, component)[["median"]].rename(median="actual_upper")
+    named = named_bounds(available_bounds(cube, component) if bounds is None else bounds)
+    curves, rates = ["actual", *named], [PAPER_RATES.get(b) if isinstance(b, str) else None for b in named.values()]
+    # The risk tends to that of a fixed design.
+    found = {name: find_bound(bound) for name, bound in {"actual": "fixed_design", **named}.items()}
+    limits = reduce_trials(
+        cube.isel(N=0, missing_dims="ignore"),
+        {f"{name}_limit": (float, "limit") for name in curves},
+        partial(_limits, found, component),
+    )
+    maps = beside(maps, cube, named, component, ["upper"]).assign(
+        {name: limits.variables[name] for name in limits}
+        | {name: cube.variables[name] for name in ("rank", "target_norm")}
+    )
+
+    def compute(part: xr.Dataset) -> dict[str, Any]:
+        value, limit = (stack(part, curves, suffix, "curve") for suffix in ("upper", "limit"))
+        sizes = np.sort(part.N.values)
+        start = np.maximum(2 * part["rank"], sizes[max(min(len(sizes) // 2, len(sizes) - FEWEST_POINTS), 0)])
+        usable = np.isfinite(value) & (value - limit > RELATIVE * value + BIAS_FLOOR * part.target_norm)
+        usable = usable & ((start if min_N is None else min_N) <= part.N)
+        stated = xr.concat(
+            [
+                (rate[1](part.N, part.ridge) if rate else np.nan) * xr.ones_like(part.N * part.ridge)
+                for rate in (None, *rates)
+            ],
+            "curve",
+        )
+        exponent, stderr = _fit((value - limit).where(usable))
+        return {
+            "exponent": exponent,
+            "stderr": stderr,
+            "paper_exponent": _fit(stated.where(usable))[0],
+            "limit": limit.isel(N=0, missing_dims="ignore"),
+            "points": usable.sum("N"),
+        }
+
+    fits = derive(maps, OUTPUTS, compute, ["N"], {"curve": curves})
+    return fits.assign_coords(paper_rate=("curve", np.array([r[0] if r else "" for r in (None, *rates)], object)))
+
+
+def _limits(bounds: dict[str, Bound], component: str, setting: Setting) -> dict[str, Array]:
+    def read(name: str) -> Array:
+        match name:
+            case "train_bias":
+                return setting.tail + setting.shrinkage_bias
+            case "filtered_shift_norm":
+                return setting.shrinkage_bias
+            case "shift_norm":
+                return setting.total((setting.ridge * setting.coefficients / setting.eigenvalues) ** 2)
+        return np.full((1,) * 5, WITHOUT_END[name]) if name in WITHOUT_END else setting.read(name)
+
+    endless = Setting(read, setting.tau)
+    return {f"{name}_limit": limits_of(bound, endless).side(component, "upper") for name, bound in bounds.items()}
+
+
+def _fit(excess: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
+    """Minus the slope of log excess on log N, and its standard error. NaNs are left out."""
+    y: Any = np.log(excess)
+    x = (np.log(excess.N) + 0 * y).where(np.isfinite(y))
+    points = x.count("N")
+    x, y = x - x.sum("N") / points, y - y.sum("N") / points
+    spread = (x**2).sum("N").where(points >= FEWEST_POINTS)
+    slope = (x * y).sum("N") / spread
+    return -slope, (((y - slope * x) ** 2).sum("N") / (points - 2) / spread) ** 0.5

@@ -1,0 +1,101 @@
+"""The lowest point along the ridge, and the peak of double descent."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.bounds.comparison import OneBound, beside
+from sweep.analysis.curves.errors import chosen_error
+from sweep.analysis.engine.derived import derive, least, pick
+from sweep.analysis.engine.summaries import Outputs
+from sweep.analysis.engine.ties import round_off, tied_range, ties_for_least
+from sweep.errors import InputError, suggest
+from sweep.store.reading.cube import Cube, as_cube
+
+LEAST_PROMINENCE = 1.5
+"""A smaller bump is taken for the scatter of medians."""
+BEST_RIDGE: Outputs = {
+    "best_ridge": (float, "ridge with the least median {error}, or the smallest of those that tie"),
+    "tied_to": (float, "largest ridge that ties with the best, if any does"),
+    "median": (float, "median {error} at the best ridge"),
+    "q25": (float, "lower quartile of the {error} at the best ridge"),
+    "q75": (float, "upper quartile of the {error} at the best ridge"),
+    "edge": (int, "−1 or 1 where a ridge below or above the grid may be better, else 0"),
+}
+BOUND_RIDGE: Outputs = {
+    "bound_ridge": (float, "ridge with the least upper bound, or the smallest of those that tie"),
+    "bound_tied_to": (float, "largest ridge whose upper bound ties with the least, if any does"),
+    "regret": (float, "median {error} at the bound's ridge, or the worst of those that tie / that at the best ridge"),
+}
+
+
+def best_ridge(cube: Cube, component: str | None = None, bound: OneBound | None = None) -> xr.Dataset:
+    """The ridge with the least median in each (kernel, M, N, noise_var), or NaN where none has a finite one.
+
+    The median is that of `prediction_error`, unless a `component` is named. Where ridges tie, they run from
+    `best_ridge` to `tied_to`. With a `bound`, also the ridge that it would choose, and the `regret` of following it.
+    """
+    cube = as_cube(cube)
+
+    def compute(part: xr.Dataset) -> dict[str, Any]:
+        best = ties_for_least(part["median"], "ridge", part.floor)
+        ridge, tied_to = tied_range(best, "ridge")
+        winner = least(part.ridge.where(best), "ridge")
+        results = {name: pick(part[name], "ridge", winner) for name in ("median", "q25", "q75")}
+        lowest, highest = part.ridge.values.min(), part.ridge.values.max()
+        edge = 1 * (ridge == highest) - 1 * (ridge == lowest) * (lowest > 0 or lowest == highest)
+        results |= {"best_ridge": ridge, "tied_to": tied_to, "edge": edge.where(tied_to.isnull(), 0)}
+        if bound is not None:
+            chosen = ties_for_least(part.bound_upper, "ridge", part.floor)
+            results["bound_ridge"], results["bound_tied_to"] = tied_range(chosen, "ridge")
+            regrets = (part["median"] / results["median"]).where(~best, 1)
+            results["regret"] = regrets.where(chosen).reduce(np.fmax.reduce, "ridge")
+        return results
+
+    errors = chosen_error(cube, component)
+    maps, outputs = errors[["median", "q25", "q75"]].assign(floor=round_off(cube, component)), BEST_RIDGE
+    if bound is not None:
+        maps = beside(maps, cube, {"bound": bound}, component or "risk", ["upper"])
+        outputs = {**BEST_RIDGE, **BOUND_RIDGE}
+    named = {name: (dtype, words.format(error=errors.error)) for name, (dtype, words) in outputs.items()}
+    return derive(maps, named, compute, ["ridge"])
+
+
+def double_descent(cube: Cube, over: str = "N", component: str | None = None) -> xr.Dataset:
+    """The peak of the median along N or M: its place, its height, and its `prominence`.
+
+    That is the height over the higher of the lowest points on its two sides. All are NaN where no point reaches 1.5.
+    The median is that of `prediction_error`, unless a `component` is named. Peaks of equal height end at `tied_to`.
+    """
+    if over not in ("N", "M"):
+        raise InputError(f"Double descent is not along {over!r}. {suggest(over, ('N', 'M'))}.")
+    cube = as_cube(cube)
+    errors = chosen_error(cube, component)
+    outputs: Outputs = {
+        f"peak_{over}": (float, f"{over} at the peak"),
+        "tied_to": (float, f"largest {over} that ties with the peak, if any does"),
+        "N_over_M": (float, "N / M at the peak"),
+        "peak": (float, f"median {errors.error} at the peak"),
+        "prominence": (float, "peak / the higher of the lowest points on its two sides"),
+    }
+
+    def compute(part: xr.Dataset) -> dict[str, Any]:
+        height = part["median"].sortby(over).transpose(..., over)
+        before = np.fmin.accumulate(height.values, axis=-1)
+        after = np.fmin.accumulate(height.values[..., ::-1], axis=-1)[..., ::-1]
+        # A point must stand clear of the accuracy of the cells, or round-off around a zero risk would count.
+        prominence = (height / np.maximum(before, after)).where(height > 1e-12 * part.target_norm)
+        highest = ties_for_least(-height.where(prominence >= LEAST_PROMINENCE), over)
+        place, tied_to = tied_range(highest, over)
+        winner = least(height[over].where(highest), over)
+        return {
+            f"peak_{over}": place,
+            "tied_to": tied_to,
+            "N_over_M": pick((height.N / height.M).broadcast_like(height), over, winner),
+            "peak": pick(height, over, winner),
+            "prominence": pick(prominence, over, winner),
+        }
+
+    maps = errors[["median"]].assign(target_norm=cube.target_norm.variable)
+    return derive(maps, outputs, compute, [over])

@@ -1,0 +1,1 @@
+"""Selecting from a cube, and computing maps from it lazily."""

@@ -1,0 +1,88 @@
+"""Results that follow from maps, and stay as lazy as the maps are."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import prod
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.engine.selection import with_axes
+from sweep.analysis.engine.summaries import Outputs
+from sweep.arrays import Array, as_slice, blocks
+from sweep.store.reading.lazy import Positions, deferred_variables
+from sweep.store.variables import MAP
+
+EAGER_VALUES = 2**16
+PIECE_VALUES = 2**21
+
+
+def derive(
+    maps: xr.Dataset,
+    outputs: Outputs,
+    compute: Callable[[xr.Dataset], Mapping[str, xr.DataArray]],
+    across: Sequence[str] = (),
+    new: Mapping[str, Sequence[Any]] | None = None,
+) -> xr.Dataset:
+    """`compute` on whichever part of `maps` is finally asked for.
+
+    It sees the whole of each dimension in `across` and removes it, and it adds those in `new`.
+    """
+    new = new or {}
+    kept = {dim: maps.sizes[dim] for dim in MAP if dim in maps.dims and dim not in across}
+    sizes = {dim: len(labels) for dim, labels in new.items()} | kept
+    depth = len(maps.data_vars) * prod(maps.sizes.get(dim, 1) for dim in across)
+
+    def at(positions: Positions) -> dict[str, Array]:
+        part = maps.isel({dim: as_slice(picks) for dim, picks in zip(kept, positions[len(new) :], strict=True)})
+        shape = (*map(len, new.values()), *(part.sizes[dim] for dim in kept))
+        results: dict[str, Any] = {name: np.empty(shape, dtype) for name, (dtype, _) in outputs.items()}
+        for region in regions({dim: part.sizes[dim] for dim in kept}, PIECE_VALUES / depth):
+            with np.errstate(all="ignore"):
+                computed = compute(with_axes(part.isel(region).compute(), *across))
+            for name, result in results.items():
+                result[..., *region.values()] = computed[name].variable.set_dims(list(sizes)).values
+        return {name: result[np.ix_(*positions[: len(new)])] if new else result for name, result in results.items()}
+
+    derived = xr.Dataset(deferred_variables(sizes, {name: dtype for name, (dtype, _) in outputs.items()}, at))
+    for name, (_, long_name) in outputs.items():
+        derived[name].attrs["long_name"] = long_name
+    coords = {name: c.variable for name, c in maps.coords.items() if set(c.dims) <= set(kept) and name not in across}
+    derived = derived.assign_coords(coords | {dim: np.array(labels, object) for dim, labels in new.items()})
+    derived.attrs = dict(maps.attrs)
+    return derived.load() if prod(maps.sizes.values()) <= EAGER_VALUES else derived
+
+
+def regions(sizes: Mapping[Any, int], limit: float) -> Iterator[dict[Any, slice]]:
+    """Blocks of at most `limit` values, in the order of a table's rows."""
+    steps: list[int] = []
+    for length in reversed(list(sizes.values())):
+        steps.insert(0, int(np.clip(limit // prod(steps), 1, max(length, 1))))
+    return (dict(zip(sizes, block, strict=True)) for block in blocks(list(sizes.values()), steps))
+
+
+def least(values: xr.DataArray, dim: str) -> tuple[xr.DataArray, xr.DataArray]:
+    """The position along `dim` of the least finite value, and whether there is one. A NaN never wins."""
+    finite = xr.DataArray(np.isfinite(values.variable))
+    position = xr.DataArray(values.variable).where(finite, np.inf).argmin(dim)
+    assert isinstance(position, xr.DataArray)
+    return position, finite.any(dim)
+
+
+def pick(values: xr.DataArray, dim: str, winner: tuple[xr.DataArray, xr.DataArray], otherwise: Any = np.nan) -> Any:
+    """`values` at the position that `least` found."""
+    position, found = winner
+    return xr.DataArray(values.variable).isel({dim: position}).where(found, otherwise)
+
+
+def stack(maps: xr.Dataset, names: Sequence[str], suffix: str, dim: str) -> xr.DataArray:
+    """The variables `<name>_<suffix>` along a new dimension."""
+    return maps[[f"{name}_{suffix}" for name in names]].to_dataarray(dim).assign_coords({dim: np.array(names, object)})
+
+
+def place_of_least(values: xr.DataArray) -> dict[str, Any] | None:
+    """The coordinates of the least finite value, if there is one."""
+    finite = np.where(np.isfinite(values.values), values.values, np.inf)
+    at = np.unravel_index(finite.argmin(), finite.shape)
+    place = {str(dim): values[dim].values.tolist()[i] for dim, i in zip(values.dims, at, strict=True)}
+    return place if np.isfinite(finite[at]) else None

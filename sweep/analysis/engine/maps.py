@@ -1,0 +1,101 @@
+"""The part of a cube that one map or curve shows, and a bound's tightness over it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.bounds.tightness import tightness
+from sweep.analysis.engine.defaults import default_selection, default_values
+from sweep.analysis.engine.selection import parameters_of, select, with_axes
+from sweep.bounds.setting import BoundFunction
+from sweep.errors import InputError, suggest
+from sweep.store.reading.cube import Cube, as_cube, workflow_of
+from sweep.store.variables import MAP
+
+
+def tightness_map(
+    cube: Cube,
+    x: str | None = None,
+    y: str | None = None,
+    bound: str | BoundFunction = "certified",
+    component: str = "risk",
+    **fixed: Any,
+) -> xr.Dataset:
+    """`tightness` over (y, x), with every other axis at its value in `fixed` or else at `default_values`.
+
+    `x` and `y` may be swept parameters, which then vary among the siblings of the fixed kernel.
+    """
+    whole = as_cube(cube)
+    x, y = map_axes(whole, x, y, fixed)
+    maps = tightness(cross_section(whole, (x, y), fixed), bound, component).load()
+    if parameters := [axis for axis in (x, y) if axis not in MAP]:
+        maps = with_axes(maps, "kernel")
+        maps = maps.assign_coords(
+            {name: ("kernel", np.atleast_1d(maps[name]), whole[name].attrs) for name in parameters}
+        )
+        labelled = maps.rename_dims(kernel="sibling").drop_indexes("kernel").set_index(sibling=parameters)
+        maps = (
+            labelled.unstack(fill_value={"proven": False, "trials": 0, "judged": 0})
+            if parameters[1:]
+            else labelled.rename(sibling=parameters[0])
+        )
+    return with_axes(maps, x, y).transpose(y, x)
+
+
+def map_axes(cube: xr.Dataset, x: str | None, y: str | None, fixed: Mapping[str, Any]) -> tuple[str, str]:
+    """`x` and `y`, where one that is not given is an axis that still varies."""
+    if x is None or y is None:
+        x, y, _ = default_selection(select(cube, fixed), x, y)
+    return x, y
+
+
+def cross_section(cube: xr.Dataset, free: Sequence[str], fixed: Mapping[str, Any]) -> xr.Dataset:
+    """The cube with some axes or swept parameters left free, and one value of each other axis.
+
+    `fixed` may narrow a free axis. An axis that it omits gets its default value.
+    """
+    for name in free:
+        if name not in (choices := [*MAP, *parameters_of(cube)]):
+            raise InputError(f"Unknown axis {name!r}. {suggest(name, choices)}.")
+    parameters = [name for name in free if name not in MAP]
+    if len(set(free)) < len(free) or (parameters and "kernel" in free):
+        raise InputError(f"{' and '.join(free)} vary together, so one chart cannot have both. Change one of them.")
+    if parameters:
+        fixed = {**fixed, "kernel": siblings(cube, _first_sweeping(select(cube, fixed), parameters), parameters)}
+    chosen = select(cube, fixed)
+    unset = [axis for axis in MAP if axis in chosen.dims and axis not in varying_axes(free)]
+    if several := [axis for axis in unset if axis in fixed and chosen.sizes[axis] > 1]:
+        raise InputError(f"This chart takes one value of {several[0]}. Give one, or make it an axis of the chart.")
+    if not unset:
+        return chosen
+    return select(chosen, {axis: value for axis, value in default_values(chosen).items() if axis in unset})
+
+
+def varying_axes(free: Sequence[str]) -> set[str]:
+    """The cube's own axes behind these. A swept parameter varies along `kernel`."""
+    return {name if name in MAP else "kernel" for name in free}
+
+
+def family_name(label: str) -> str:
+    """A swept kernel's label without its parameters."""
+    return label.rpartition("[")[0]
+
+
+def siblings(cube: xr.Dataset, kernel: str, parameters: Collection[str]) -> list[str]:
+    """The labels that differ from `kernel` in `parameters` alone."""
+    specs = workflow_of(cube).kernels
+
+    def shared(label: str) -> tuple[str, dict[str, float | None]]:
+        return family_name(label), {key: None if key in parameters else v for key, v in specs[label].swept.items()}
+
+    return [label for label in np.atleast_1d(cube.kernel.values) if shared(label) == shared(kernel)]
+
+
+def _first_sweeping(cube: xr.Dataset, parameters: list[str]) -> str:
+    specs = workflow_of(cube).kernels
+    for label in np.atleast_1d(cube.kernel.values):
+        if set(parameters) <= set(specs[label].swept):
+            return str(label)
+    raise InputError(f"No selected kernel sweeps {' and '.join(parameters)}. Choose another kernel or axis.")

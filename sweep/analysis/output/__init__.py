@@ -1,0 +1,1 @@
+"""Queries, findings and exports: a cube as text or as a file."""

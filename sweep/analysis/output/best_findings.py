@@ -1,0 +1,106 @@
+"""The best setting for each learning problem of a sweep, in sentences. It is never taken from a sample."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.curves.decay import decay_exponents
+from sweep.analysis.curves.error_sources import RUN_AGAIN, has_tables, lacks_unseen_error
+from sweep.analysis.curves.errors import GROUP_ROWS, groups, known_prediction_error
+from sweep.analysis.engine.comparable import comparable_kernels
+from sweep.analysis.engine.defaults import default_values
+from sweep.analysis.engine.derived import PIECE_VALUES
+from sweep.analysis.engine.selection import describe, select, with_axes
+from sweep.analysis.engine.ties import TIE, round_off, ties_for_least
+from sweep.store.reading.cube import workflow_of
+from sweep.store.variables import MAP
+
+MOST_PROBLEMS = 12
+
+
+def best_findings(cube: xr.Dataset) -> list[str]:
+    """For each set of kernels that can be compared, the best setting at one noise level and the largest N."""
+    problems = comparable_kernels(cube)
+    if len(problems) == 1:
+        return list(_best(cube, "At"))
+    sentences: list[str] = []
+    for kernels in problems[:MOST_PROBLEMS]:
+        names = " and ".join(kernels) if len(kernels) <= 2 else f"{kernels[0]} and {len(kernels) - 1:,} other kernels"
+        sentences += _best(cube.sel(kernel=kernels), f"For {names}, at")
+    if not sentences:
+        return []
+    if len(problems) > MOST_PROBLEMS:
+        sentences.append(f"Only the first {MOST_PROBLEMS} targets are described. Choose others with --sel kernel=NAME.")
+    apart = f"The kernels learn {len(problems):,} different targets, and only those that share one are compared."
+    return [apart, *sentences]
+
+
+def first_place(tied: xr.DataArray) -> tuple[dict[str, Any], str]:
+    """The coordinates of the first marked setting, and the words to put after them if others tie with it."""
+    at = np.unravel_index(tied.values.argmax(), tied.shape)
+    place = {str(dim): tied[dim].values.tolist()[position] for dim, position in zip(tied.dims, at, strict=True)}
+    others = int(tied.sum()) - 1
+    if not others:
+        return place, ""
+    return place, f" (tied with {others:,} other {'setting' if others == 1 else 'settings'})"
+
+
+def _best(cube: xr.Dataset, opening: str) -> Iterator[str]:
+    noise = default_values(cube)["noise_var"]
+    cube = select(cube, noise_var=noise)
+    if lacks_unseen_error(cube):
+        yield f"{opening} noise_var = {noise:g}, the store has no error on unseen rows to rank by: {RUN_AGAIN}."
+        return
+    if (errors := _at_largest_size(cube)) is None:
+        return
+    floor = xr.DataArray(round_off(cube, None))
+    tied = ties_for_least(errors["median"], ["kernel", "M", "ridge"], floor)
+    (place, ties), size = first_place(tied), errors.N.item()
+    yield (
+        f"{opening} noise_var = {noise:g} and N = {size}, the largest with results, the least median {errors.error} is "
+        f"{float(errors['median'].min()):.3g}, with {describe(place)}{ties}."
+    )
+    curve = select(cube, place)
+    if workflow_of(cube).kernels[place["kernel"]].has_groups and "group_error" in cube:
+        yield from _groups(select(curve, N=size))
+    if not has_tables(curve):
+        fit = decay_exponents(curve, ()).sel(curve="actual")
+        if np.isfinite(power := -float(fit.exponent)):
+            yield f"With that setting the risk approaches its limit of {float(fit.limit):.3g} as N^{power:.2f}."
+
+
+def _at_largest_size(cube: xr.Dataset) -> xr.Dataset | None:
+    """The median prediction error over (kernel, M, ridge) at the largest N that has a finite one.
+
+    The N axis is read from its end, in steps that double, since that N is nearly always among the last.
+    """
+    sizes = np.sort(np.atleast_1d(cube.N.values))
+    longest_step = max(PIECE_VALUES * len(sizes) // cube.summary_trials.size, 1)
+    step = 1
+    while len(sizes):
+        sizes, last = sizes[:-step], sizes[-step:]
+        errors = with_axes(known_prediction_error(select(cube, N=last))[["median"]].load(), *MAP[:4])
+        finite = (errors["median"] < np.inf).any(["kernel", "M", "ridge"])
+        if finite.any():
+            return errors.sel(N=errors.N.values[finite.values].max())
+        step = min(2 * step, longest_step)
+    return None
+
+
+def _groups(cell: xr.Dataset) -> Iterator[str]:
+    found = groups(cell)
+    worst, best, rows = found.worst_group.item(), found.best_group.item(), GROUP_ROWS[found.rows][1]
+    if not worst:
+        return
+    if worst == best:
+        yield f"There, on {rows}, every group has an error of {float(found.worst):.3g}."
+    else:
+        yield (
+            f"There, on {rows}, the worst group, {worst.replace(TIE, ' tied with ')}, has an error of "
+            f"{float(found.worst):.3g}, against {float(found.best):.3g} for the best, "
+            f"{best.replace(TIE, ' tied with ')}."
+        )
+    if found.rows == "population":
+        yield f"To judge the groups on unseen rows, {RUN_AGAIN}."

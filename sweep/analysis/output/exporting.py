@@ -1,0 +1,144 @@
+"""`sweep.export`: a cube as a file for other tools, written in bounded memory and put in place whole."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import dask
+import xarray as xr
+
+from sweep.analysis.bounds.comparison import Bounds, named_bounds
+from sweep.analysis.engine.selection import select
+from sweep.analysis.output.overwriting import require_replaceable
+from sweep.analysis.output.querying import check_variables, query
+from sweep.analysis.output.rows import batches, write_csv
+from sweep.destination import local_path, staged
+from sweep.errors import InputError
+from sweep.store.arrays import Store
+from sweep.store.metadata import EXPORTED
+from sweep.store.reading.cube import Cube, as_dataset, live_cube
+from sweep.store.storage.location import Location
+from sweep.store.variables import MAP
+
+ROW_VARIABLES = (
+    "status",
+    "risk",
+    "bias",
+    "variance",
+    "train_error",
+    "holdout_error",
+    "delta",
+    "group_error",
+    "unseen_error",
+    "unseen_group_error",
+)
+THREADS = 2
+"""Each holds a few chunks, so memory would otherwise grow with the machine's cores."""
+
+
+def export(
+    cube: Cube,
+    out: str | os.PathLike[str],
+    sel: Mapping[str, Any] | None = None,
+    var: str | Iterable[str] = (),
+    *,
+    summary: bool = False,
+    bounds: Bounds = (),
+    component: str | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write the cube at `sel` to `out`, in the format of its extension, and return that path.
+
+    `.parquet` and `.csv` get one row for each trial and noise level, `.nc` every variable, and `.zarr` a whole store
+    that also holds `risk`, `variance` and `train_error`. `var` chooses other variables. With `summary`, `bounds` or a
+    `component`, the file holds what `query` gives instead.
+    """
+    cube = as_dataset(cube)
+    path = _destination(out, cube, overwrite)
+    kind, named = Path(out).suffix.lower(), named_bounds(bounds)
+    variables = [var] if isinstance(var, str) else list(var)
+    if summary or named or component:
+        data = query(cube, sel, variables, bounds=named, component=component)
+    else:
+        data = select(cube, sel)
+        check_variables(data, variables)
+        data = _as_rows(data, variables) if kind in (".parquet", ".csv") else data[variables] if variables else data
+    if kind == ".zarr":
+        _require_whole(data, cube)
+    with staged(path) as draft, dask.config.set(scheduler="threads", num_workers=THREADS):
+        WRITERS[kind](data, draft)
+        if _destination(out, cube, overwrite).is_dir():
+            path.rename(draft.with_name("old"))
+    return path
+
+
+def _destination(out: str | os.PathLike[str], cube: xr.Dataset, overwrite: bool) -> Path:
+    location = Location.of(local_path(out, WRITERS))
+    require_replaceable(Path(location.url), Path(out), cube)
+    if os.path.exists(location.url) and not overwrite:  # noqa: PTH110, since Path raises for a name that is too long
+        raise InputError(f"{out} exists. Give another path, or replace it with --force (overwrite=True).")
+    return Path(location.url)
+
+
+def _as_rows(cube: xr.Dataset, variables: list[str]) -> xr.Dataset:
+    """The variables that make one table, with a column for each group."""
+    rows = cube[variables or [name for name in ROW_VARIABLES if name in cube]]
+    for name in [name for name in rows if "group" in rows[name].dims]:
+        columns = {f"{name}[{label}]": rows.variables[name].isel(group=g) for g, label in enumerate(cube.group.values)}
+        rows = rows.drop_vars([name]).assign(columns)
+    return rows.drop_dims("group", errors="ignore").transpose(*MAP, ..., missing_dims="ignore")
+
+
+def _require_whole(data: xr.Dataset, cube: xr.Dataset) -> None:
+    whole = live_cube(cube.encoding["source"]) if "source" in cube.encoding else None
+    if whole is None or data.sizes != whole.sizes or set(data) != set(whole):
+        raise InputError("A .zarr export is a whole store, so it takes no selection or summary. Export those as .nc.")
+
+
+def _write_csv(data: xr.Dataset, path: Path) -> None:
+    with path.open("wb") as file:
+        write_csv(data, file)
+
+
+def _write_parquet(data: xr.Dataset, path: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    tables = batches(data)
+    first = next(tables)
+    # Measured values hardly repeat, so a dictionary for them is wasted work.
+    repeating = [name for name in first.column_names if name in data.coords or name == "status"]
+    provenance = {key: str(data.attrs[key]) for key in ("workflow", "versions") if key in data.attrs}
+    with ParquetWriter(path, first.schema.with_metadata(provenance), use_dictionary=repeating) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def _write_netcdf(data: xr.Dataset, path: Path) -> None:
+    data = (
+        data.drop_encoding()
+        .drop_attrs(deep=False)
+        .assign_attrs({key: value for key, value in data.attrs.items() if key != "headings"})
+    )
+    encoding = {name: {"chunksizes": v.data.chunksize} for name, v in data.variables.items() if v.chunks and v.size}
+    data.to_netcdf(path, engine="h5netcdf", encoding=encoding)
+
+
+def _write_zarr(cube: xr.Dataset, path: Path) -> None:
+    """With the store's own chunks and checksums, so that every command takes the copy for a store."""
+    store = Store(Location.of(cube.encoding["source"]))
+    chunks = dict(zip(cube.dims, store.layout.chunk_shape(map(str, cube.dims)), strict=True))
+    codecs = store.array("status").compressors
+    encoding = {
+        name: {"chunks": tuple(chunks[dim] for dim in cube[name].dims), "compressors": codecs}
+        for name in cube.data_vars
+    }
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
+        copy = cube.drop_encoding().assign_attrs({EXPORTED: True}).chunk(chunks)
+        copy.to_zarr(path, zarr_format=3, consolidated=True, encoding=encoding, write_empty_chunks=True)
+
+
+WRITERS = {".parquet": _write_parquet, ".csv": _write_csv, ".nc": _write_netcdf, ".zarr": _write_zarr}

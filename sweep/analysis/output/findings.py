@@ -1,0 +1,119 @@
+"""A sweep's main findings, in sentences."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import xarray as xr
+
+from sweep.analysis.bounds.assumptions import fluctuation
+from sweep.analysis.bounds.comparison import available_bounds
+from sweep.analysis.bounds.coverage import required_coverage, tightest
+from sweep.analysis.bounds.tightness import tightness
+from sweep.analysis.curves.error_sources import error_name, has_tables, lacks_unseen_error
+from sweep.analysis.curves.extremes import double_descent
+from sweep.analysis.engine.derived import PIECE_VALUES, regions
+from sweep.analysis.engine.selection import describe, select, with_axes
+from sweep.analysis.engine.summaries import summary
+from sweep.analysis.engine.thinning import can_scan, thinned
+from sweep.analysis.engine.ties import TIE, ties_for_least
+from sweep.analysis.output.best_findings import best_findings, first_place
+from sweep.arrays import Array
+from sweep.store.reading.cube import Cube, as_cube
+from sweep.store.variables import MAP
+
+
+def findings(cube: Cube) -> list[str]:
+    """The main findings, as plain sentences.
+
+    On a large cube, counts and shares come from a sample of the grid, and a sentence says which. Whatever is called the
+    least, the best or the sharpest is that of the whole cube, unless its sentence says otherwise.
+    """
+    whole = as_cube(cube)
+    sample, sentences = thinned(whole), best_findings(whole)
+    risk = summary(sample)
+    if not sentences and not np.isfinite(risk["median"]).any():
+        return ["No setting has a finite median risk yet. `sweep status` shows the state of the cells."]
+    if _is_part(sample, whole):
+        counts = ", ".join(f"{sample.sizes.get(dim, 1)} of {whole.sizes.get(dim, 1):,} for {dim}" for dim in MAP)
+        sentences.append(f"The counts and shares below come from a sample of the grid's values: {counts}.")
+    if (waiting := int((risk.trials < whole.sizes.get("trial", 1)).sum())) > 0:
+        sentences.append(f"{waiting:,} of {risk.trials.size:,} settings still wait for trials, so these may change.")
+    return [*sentences, *_bounds(sample, whole), *_tightest(sample), *_peak(sample, whole), *_fluctuation(sample)]
+
+
+def _is_part(sample: xr.Dataset, whole: xr.Dataset) -> bool:
+    return sample.summary_trials.size < whole.summary_trials.size
+
+
+def _bounds(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
+    needed, failing = required_coverage(sample), []
+    level = f"{100 * needed:.6g}%"
+    for name in available_bounds(sample):
+        maps = tightness(sample, name)
+        judged, failed = int(maps.coverage.count()), int((maps.coverage < needed).sum())
+        if name == "certified" and judged:
+            yield f"The certified bound covers {level} of trials or more in {judged - failed:,} of {judged:,} settings."
+            if len(ratios := _finite_ratios(maps)):
+                typical = f"Where it is finite it is typically {np.median(ratios):.3g}× the median risk"
+                if not _is_part(sample, whole):
+                    yield f"{typical}, and at best {ratios.min():.3g}×."
+                elif can_scan(whole):
+                    yield f"{typical}, and over the whole grid at best {_least_ratio(whole):.3g}×."
+                else:
+                    yield f"{typical}."
+        elif failed:
+            failing.append(f"{name} in {failed:,} of {judged:,}")
+    if failing:
+        yield f"Bounds that cover less than {level} of trials in some settings: {'; '.join(failing)}."
+
+
+def _finite_ratios(maps: xr.Dataset) -> Array:
+    return maps.upper_ratio.values[np.isfinite(maps.upper_ratio.values) & (maps.coverage.values >= 0)]
+
+
+def _least_ratio(cube: xr.Dataset) -> float:
+    maps = tightness(cube, "certified")
+    parts = regions(maps.coverage.sizes, PIECE_VALUES / len(maps))
+    return min(_finite_ratios(maps.isel(part)).min(initial=np.inf) for part in parts)
+
+
+def _tightest(cube: xr.Dataset) -> Iterator[str]:
+    winners = Counter(name for name in tightest(cube).holding.values.ravel() if name)
+    if not winners:
+        return
+    alone = Counter({name: count for name, count in winners.items() if TIE not in name})
+    clauses = []
+    if alone:
+        clauses.append("the tightest is " + ", ".join(f"{name} in {count:,}" for name, count in alone.most_common()))
+    if ties := winners.total() - alone.total():
+        clauses.append(f"several tie for the tightest in {ties:,}")
+    yield f"Of {winners.total():,} settings where some finite upper bound holds, {', and '.join(clauses)}."
+
+
+def _peak(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
+    cube = whole if not _is_part(sample, whole) or can_scan(whole, needs_trials=has_tables(whole)) else sample
+    if lacks_unseen_error(cube):
+        return
+    for over in ("N", "M"):
+        others = [dim for dim in MAP if dim != over]
+        peaks = with_axes(double_descent(cube, over).load(), *others)
+        if (tied := ties_for_least(-peaks.prominence, others)).any():
+            place, ties = first_place(tied)
+            peak = peaks.sel(place)
+            height = f"{float(peak.prominence):.3g}× its sides" if np.isfinite(peak.peak) else "beyond float64"
+            top = f"{over} = {int(peak[f'peak_{over}'])}"
+            if np.isfinite(peak.tied_to):
+                top += f" to {int(peak.tied_to)}"
+            opening, error = "The" if cube is whole else "In that sample, the", error_name(select(cube, place))
+            yield (
+                f"{opening} sharpest double-descent peak of the {error} is at {top}, with {describe(place)}{ties}: "
+                f"{height}."
+            )
+            return
+
+
+def _fluctuation(cube: xr.Dataset) -> Iterator[str]:
+    if "delta" in cube and (draws := fluctuation(cube)).trials.any():
+        share = float((draws.below_rate * draws.trials).sum() / draws.trials.sum())
+        yield f"δ ≤ √(log N / N), on which the paper's theorem rests, holds in {share:.0%} of draws."

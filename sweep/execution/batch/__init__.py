@@ -1,0 +1,1 @@
+"""Workers as SLURM or PBS jobs."""

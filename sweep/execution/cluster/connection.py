@@ -1,0 +1,48 @@
+"""Getting a Dask client: on this machine, or on a cluster."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dask.system import CPU_COUNT
+from distributed import Client
+from distributed.comm import get_address_host_port
+from distributed.utils import silence_logging_cmgr
+
+from sweep.errors import InputError
+from sweep.execution.cluster.local import local_client
+from sweep.execution.planning import check_workers
+
+CONNECT_SECONDS = 8
+
+
+@contextmanager
+def connect(workers: int | None = None, client: Client | str | None = None) -> Iterator[Client]:
+    """The given client, left open; or one for the scheduler at that address; or else one for local processes."""
+    check_workers(workers)
+    if client is None:
+        with local_client(workers or CPU_COUNT) as local:
+            yield local
+    elif isinstance(client, str):
+        with silence_logging_cmgr(logging.CRITICAL), _reach(client) as remote:
+            yield remote
+    elif isinstance(client, Client) and client.status == "running" and not client.asynchronous:
+        yield client
+    else:
+        raise InputError("client must be an open, synchronous distributed.Client, or a scheduler's address.")
+
+
+class _RemoteClient(Client):
+    def __del__(self) -> None:
+        """Do nothing, since `connect` closes it. Dask's own hangs, then prints a traceback, if a TLS key was absent."""
+
+
+def _reach(address: str) -> Client:
+    try:
+        get_address_host_port(address, strict=False)
+        return _RemoteClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError):
+        raise InputError(
+            f"No Dask scheduler answers at {address!r}. Give the address that `dask scheduler` prints, "
+            "such as tcp://HOST:8786, and check that it is running and, for tls://, that you have its key."
+        ) from None

@@ -1,0 +1,81 @@
+"""The default cluster: worker processes on this machine."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import dask
+from distributed import Client
+
+from sweep.errors import RunError
+from sweep.execution.cluster.forkserver import ForkServer, fork_server, worker_environment
+from sweep.execution.cluster.forkserver_main import WorkerSettings
+from sweep.execution.cluster.security import QUIET_CONFIG, private_cluster
+
+LOOPBACK = "127.0.0.1"
+STARTING_POLL_SECONDS, RUNNING_POLL_SECONDS = 0.01, 0.1
+
+
+class LocalClient(Client):
+    supervision: Future[None]
+    """Ends with a RunError if workers can no longer be started."""
+
+
+@contextmanager
+def local_client(workers: int) -> Iterator[Client]:
+    """A cluster of single-threaded worker processes, which listens on loopback and admits this client alone."""
+    with (
+        fork_server() as server,
+        private_cluster(host=LOOPBACK, allowed_failures=2) as cluster,
+        TemporaryDirectory(prefix="sweep-", ignore_cleanup_errors=True) as scratch,
+        ThreadPoolExecutor(1) as supervisor,
+    ):
+        settings = WorkerSettings(
+            environment=worker_environment(),
+            working_directory=str(Path.cwd()),
+            import_path=sys.path,
+            dask_config={"distributed": dask.config.get("distributed"), **QUIET_CONFIG},
+            scratch_directory=scratch,
+            options={
+                "scheduler_ip": cluster.scheduler_address,
+                "host": LOOPBACK,
+                "security": cluster.security,
+                "nthreads": 1,
+                "memory_limit": 0,
+            },
+        )
+        started, finished = threading.Event(), threading.Event()
+        try:
+            supervision = supervisor.submit(_supervise, server, settings, workers, started, finished)
+            supervision.add_done_callback(lambda _: started.set())
+            with LocalClient(cluster, set_as_default=False) as client:
+                client.supervision = supervision
+                started.wait()
+                if supervision.done():
+                    supervision.result()
+                yield client
+        finally:
+            finished.set()
+
+
+def _supervise(
+    server: ForkServer, settings: WorkerSettings, count: int, started: threading.Event, finished: threading.Event
+) -> None:
+    """Keep `count` workers running until `finished` is set. This has a thread, so Ctrl-C never cuts a call short."""
+    try:
+        server.call("start", settings, count)
+        while not finished.wait(RUNNING_POLL_SECONDS if started.is_set() else STARTING_POLL_SECONDS):
+            is_starting, failure = server.call("replace_dead")
+            if failure:
+                raise RunError(
+                    f"No local worker can be started: {failure}. Check this machine's free memory and its limits "
+                    "(ulimit -a), or use fewer workers."
+                )
+            if not is_starting:
+                started.set()
+    finally:
+        server.call("stop")

@@ -1,0 +1,138 @@
+"""What the driver asks of a worker process."""
+
+import asyncio
+import os
+import pickle
+import threading
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, lru_cache
+from importlib.metadata import version
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from distributed.protocol import dask_deserialize, dask_serialize
+from threadpoolctl import ThreadpoolController
+
+from sweep.errors import InputError
+from sweep.problems.problem import ProblemsByRank
+from sweep.store.arrays import Store
+from sweep.store.storage.faults import StoreError
+from sweep.store.storage.location import Location
+from sweep.store.storage.lock import holds
+
+
+class Sealed:
+    """Keeps Dask from taking a value apart in search of futures, and from spilling it to disk."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+
+class PackedKernels:
+    """A pickle, and then the arrays that it refers to."""
+
+    def __init__(self, frames: list[memoryview]) -> None:
+        self.frames = frames
+
+
+@dask_serialize.register(PackedKernels)
+def _send(packed_kernels: PackedKernels) -> tuple[dict[str, Any], list[memoryview]]:
+    return {}, list(packed_kernels.frames)
+
+
+@dask_deserialize.register(PackedKernels)
+def _receive(header: dict[str, Any], frames: list[Any]) -> PackedKernels:
+    return PackedKernels([memoryview(frame) for frame in frames])
+
+
+def pack(kernels: Mapping[int, ProblemsByRank]) -> PackedKernels:
+    """One pickle of every kernel, so that labels on one table share its rows. Arrays are referred to, not copied."""
+    buffers: list[pickle.PickleBuffer] = []
+    try:
+        header = cloudpickle.dumps(kernels, protocol=5, buffer_callback=buffers.append)
+    except (pickle.PicklingError, TypeError) as error:
+        raise InputError(f"A kernel cannot be sent to workers: {error}. Keep such objects out of it.") from None
+    # Dask reads the first frame that is not `bytes` into the message's own buffer, where an array would be misaligned.
+    return PackedKernels([memoryview(bytearray(header)), *(buffer.raw() for buffer in buffers)])
+
+
+def unpack(packed_kernels: PackedKernels) -> Sealed:
+    """Runs as a task, so that a user's module which the worker lacks gives an ordinary error."""
+    header, *frames = packed_kernels.frames
+    buffers = (np.frombuffer(frame, np.uint8) for frame in frames)
+    # BLAS needs aligned arrays, which Dask does not promise.
+    aligned = [buffer.copy() if buffer.ctypes.data % 8 else buffer for buffer in buffers]
+    return Sealed(pickle.loads(header, buffers=aligned))
+
+
+def release() -> str:
+    return version("krr-sweep")
+
+
+async def find_fault(url: str, token: str, wanted: str) -> str | None:
+    """Why this worker cannot take part in a run, if it cannot."""
+    if release() != wanted:
+        return f"has krr-sweep {release()}, not {wanted}. Install the same version everywhere"
+    location = Location(url)
+    try:
+        visible = await asyncio.to_thread(holds, location, token)
+    except StoreError as error:
+        return f"cannot see the store. {str(error).rstrip('.')}"
+    if not visible:
+        return f"cannot see the store {url}. Put it on a shared file system, or on an S3 server that all can reach"
+    if location.is_local and not os.access(url, os.W_OK):
+        return f"may not write to {url}. Change its permissions, or choose another store"
+    return None
+
+
+def execute(call: Sealed, kernels: Sealed | None) -> None:
+    task, location, token = call.content
+    store = _open_for_run(location, token)
+    with single_threaded():
+        task.save(store, token, task.compute(store, kernels.content[task.kernel] if kernels else {}))
+
+
+@lru_cache(maxsize=4)
+def _open_for_run(location: Location, token: str) -> Store:
+    return Store(location, writable=True)
+
+
+class _Blas:
+    """Dask limits BLAS threads only under a nanny.
+
+    OpenBLAS has one limit for the process, which only the thread that set it may change. So a thread of our own holds
+    it for as long as any task runs. Other libraries have a limit for each thread, which each task sets for itself.
+    """
+
+    def __init__(self) -> None:
+        import scipy.linalg  # noqa: F401 (SciPy's own BLAS must be loaded before the thread pools are listed)
+
+        self.pools, self.holder, self.tasks = ThreadpoolController(), ThreadPoolExecutor(1), 0
+
+    @contextmanager
+    def single_threaded(self) -> Iterator[None]:
+        with _GUARD:
+            if not self.tasks:
+                self.limit = self.holder.submit(self.pools.limit, limits=1).result()
+            self.tasks += 1
+        try:
+            with self.pools.limit(limits=1):
+                yield
+        finally:
+            with _GUARD:
+                self.tasks -= 1
+                if not self.tasks:
+                    self.holder.submit(self.limit.restore_original_limits).result()
+
+
+_GUARD = threading.Lock()
+_controller = cache(_Blas)
+
+
+def single_threaded() -> AbstractContextManager[None]:
+    """Keep BLAS to one thread while a task runs."""
+    with _GUARD:
+        return _controller().single_threaded()

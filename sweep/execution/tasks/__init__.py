@@ -1,0 +1,1 @@
+"""The tasks of a sweep, and how its grid is cut into them."""

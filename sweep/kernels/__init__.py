@@ -1,0 +1,1 @@
+"""Kernel functions K(x, x′): their parameters, their matrices and their spectra."""

@@ -1,0 +1,1 @@
+"""Fitting a model to rows of features, and the scikit-learn estimator."""

@@ -1,0 +1,1 @@
+"""Matrix factorisations and recurrences that the solvers share."""

@@ -1,0 +1,1 @@
+"""Drawing a chart with Bokeh, HoloViews or Matplotlib."""

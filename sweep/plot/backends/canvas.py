@@ -1,0 +1,130 @@
+"""Charts in a browser, drawn by Bokeh. A canvas keeps its figure and swaps the data, which makes a change quick."""
+
+from math import pi
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sweep.arrays import Array
+from sweep.plot.axis import Axis
+from sweep.plot.backends.guides import Guides
+from sweep.plot.backends.hatching import Hatching
+from sweep.plot.backends.hover import Hover
+from sweep.plot.backends.layers import BY_EDGES, EDGES, Properties, add_layer, assign, emptied, font, models, plain
+from sweep.plot.chart import DASHES, INK, RULE, Chart, Key
+
+
+def scaled(axis: Axis, values: Any) -> Array:
+    """A canvas's axes are always linear, and hold the logarithms of a log axis."""
+    values = np.asarray(values, float)
+    return np.log10(values) if axis.log else values
+
+
+class Canvas:
+    def __init__(self, height: int = 440, name: str | None = None) -> None:
+        plot = self.plot = models.Plot(x_range=models.Range1d(), y_range=models.Range1d(), name=name, height=height)
+        plot.update(sizing_mode="stretch_width", toolbar_location=None, outline_line_color=None, min_border_right=16)
+        # A click would otherwise leave a dotted frame, which runs through the legend.
+        plot.stylesheets = [".bk-Canvas { --outline-width: 0px }"]
+        self.axes, self.grids = [], []
+        for dimension, side in enumerate(("below", "left")):
+            axis = models.LinearAxis(ticker=models.FixedTicker(), **font("axis_label_", 13), **font("major_label_", 12))
+            axis.update(major_tick_in=0, major_tick_out=5, minor_tick_out=3, axis_line_color=INK)
+            plot.add_layout(axis, side)
+            plot.add_layout(grid := models.Grid(axis=axis, dimension=dimension, grid_line_color=RULE))
+            self.axes.append(axis)
+            self.grids.append(grid)
+        self.cells = add_layer(plot, models.Quad(**BY_EDGES, fill_color="fill", line_color="fill"))
+        self.bands = add_layer(plot, models.Patches(fill_color="color", fill_alpha=0.2, line_color=None))
+        self.lines = add_layer(plot, models.MultiLine(line_color="color", line_dash="dash", line_width=2))
+        self.dots = add_layer(
+            plot, models.Scatter(marker="marker", size="size", fill_color="color", line_color="color")
+        )
+        self.points = add_layer(plot, models.Scatter(size=12, fill_alpha=0, line_alpha=0))
+        self.outline = add_layer(plot, models.Quad(**BY_EDGES, fill_color=None, line_color="#ff9f1c"))
+        self.outline.glyph.line_width = 3
+        self.guides, self.hatching = Guides(plot), Hatching(plot)
+        self.hover, self.hover_tool = Hover(), models.HoverTool(renderers=[self.cells, self.points], limit=1)
+        plot.add_tools(self.hover_tool)
+        self.height, self.places = height, pd.DataFrame()
+        self.keys: list[Key] | None = None
+
+    def show(self, chart: Chart) -> None:
+        assign(self.properties(chart, legend=chart.keys != self.keys))
+        self.places, self.keys = chart.table.iloc[:, :2], chart.keys
+
+    def properties(self, chart: Chart, legend: bool = True) -> Properties:
+        """What to set for the figure to show the chart. Any layer or legend item that it lacks is added, blank."""
+        numbers, tooltips = self.hover.describe(chart.table)
+        height = self.height + 18 * max(chart.legend_rows - 2, 0) + 60 * chart.x.crowded
+        return {
+            self.plot: {"height": height},
+            **self._frame(chart),
+            **self._rows(chart, numbers),
+            **self._marks(chart),
+            **self.guides.properties(chart, legend),
+            self.hover_tool: tooltips,
+        }
+
+    def cell_at(self, x: float, y: float) -> list[Any] | None:
+        """The axes' values in the map's cell under a point of the canvas."""
+        left, right, bottom, top = (np.asarray(self.cells.data_source.data[edge]) for edge in EDGES)
+        rows = np.flatnonzero((left <= x) & (x < right) & (bottom <= y) & (y < top))
+        return [self.places[column].iloc[rows[0]] for column in self.places] if len(rows) else None
+
+    def outline_cell(self, place: list[Any] | None) -> None:
+        """Draw a frame round the map's cell at these values of its axes, if it has one."""
+        cells = self.cells.data_source.data
+        rows: Any = np.flatnonzero((self.places == place).all(axis=1)) if place and len(self.places) else []
+        assign({self.outline.data_source: {"data": {e: [float(cells[e][row]) for row in rows] for e in EDGES}}})
+
+    def _frame(self, chart: Chart) -> Properties:
+        properties: Properties = {grid: {"visible": not chart.is_map} for grid in self.grids}
+        extents = self.plot.x_range, self.plot.y_range
+        for axis, drawn, extent in zip((chart.x, chart.y), self.axes, extents, strict=True):
+            start, end = scaled(axis, axis.limits).tolist()
+            ticks = scaled(axis, list(axis.ticks)).tolist()
+            labels = dict(zip(ticks, map(plain, axis.ticks.values()), strict=True))
+            properties[extent] = {"start": start, "end": end}
+            properties[drawn.ticker] = {"ticks": ticks, "minor_ticks": scaled(axis, axis.minor_ticks).tolist()}
+            properties[drawn] = {"axis_label": plain(axis.label), "major_label_overrides": labels}
+        properties[self.axes[0]]["major_label_orientation"] = pi / 5 if chart.x.crowded else 0.0
+        return properties
+
+    def _rows(self, chart: Chart, numbers: dict[str, Array]) -> Properties:
+        """A cell or an unseen point for each row of the chart's table, which holds its numbers for the pointer."""
+        x, y, shapes = chart.x, chart.y, chart.shapes
+        if chart.is_map:
+            places = {edge: scaled(axis, shapes[edge]) for edge, axis in zip(EDGES, (x, x, y, y), strict=True)}
+            hatching = self.hatching.properties(places | {name: shapes[name].to_numpy() for name in ("hatch", "ink")})
+            places["fill"] = shapes.fill.to_numpy(object)
+        else:
+            hatching = self.hatching.properties(None)
+            places = {"x": scaled(x, shapes.x), "y": scaled(y, shapes.y)}
+        used, unused = (self.cells, self.points) if chart.is_map else (self.points, self.cells)
+        return hatching | {used.data_source: {"data": places | numbers}} | emptied(unused)
+
+    def _marks(self, chart: Chart) -> Properties:
+        def paths(parts: list[tuple[Array, Array, str]]) -> dict[str, Any]:
+            return {
+                "xs": [scaled(chart.x, x) for x, _, _ in parts],
+                "ys": [scaled(chart.y, y) for _, y, _ in parts],
+                "color": [color for _, _, color in parts],
+            }
+
+        patches = [
+            (np.r_[band.x[run], band.x[run][::-1]], np.r_[band.low[run], band.high[run][::-1]], band.color)
+            for band in chart.bands
+            for run in np.ma.clump_unmasked(np.ma.masked_invalid(band.low + band.high))
+        ]
+        lines = paths([(line.x, line.y, line.color) for line in chart.lines])
+        lines["dash"] = [list(DASHES[line.dash]) for line in chart.lines]
+        dots: dict[str, Any] = {
+            name: scaled(axis, np.concatenate([[], *(getattr(group, name) for group in chart.dots)]))
+            for name, axis in (("x", chart.x), ("y", chart.y))
+        }
+        for name in ("color", "marker", "size"):
+            dots[name] = [getattr(group, name) for group in chart.dots for _ in group.x]
+        data = {self.bands: paths(patches), self.lines: lines, self.dots: dots}
+        return {layer.data_source: {"data": columns} for layer, columns in data.items()}

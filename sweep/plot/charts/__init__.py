@@ -1,0 +1,1 @@
+"""The charts of a cube, described without reference to any plotting library."""

@@ -1,0 +1,1 @@
+"""Problems whose Mercer basis is known in closed form."""

@@ -1,0 +1,1 @@
+"""Orthonormal bases, and checks on a user's own."""

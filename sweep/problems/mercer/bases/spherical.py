@@ -1,0 +1,75 @@
+"""Spherical harmonics and parities."""
+
+from math import comb, inf, sqrt
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.problems.inputs import Hypercube, Inputs, Sphere
+from sweep.problems.mercer.bases.polynomials import PolynomialBasis
+
+
+def harmonic_count(dim: int, degree: int) -> int:
+    """How many spherical harmonics of this degree there are in `dim` variables."""
+    return comb(degree + dim - 1, degree) - (comb(degree + dim - 3, degree - 2) if degree >= 2 else 0)
+
+
+class SphericalHarmonics(PolynomialBasis):
+    """Products of Gegenbauer polynomials in x_j/r_j, where r_j² = x_j² + … + x_dim² (the Gelfand–Tsetlin basis)."""
+
+    @property
+    def inputs(self) -> Inputs:  # type: ignore[override]
+        return Sphere(self.dim)
+
+    def greatest_power(self, coordinate: int) -> float:
+        return 1 if coordinate == self.dim - 1 else inf
+
+    def recurrence(self, coordinate: int, power: int, degree: int) -> tuple[float, float]:
+        variables = self.dim - coordinate
+        order = degree - power + variables / 2 - 1
+
+        def beta(n: int) -> float:
+            """Of the monic Gegenbauer recurrence p_{n+1} = t·p_n − β_n·p_{n−1}."""
+            return 1 / (2 + 2 * order) if n == 1 else n * (n + 2 * order - 1) / (4 * (n + order) * (n + order - 1))
+
+        def growth(n: int) -> float:
+            """‖p_n‖/‖p_{n−1}‖ on the whole sphere."""
+            lower = 2 * (degree - power + n - 1)
+            return sqrt(beta(n) * (variables + lower) / (self.dim + lower))
+
+        return 1 / growth(power), beta(power - 1) / (growth(power) * growth(power - 1)) if power > 1 else 0.0
+
+    def squared_radii(self, x: Array, used: int) -> Array:
+        rest = x[:, used:]
+        return np.cumsum(x.T[used - 1 :: -1] ** 2, axis=0)[::-1] + np.vecdot(rest, rest)
+
+    def suprema(self, weights: Array, ranks: Array) -> Array:
+        # The squares of one degree sum to their number everywhere, and at the pole e₁ the first takes it all.
+        peaks, first = np.zeros(len(weights)), 0
+        for degree in self.degrees:
+            if first >= len(peaks):
+                break
+            peaks[first] = count = harmonic_count(self.dim, degree)
+            first += count
+        return np.cumsum(weights * peaks)[ranks - 1]
+
+
+class Parities(PolynomialBasis):
+    """Products of distinct coordinates (the Walsh functions)."""
+
+    @property
+    def inputs(self) -> Inputs:  # type: ignore[override]
+        return Hypercube(self.dim)
+
+    @property
+    def size(self) -> float:
+        return 2**self.dim if self.dim < 63 else inf
+
+    def greatest_power(self, coordinate: int) -> float:
+        return 1
+
+    def recurrence(self, coordinate: int, power: int, degree: int) -> tuple[float, float]:
+        return 1.0, 0.0
+
+    def suprema(self, weights: Array, ranks: Array) -> Array:
+        return np.cumsum(weights)[ranks - 1]

@@ -1,0 +1,1 @@
+"""Integrating a target against a basis."""

@@ -1,0 +1,172 @@
+"""What the eigenvalues of a zonal kernel need to know of the sphere and of the hypercube.
+
+With t the cosine between two inputs, and P_k(t) the Gegenbauer or Krawtchouk polynomial with P_k(1) = 1, the
+eigenvalue of degree k is E[K(t)·P_k(t)].
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from math import comb, lgamma, log, pi
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.problems.inputs import Hypercube, Sphere, Vectors
+from sweep.problems.mercer.bases.spherical import harmonic_count
+from sweep.problems.mercer.zonal.bessel import log_scaled_bessel
+from sweep.workflow.grid import RANGES
+
+MAX_INTEGRATED_DEGREE = 1024
+MAX_MODES = RANGES["M"][1]
+
+
+@dataclass(frozen=True)
+class Space(ABC):
+    """Inputs of one length, uniformly distributed."""
+
+    dim: int
+
+    @property
+    @abstractmethod
+    def inputs(self) -> Vectors: ...
+
+    @property
+    @abstractmethod
+    def squared_radius(self) -> float: ...
+
+    @abstractmethod
+    def multiplicity(self, degree: int) -> int:
+        """How many modes have this degree."""
+
+    @abstractmethod
+    def degrees(self, modes: int, spare: int = 0) -> Array:
+        """0, 1, 2, …: enough to hold the first `modes` of any kernel, and `spare` more where there are more."""
+
+    @abstractmethod
+    def step_down(self, degrees: Array) -> Array:
+        """q_k such that t·P_k = q_k·P_{k−1} + (1 − q_k)·P_{k+1}."""
+
+    @abstractmethod
+    def log_rbf(self, rates: Array, degrees: Array) -> Array:
+        """The log eigenvalues of exp(−rate·(1 − t))."""
+
+    @abstractmethod
+    def rules(self) -> tuple[Array, Array]:
+        """Angles, and the weights of two rules for the mean over them, in extended precision."""
+
+    @abstractmethod
+    def polynomials(self, angles: Array) -> Array:
+        """P_k(cos angle) at the angles of `rules`, for each degree that they can integrate."""
+
+    @abstractmethod
+    def points(self, angles: Array) -> Array:
+        """Inputs at these angles from the one at angle 0."""
+
+    def _recur(self, angles: Array, highest: int) -> Array:
+        t = np.cos(angles)
+        values = np.ones((highest + 1, len(t)), t.dtype)
+        for degree, down in enumerate(self.step_down(np.arange(highest, dtype=t.dtype))):
+            values[degree + 1] = (t * values[degree] - down * values[degree - 1]) / (1 - down)
+        return values
+
+
+class SphereSpace(Space):
+    """The unit sphere. The circle is that of two dimensions."""
+
+    @property
+    def inputs(self) -> Vectors:
+        return Sphere(self.dim)
+
+    @property
+    def squared_radius(self) -> float:
+        return 1.0
+
+    def multiplicity(self, degree: int) -> int:
+        return harmonic_count(self.dim, degree)
+
+    def degrees(self, modes: int, spare: int = 0) -> Array:
+        return np.arange(max(self._degree_holding(modes), self._integrated_degree + 2) + spare + 1)
+
+    def _degree_holding(self, modes: int) -> int:
+        # A power series in t with no negative term has λ_{k+2} ≤ λ_k, so `modes` of each parity are enough.
+        counts, degree = [0, 0], -1
+        while min(counts) < modes:
+            degree += 1
+            counts[degree % 2] += self.multiplicity(degree)
+        return degree
+
+    @property
+    def _integrated_degree(self) -> int:
+        return MAX_INTEGRATED_DEGREE if self.dim == 2 else max(32, self._degree_holding(MAX_MODES))
+
+    def step_down(self, degrees: Array) -> Array:
+        return degrees / np.maximum(2 * degrees + self.dim - 2, 1)
+
+    def log_rbf(self, rates: Array, degrees: Array) -> Array:
+        order = self.dim / 2 - 1
+        return lgamma(order + 1) + order * np.log(2 / rates) + log_scaled_bessel(degrees + order, rates)
+
+    def log_relu(self, power: int, degrees: Array) -> Array:
+        """log |E[max(t, 0)^power·P_k(t)]|, for a power of 0 or 1."""
+        mean = lgamma(self.dim / 2) - lgamma((self.dim + 1) / 2) - log(4 * pi) / 2
+        values = np.empty(len(degrees))
+        values[:2] = (mean, -log(2 * self.dim)) if power else (-log(2), mean)
+        values[2:] = np.log(np.abs(power - degrees[:-2]) / (power + degrees[:-2] + self.dim))
+        for parity in (0, 1):
+            values[parity::2] = np.cumsum(values[parity::2], dtype=np.longdouble)
+        return values
+
+    def rules(self) -> tuple[Array, Array]:
+        # The tanh-sinh rule absorbs the kinks of a kernel at 0 and π. Its even and odd nodes are each a rule.
+        steps = np.linspace(-3.5, 3.5, 6 * self._integrated_degree + 2048, dtype=np.longdouble)
+        half_turn = np.arccos(np.longdouble(-1))
+        angles = half_turn / (1 + np.exp(-3 * np.sinh(steps)))
+        weights = np.cosh(steps) / np.cosh(1.5 * np.sinh(steps)) ** 2 * np.abs(np.sin(angles)) ** (self.dim - 2)
+        weights = weights * (np.arange(len(steps)) % 2 == [[0], [1]])
+        return angles, weights / weights.sum(axis=1, keepdims=True)
+
+    def polynomials(self, angles: Array) -> Array:
+        return self._recur(angles, self._integrated_degree)
+
+    def points(self, angles: Array) -> Array:
+        return np.pad(np.column_stack([np.cos(angles), np.sin(angles)]), ((0, 0), (0, self.dim - 2)))
+
+
+class CubeSpace(Space):
+    """The corners of [−1, 1]^dim."""
+
+    @property
+    def inputs(self) -> Vectors:
+        return Hypercube(self.dim)
+
+    @property
+    def squared_radius(self) -> float:
+        return self.dim
+
+    def multiplicity(self, degree: int) -> int:
+        return comb(self.dim, degree)
+
+    def degrees(self, modes: int, spare: int = 0) -> Array:
+        return np.arange(self.dim + 1)
+
+    def step_down(self, degrees: Array) -> Array:
+        return degrees / self.dim
+
+    def log_rbf(self, rates: Array, degrees: Array) -> Array:
+        # The kernel is a product over coordinates: 1 where two inputs agree, and 1 − gap where they differ.
+        gap = -np.expm1(-2 * rates / self.dim)
+        return (self.dim - degrees) * np.log1p(-gap / 2) + degrees * np.log(gap / 2)
+
+    def rules(self) -> tuple[Array, Array]:
+        flips = np.arange(self.dim + 1, dtype=np.longdouble)
+        weights = np.cumprod(np.append(np.longdouble(0.5) ** self.dim, (self.dim - flips[:-1]) / flips[1:]))
+        return 2 * np.arctan2(np.sqrt(flips), np.sqrt(self.dim - flips)), np.array([weights, weights])
+
+    def polynomials(self, angles: Array) -> Array:
+        # The recurrence is stable up to half the dimension, and P_{dim−k} = ±P_k.
+        lower = self._recur(angles, self.dim // 2)
+        return np.vstack([lower, lower[: (self.dim + 1) // 2][::-1] * (-1) ** np.arange(self.dim + 1)])
+
+    def points(self, angles: Array) -> Array:
+        flips = np.rint(self.dim * np.sin(angles / 2) ** 2)
+        return np.where(np.arange(self.dim) < flips[:, None], -1.0, 1.0)

@@ -1,0 +1,1 @@
+"""Problems whose inputs are the rows of a user's table."""

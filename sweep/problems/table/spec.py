@@ -1,0 +1,168 @@
+"""`type = "table"`: a kernel on the rows of a user's table."""
+
+import base64
+import os
+import zlib
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PrivateAttr, StrictInt, ValidationInfo, field_validator, model_validator
+
+from sweep.arrays import Array
+from sweep.errors import InputError
+from sweep.kernels.base import Features, Kernel
+from sweep.parsing.section import Number
+from sweep.paths import locate
+from sweep.problems.spec import ProblemSpec
+
+if TYPE_CHECKING:
+    from sweep.tables import Table
+
+CONTENT_KEYS = frozenset({"data_hash", "data_rows", "data_bytes", "kept_rows"})
+READING_KEYS = ("inputs", "ignore", "categories", "missing", "decimal", "separator", "encoding", "sheet")
+
+
+def _as_names(given: Any) -> Any:
+    if isinstance(given, int | float):
+        raise ValueError('write a list of column names, each in quotes, such as ["id"] or ["0"]')
+    return [given] if isinstance(given, str) else given
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+
+
+class TableSpec(ProblemSpec, Kernel):
+    """The table is read when the workflow is, and its hash and size are recorded. A store's copy has only those."""
+
+    hidden = ProblemSpec.hidden | CONTENT_KEYS
+
+    data: Any
+    target: str | StrictInt
+    groups: str | StrictInt | None = None
+    features: Features | None = None
+    holdout: Annotated[Number, Field(ge=0, lt=1)] = 0.2
+    standardize: Annotated[bool, Field(strict=True)] = True
+
+    inputs: Names | None = None
+    ignore: Names | None = None
+    categories: Names | None = None
+    missing: Literal["refuse", "drop", "fill"] | None = None
+    decimal: Literal[".", ","] | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    data_hash: str = ""
+    data_rows: int = 0
+    """The data rows of the file, dropped ones included."""
+    data_bytes: int = 0
+    kept_rows: str | None = None
+    """Where rows were dropped, a bit for each data row, compressed."""
+    _table: "Table | None" = PrivateAttr(None)
+
+    @field_validator("target", "groups", mode="before")
+    @classmethod
+    def _check_name(cls, given: Any) -> Any:
+        if given is not None and (isinstance(given, bool) or not isinstance(given, str | int)):
+            raise ValueError("write one column's name, in quotes")
+        return given
+
+    @model_validator(mode="after")
+    def _read(self, info: ValidationInfo) -> Self:
+        context = info.context or {}
+        if context.get("folder") is None:
+            return self
+        is_file = isinstance(self.data, str | os.PathLike)
+        source = locate(self.data, context["folder"]) if is_file else self.data
+        # Labels on one table share one reading of it, and one copy.
+        shared = context.get("shared", {})
+        key = (source if is_file else id(source), self.target, self.groups, *self._reading_options.items())
+        if key not in shared:
+            shared[key] = self._table_in(source)
+        table = shared[key]
+        if len(table.labels) - self.holdout_rows(len(table.labels)) < 2:
+            raise ValueError(
+                f"holdout = {self.holdout:g} leaves under 2 of the {len(table.labels):,} rows to train on. Lower it"
+            )
+        kept = base64.b64encode(zlib.compress(np.packbits(table.kept).tobytes())).decode()
+        resolved = self.model_copy(
+            update={
+                "data": os.fspath(self.data) if is_file else f"<{type(source).__name__}>",
+                "features": self.features or self.default_features,
+                "data_hash": f"sha256:{table.digest}",
+                "data_rows": len(table.kept),
+                "data_bytes": table.inputs.nbytes,
+                "kept_rows": None if table.kept.all() else kept,
+            }
+        )
+        resolved._table = table
+        return resolved
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether the table was read, which it is not for a store's copy."""
+        return self._table is not None
+
+    @property
+    def _reading_options(self) -> dict[str, Any]:
+        return {key: value for key in READING_KEYS if (value := getattr(self, key)) is not None}
+
+    def _table_in(self, source: Any) -> "Table":
+        from sweep.tables import read_table
+
+        return read_table(source, self.target, groups=self.groups, **self._reading_options)
+
+    def is_read_from(self, path: os.PathLike[str]) -> bool:
+        """Whether that file holds this kernel's table."""
+        try:
+            return self.data_hash == f"sha256:{self._table_in(path).digest}"
+        except InputError:
+            return False
+
+    @property
+    def table(self) -> "Table":
+        if self._table is None:
+            raise ValueError(f"a store does not keep the rows of {self.data}. Use the workflow that names it")
+        return self._table
+
+    @property
+    def kernel_function(self) -> Kernel:
+        """The kernel alone, which can go to a worker without the table."""
+        return Kernel.model_construct(**{key: getattr(self, key) for key in Kernel.model_fields})
+
+    @property
+    def largest_sample(self) -> int:
+        rows = len(self.row_numbers())
+        return rows - self.holdout_rows(rows)
+
+    def holdout_rows(self, rows: int) -> int:
+        return max(round(self.holdout * rows), int(self.holdout > 0))
+
+    def row_numbers(self) -> Array:
+        """The 0-based data row of each row that was kept."""
+        if self.kept_rows is None:
+            return np.arange(self.data_rows)
+        bits = np.frombuffer(zlib.decompress(base64.b64decode(self.kept_rows)), np.uint8)
+        return np.flatnonzero(np.unpackbits(bits, count=self.data_rows))
+
+    def identity(self) -> dict[str, Any]:
+        # The hash covers all that the path and the reading options decide, so a file may be moved or saved again.
+        left_out = {"data", *READING_KEYS, *CONTENT_KEYS} - {"data_hash"}
+        identity = {key: value for key, value in super().identity().items() if key not in left_out}
+        return identity | {key: str(identity[key]).strip().casefold() for key in identity.keys() & {"target", "groups"}}
+
+    @property
+    def restorable(self) -> bool:
+        return False
+
+    @property
+    def has_user_code(self) -> bool:
+        return self.is_custom
+
+    @property
+    def has_holdout(self) -> bool:
+        return True
+
+    @property
+    def has_groups(self) -> bool:
+        return self.groups is not None

@@ -1,0 +1,133 @@
+"""A store as an xarray Dataset."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from uuid import uuid4
+
+import numpy as np
+import xarray as xr
+
+from sweep.arrays import Array, as_slice
+from sweep.errors import InputError
+from sweep.store.arrays import Region, Store
+from sweep.store.integrity import read_exported, read_finished
+from sweep.store.layout import Layout
+from sweep.store.metadata import EXPORTED, layout_from, parse_workflow
+from sweep.store.reading.caching import chunk_lengths, with_cache
+from sweep.store.reading.lazy import Positions, combined, deferred
+from sweep.store.storage.faults import explained
+from sweep.store.storage.location import Location, StoreSource
+from sweep.store.variables import AXIS_NAMES, MAP, MARKERS, TEXT_AXES, VARIABLES
+from sweep.workflow.grid import AXES
+from sweep.workflow.schema import Workflow
+
+Cube = xr.Dataset | StoreSource
+"""What analysis takes: a dataset from `open_cube`, any selection of one, or a store's path."""
+
+WITH_NOISE = {
+    "risk": ("", "risk: the exact test error"),
+    "train_error": ("train_", "mean squared error on the noisy training labels"),
+    "holdout_error": ("holdout_", "mean squared error on the held-out rows"),
+    "group_error": ("group_", "mean squared error on a group's rows"),
+    "unseen_error": ("unseen_", "mean squared error on the rows that the trial did not train on"),
+    "unseen_group_error": ("unseen_group_", "mean squared error on a group's rows that the trial did not train on"),
+}
+
+
+def open_cube(store: StoreSource) -> xr.Dataset:
+    """The store as a lazy dataset with sorted axes, with `risk`, `variance` and `train_error` added."""
+    cube = live_cube(store)
+    token = uuid4().hex
+    for name in list(cube.data_vars):
+        variable = cube.variables[name]
+        variable.data = variable.chunk(chunk_lengths(variable), name=f"{name}-{token}").data
+    return cube
+
+
+def live_cube(store: StoreSource) -> xr.Dataset:
+    """What `open_cube` gives, without Dask, which takes several times as long to read a small chunk."""
+    location = Location.of(store)
+    cube = _stored_cube(Store(location))
+    cube = cube.isel(
+        {axis: np.argsort(cube[axis].values) for axis in AXES if not cube.indexes[axis].is_monotonic_increasing}
+    )
+    cube = cube.assign(dict(_with_noise(cube)))
+    kernels = [workflow_of(cube).kernels[label] for label in cube.kernel.values]
+    for parameter in {name: None for spec in kernels for name in spec.swept}:
+        values = [spec.swept.get(parameter, np.nan) for spec in kernels]
+        cube.coords[parameter] = ("kernel", values, {"long_name": parameter.replace("_", " ")})
+    cube.encoding["source"] = location.url
+    return cube
+
+
+def _stored_cube(store: Store) -> xr.Dataset:
+    """The store's arrays in their stored order. They show only finished values, and raise where values are lost."""
+    layout = store.layout
+    # An axis whose chunk is lost would read as zeros, so a store's axes come from its root.
+    axes = {} if store.is_copy else layout.coordinates
+    with explained(store.location):
+        cube = xr.open_dataset(xr.backends.ZarrStore(store.group, mode="r"), cache=False, drop_variables=list(axes))
+    cube = cube.assign_coords({axis: (axis, np.array(axes[axis]), {"long_name": AXIS_NAMES[axis]}) for axis in axes})
+    for axis in set(TEXT_AXES) & set(cube.coords):
+        cube.coords[axis] = (cube[axis].dims, cube[axis].values.astype(object), cube[axis].attrs)
+    cube.attrs.pop(EXPORTED, None)
+    if store.is_export:
+        return cube.assign({name: _read_by(read_exported, store, name, cube) for name in layout.variables})
+    if store.is_copy:
+        return cube
+    values = [name for name in layout.variables if name not in MARKERS]
+    return cube.assign({name: _read_by(read_finished, store, name, cube) for name in values})
+
+
+def _read_by(read: Callable[[Store, str, Region], Array], store: Store, name: str, cube: xr.Dataset) -> xr.Variable:
+    """One of the cube's variables, with its values taken from `read` when they are asked for."""
+    stored = cube.variables[name]
+    variable = deferred(stored.sizes, stored.dtype, partial(_read_at, read, store, name))
+    variable.attrs, variable.encoding = stored.attrs, {"preferred_chunks": chunk_lengths(stored)}
+    return variable
+
+
+def _read_at(read: Callable[[Store, str, Region], Array], store: Store, name: str, positions: Positions) -> Array:
+    return read(store, name, dict(zip(VARIABLES[name].dims, map(as_slice, positions), strict=True)))
+
+
+def _with_noise(cube: xr.Dataset) -> Iterator[tuple[str, xr.Variable]]:
+    """The errors that are linear in σ², which a store holds as their two terms."""
+    noise = cube.variables["noise_var"].to_base_variable()
+    for name, (prefix, long_name) in {"variance": ("", "variance"), **WITH_NOISE}.items():
+        if (slope := cube.variables.get(f"{prefix}variance_per_noise")) is not None:
+            bias = xr.Variable((), 0.0) if name == "variance" else cube.variables[f"{prefix}bias"]
+            sizes = {dim: cube.sizes[dim] for dim in (*MAP, *slope.dims)}
+            error = combined(_line, sizes, bias, slope, noise)
+            error.attrs = {"long_name": long_name}
+            error.encoding = {"preferred_chunks": chunk_lengths(slope) | {"noise_var": noise.size}}
+            yield name, error
+
+
+def _line(intercept: Array, slope: Array, noise: Array) -> Array:
+    return intercept + noise * slope
+
+
+def as_dataset(cube: Cube) -> xr.Dataset:
+    """A cube to hand back or to write out."""
+    return cube if isinstance(cube, xr.Dataset) else open_cube(cube)
+
+
+def as_cube(cube: Cube) -> xr.Dataset:
+    """A cube to analyse, which reads each small chunk once."""
+    if not isinstance(cube, xr.Dataset):
+        return with_cache(live_cube(cube))
+    return with_cache(cube) if any(variable.chunks for variable in cube.variables.values()) else cube
+
+
+def workflow_of(cube: xr.Dataset) -> Workflow:
+    """The resolved workflow behind a cube. Nothing in it is run, and no file that it names is read."""
+    if "workflow" not in cube.attrs:
+        raise InputError("This dataset is not a sweep's cube. Give what `sweep.open` returns, or a selection of it.")
+    return parse_workflow(cube.attrs["workflow"])
+
+
+def layout_of(cube: xr.Dataset) -> Layout:
+    """The layout of the store that a cube, or any selection of one, comes from."""
+    workflow_of(cube)
+    return layout_from(cube.attrs, list(map(str, cube.variables)))

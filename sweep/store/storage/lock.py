@@ -1,0 +1,169 @@
+"""One writer at a time.
+
+A writer puts a claim of its own into the store, and then looks for others' claims. Of two that do so at once, at least
+one sees the other and withdraws. This needs no more of a file system or an object store than a true listing.
+"""
+
+import json
+import os
+import random
+import re
+import socket
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from sweep.errors import InputError, RunError
+from sweep.store.storage.faults import StoreError
+from sweep.store.storage.location import Location
+
+CLAIM_NAME = re.compile(r"sweep-[0-9a-f]{32}\.lock")
+LEASE_SECONDS = 120
+RENEWAL_SECONDS = 20
+ATTEMPTS = 8
+LONGEST_PAUSE = 0.1
+
+
+class LostLockError(RunError):
+    """The store now belongs to another writer."""
+
+
+@contextmanager
+def writing(location: Location) -> Iterator[str]:
+    """Hold the store's lock. Gives the token that tasks show before they write."""
+    token = f"sweep-{uuid.uuid4().hex}.lock"
+    stopped = threading.Event()
+    renewer = threading.Thread(target=_keep_renewing, args=(location, token, stopped), daemon=True)
+    try:
+        _acquire(location, token)
+        renewer.start()
+        yield token
+    finally:
+        stopped.set()
+        if renewer.is_alive():
+            renewer.join()
+        _release(location, token)
+
+
+def require_unlocked(location: Location, token: str | None = None) -> None:
+    """Refuse a store that a live process is writing, other than under `token`."""
+    _require_dead(location, _other_claims(location, token))
+
+
+def holds(location: Location, token: str) -> bool:
+    return bool(location.read(token))
+
+
+def require_lock(location: Location, token: str) -> None:
+    """Stop a task that has outlived its run from writing over a later run's chunks."""
+    if not holds(location, token):
+        raise LostLockError(
+            f"This run has lost its lock on {location}: another run took over, or the store was moved or deleted. "
+            "Finished cells are kept; run it again once no other run is writing."
+        )
+
+
+def _release(location: Location, token: str) -> None:
+    """Raises no StoreError, since the fault that ended the run is the one to report."""
+    try:
+        location.remove(token)
+    except StoreError:
+        # An empty claim blocks nobody. One that cannot even be emptied expires.
+        with suppress(StoreError):
+            location.write(token, b"")
+
+
+def _acquire(location: Location, token: str) -> None:
+    # A policy may allow writing but not deleting. That must show before any result depends on it.
+    location.write(token, b"")
+    location.remove(token)
+    for attempts_left in reversed(range(ATTEMPTS)):
+        _claim(location, token)
+        others = _other_claims(location, token)
+        try:
+            _require_dead(location, others)
+            break
+        except InputError:
+            location.remove(token)
+            if not attempts_left:
+                raise
+        time.sleep(random.SystemRandom().uniform(0, LONGEST_PAUSE))
+    for name in others:
+        location.remove(name)
+
+
+def _claim(location: Location, token: str) -> None:
+    me = {"host": socket.gethostname(), "pid": os.getpid(), "started": _start_of(psutil.Process())}
+    place = {"processes": _process_space(), "store": location.url, "inode": _inode(location)}
+    location.write(token, json.dumps(me | place | {"renewed": time.time()}).encode())
+
+
+def _process_space() -> str:
+    """Names the processes that this one can look up. A container may share its host's name, but not its processes."""
+    with suppress(OSError):
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        # A site may hide other users' processes.
+        return f"{boot} {Path('/proc/self/ns/pid').readlink()} {os.getuid()}"
+    return ""
+
+
+def _inode(location: Location) -> int | None:
+    """Tells a local store from its copies, even on hosts that mount it at different paths."""
+    with suppress(OSError):
+        return Path(location.url).stat().st_ino
+    return None
+
+
+def _was_copied(claim: dict[str, Any], location: Location) -> bool:
+    """Whether the claim is on another store, and came here with a copy of that one."""
+    inode = _inode(location)
+    return claim.get("store", location.url) != location.url and (inode is None or claim["inode"] != inode)
+
+
+def _keep_renewing(location: Location, token: str, stopped: threading.Event) -> None:
+    while not stopped.wait(RENEWAL_SECONDS):
+        # The lease outlasts several failed renewals.
+        with suppress(StoreError):
+            if not holds(location, token):
+                return
+            _claim(location, token)
+
+
+def _other_claims(location: Location, token: str | None) -> dict[str, dict[str, Any]]:
+    """Each claim by name. One that was just withdrawn, or torn by a power cut, is empty."""
+    claims: dict[str, dict[str, Any]] = {name: {} for name in location.names() if CLAIM_NAME.fullmatch(name)}
+    claims.pop(token or "", None)
+    for name in claims:
+        with suppress(json.JSONDecodeError, UnicodeDecodeError):
+            claims[name] = json.loads(location.read(name) or b"{}")
+    return claims
+
+
+def _require_dead(location: Location, claims: dict[str, dict[str, Any]]) -> None:
+    for claim in claims.values():
+        if claim and not _was_copied(claim, location) and _is_alive(claim):
+            raise InputError(
+                f"{location} is being written by process {claim['pid']} on {claim['host']}. Wait for it or stop it; "
+                f"if it died on another host or in a container, its lock expires within {LEASE_SECONDS} s."
+            )
+
+
+def _is_alive(claim: dict[str, Any]) -> bool:
+    if claim["host"] != socket.gethostname() or claim.get("processes", _process_space()) != _process_space():
+        return bool(time.time() - claim["renewed"] < LEASE_SECONDS)
+    try:
+        process = psutil.Process(claim["pid"])
+        return abs(_start_of(process) - claim["started"]) < 2 and process.status() != psutil.STATUS_ZOMBIE
+    except (psutil.NoSuchProcess, psutil.AccessDenied):
+        return False
+
+
+def _start_of(process: psutil.Process) -> float:
+    """Seconds from boot, which tell a process from a later one with its number even if the clock is reset."""
+    return float(process.create_time() - psutil.boot_time())

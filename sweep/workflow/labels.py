@@ -1,0 +1,109 @@
+"""The kernel types, and the expansion of list-valued parameters into labels."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import prod
+from numbers import Integral, Real
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from sweep.errors import InputError, suggest
+from sweep.problems.spec import ProblemSpec
+from sweep.workflow.grid import Range, round_significant
+
+MAX_KERNELS = 1000
+NEVER_SWEPT = frozenset({"values", "coefficients", "data"})
+"""Keys whose list of numbers is one value, not several to sweep."""
+WHOLE = frozenset({"dim", "degree", "depth", "modes"})
+"""Keys whose ranges are rounded."""
+Keys = tuple[Any, ...]
+
+
+KERNEL_TYPES = {
+    "tntk": "sweep.problems.mercer.specs:PaperSpec",
+    "legendre": "sweep.problems.mercer.specs:PaperSpec",
+    "fourier": "sweep.problems.mercer.specs:FourierSpec",
+    "circle": "sweep.problems.mercer.specs:MercerSpec",
+    "sphere": "sweep.problems.mercer.specs:SphereSpec",
+    "hypercube": "sweep.problems.mercer.specs:HypercubeSpec",
+    "hermite": "sweep.problems.mercer.specs:HermiteSpec",
+    "gaussian": "sweep.problems.mercer.specs:GaussianSpec",
+    "custom": "sweep.problems.mercer.specs:CustomSpec",
+    "table": "sweep.problems.table.spec:TableSpec",
+}
+"""The class of each `type`. Named as text, so that a sweep imports only its own."""
+
+
+def parse_kernels(tables: Any, folder: Path | None, limit: float = MAX_KERNELS) -> dict[str, ProblemSpec]:
+    """The [kernels] table by label. Files are sought in `folder`; None, for a store's own copy, touches none."""
+    if not isinstance(tables, dict) or not tables:
+        raise InputError('kernels is empty. Add one, such as [kernels.ntk] with type = "tntk" and target = "cos(x)".')
+    kernels: dict[str, ProblemSpec] = {}
+    shared: dict[Any, Any] = {}  # What labels have read from files, so that each is read once.
+    for name, table in tables.items():
+        path = f"kernels.{name}"
+        if not isinstance(table, dict):
+            raise InputError(f"{path} = {table!r} is not a kernel. Put its keys under a label, as in [kernels.ntk].")
+        if not isinstance(kind := table.get("type"), str) or kind not in KERNEL_TYPES:
+            fault = f"= {kind!r} is unknown" if "type" in table else f"is missing beside {', '.join(map(str, table))}"
+            raise InputError(f"{path}.type {fault}. {suggest(kind, KERNEL_TYPES)}.")
+        for label, variant in _variants(str(name), table):
+            if label in kernels:
+                raise InputError(f"{path} gives the label {label!r} a second time. Rename one of them.")
+            if len(kernels) == limit:
+                raise InputError(f"kernels has over {MAX_KERNELS:,} labels. Split the workflow, or shorten its lists.")
+            kernels[label] = resolve_name(KERNEL_TYPES[kind]).parse(variant, path, folder=folder, shared=shared)
+    return kernels
+
+
+def _variants(name: str, table: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """One labelled table for each combination of the list-valued parameters."""
+    lists = dict(_swept_lists(table, f"kernels.{name}"))
+    if not lists:
+        yield name, table
+        return
+    if (count := prod(map(len, lists.values()))) > MAX_KERNELS:
+        raise InputError(f"kernels.{name} expands to {count:,} labels. Shorten its lists to give {MAX_KERNELS:,}.")
+    for values in product(*lists.values()):
+        variant, swept = table, {}
+        for keys, value in zip(lists, values, strict=True):
+            variant = _replace(variant, keys, value)
+            swept["_".join(map(str, keys))] = value
+        suffix = ";".join(f"{key}={value:.12g}" for key, value in swept.items())
+        yield f"{name}[{suffix}]", variant | {"swept": swept}
+
+
+def _swept_lists(
+    node: dict[Any, Any] | Sequence[Any], path: str, keys: Keys = ()
+) -> Iterator[tuple[Keys, list[float]]]:
+    """Each parameter within `node` that is a list or a range of numbers, with its values."""
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+        if key in NEVER_SWEPT or (key == "target" and not isinstance(child, dict)):
+            continue
+        if isinstance(child, dict) and "start" in child:
+            values = Range.parse(child, f"{path}.{key}").values()
+            yield (*keys, key), sorted({round(value) if key in WHOLE else value for value in values})
+        elif values := _numbers(child):
+            yield (*keys, key), sorted(set(values))
+        elif isinstance(child, dict | list | tuple):
+            yield from _swept_lists(child, f"{path}.{key}", (*keys, key))
+
+
+def _numbers(node: Any) -> list[float]:
+    """The items of a sequence of numbers, as Python's own, or none where `node` is anything else."""
+    is_sequence = isinstance(node, list | tuple | range) or (isinstance(node, np.ndarray) and node.ndim == 1)
+    if not is_sequence or not all(isinstance(item, Real) and not isinstance(item, bool) for item in node):
+        return []
+    # A label shows a value to the digits that this keeps, and selecting by that value must find it.
+    return [int(item) if isinstance(item, Integral) else round_significant(item) for item in node]
+
+
+def _replace(node: Any, keys: Keys, value: float) -> Any:
+    if not keys:
+        return value
+    changed: Any = dict(node) if isinstance(node, dict) else list(node)
+    changed[keys[0]] = _replace(node[keys[0]], keys[1:], value)
+    return changed
