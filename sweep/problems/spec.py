@@ -10,6 +10,7 @@ from sweep.arrays import Array
 from sweep.parsing.expression import Expression
 from sweep.parsing.section import Count, Number, Positive, Section
 
+MAX_RANK = 20_000
 MAX_SAMPLES = 10**10
 MAX_TARGET_MODES = 16_384
 LEAST_EIGENVALUE = 1e-250

@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import ValidationInfo, field_validator, model_validator
 
 from sweep.parsing.section import Count, Number, Positive, Section
-from sweep.problems.spec import MAX_SAMPLES
+from sweep.problems.spec import MAX_RANK, MAX_SAMPLES
 
 MAX_AXIS_LENGTH = 100_000
-RANGES = {"M": (1, 20_000), "N": (1, MAX_SAMPLES), "ridge": (0, 10**12), "noise_var": (0, 10**30)}
+RANGES = {"M": (1, MAX_RANK), "N": (1, MAX_SAMPLES), "ridge": (0, 10**12), "noise_var": (0, 10**30)}
 """The least and greatest value allowed on each axis."""
 AXES = tuple(RANGES)
 SIGNIFICANT_DIGITS = 12

@@ -14,10 +14,10 @@ from sweep.arrays import Array
 from sweep.problems.inputs import Hypercube, Sphere, Vectors
 from sweep.problems.mercer.bases.spherical import harmonic_count
 from sweep.problems.mercer.zonal.bessel import log_scaled_bessel
-from sweep.workflow.grid import RANGES
+from sweep.problems.spec import MAX_RANK
 
 MAX_INTEGRATED_DEGREE = 1024
-MAX_MODES = RANGES["M"][1]
+MAX_MODES = MAX_RANK
 
 
 @dataclass(frozen=True)
