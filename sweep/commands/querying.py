@@ -46,7 +46,7 @@ def query(
 ) -> None:
     """Slice a store, and summarise it over trials beside any bounds."""
     with quick_imports():
-        from sweep.analysis.output.rows import WRITERS
+        from sweep.analysis.output.formats import WRITERS
 
     if style not in WRITERS:
         raise InputError(f"Unknown format {style!r}. {suggest(style, WRITERS)}.")

@@ -23,7 +23,7 @@ class NewRows:
         """One row for each new row, in order."""
         import xarray as xr
 
-        from sweep.analysis.output.rows import write_csv
+        from sweep.analysis.output.formats import write_csv
 
         columns = self.carried | {COLUMN: model.predict(self.inputs)}
         # No column's name ends in a space, so this dimension is never taken for one.

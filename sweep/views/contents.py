@@ -9,9 +9,9 @@ from typing import Any
 import xarray as xr
 
 from sweep.analysis.bounds.comparison import available_bounds
-from sweep.analysis.engine.defaults import default_selection, default_values
-from sweep.analysis.engine.maps import varying_axes
-from sweep.analysis.engine.selection import parameters_of
+from sweep.analysis.selection.cross_sections import varying_axes
+from sweep.analysis.selection.defaults import default_selection, default_values
+from sweep.analysis.selection.selecting import parameters_of
 from sweep.plot.chart import Chart
 from sweep.plot.charts import curves, maps, paper
 from sweep.plot.charts.slices import Slice

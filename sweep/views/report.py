@@ -12,8 +12,8 @@ from bokeh.embed import json_item
 from bokeh.resources import Resources
 from jinja2.utils import htmlsafe_json_dumps
 
-from sweep.analysis.output.findings import findings
-from sweep.analysis.output.status import status
+from sweep.analysis.overview.findings import findings
+from sweep.analysis.overview.status import status
 from sweep.bounds.registry import BOUNDS
 from sweep.destination import check_destination, write_whole
 from sweep.plot.axis import describe

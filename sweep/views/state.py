@@ -8,9 +8,9 @@ from typing import Any
 import xarray as xr
 
 from sweep.analysis.bounds.comparison import available_bounds
-from sweep.analysis.engine.defaults import default_selection, default_values
-from sweep.analysis.engine.maps import siblings
-from sweep.analysis.engine.selection import parameters_of, select
+from sweep.analysis.selection.defaults import default_selection, default_values
+from sweep.analysis.selection.kernels import siblings
+from sweep.analysis.selection.selecting import parameters_of, select
 from sweep.bounds.registry import BOUNDS
 from sweep.errors import InputError
 from sweep.plot.axis import number

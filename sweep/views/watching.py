@@ -9,7 +9,7 @@ from typing import Any
 import xarray as xr
 from cachetools import LRUCache
 
-from sweep.analysis.output.status import status
+from sweep.analysis.overview.status import status
 from sweep.plot.chart import Chart
 from sweep.store.metadata import ROOT_KEY
 from sweep.store.reading.caching import with_cache

@@ -8,7 +8,7 @@ import xarray as xr
 
 import sweep
 from sweep import analysis
-from sweep.analysis.engine import derived, summaries
+from sweep.analysis.engine import derived, reduction
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -63,7 +63,7 @@ def test_what_was_not_swept_gets_its_remedy(lone, name, remedy):
 def test_selecting_before_or_after_is_the_same_even_when_lazy(cube, monkeypatch, name):
     cube, place = cube.compute(), {"kernel": "fast", "M": [3, 15], "noise_var": 0.05}
     before = getattr(analysis, name)(cube.sel(place))
-    monkeypatch.setattr(summaries, "EAGER_VALUES", 0)
+    monkeypatch.setattr(reduction, "EAGER_VALUES", 0)
     monkeypatch.setattr(derived, "EAGER_VALUES", 0)
     monkeypatch.setattr(derived, "PIECE_VALUES", 200)
     after = getattr(analysis, name)(cube)
@@ -71,7 +71,7 @@ def test_selecting_before_or_after_is_the_same_even_when_lazy(cube, monkeypatch,
 
 
 def test_a_large_cube_computes_only_the_selected_cells(cube, monkeypatch):
-    monkeypatch.setattr(summaries, "EAGER_VALUES", 0)
+    monkeypatch.setattr(reduction, "EAGER_VALUES", 0)
     monkeypatch.setattr(derived, "EAGER_VALUES", 0)
     seen = set()
 

@@ -15,11 +15,12 @@ from sweep.analysis.advice.sample_size import Record
 from sweep.analysis.advice.scored_rows import FEW_ROWS
 from sweep.analysis.advice.table_target import table_target
 from sweep.analysis.advice.text import advice_text
-from sweep.analysis.curves.error_sources import RUN_AGAIN, group_rows
-from sweep.analysis.curves.errors import REMEDIES
-from sweep.analysis.engine.comparable import comparable_kernels
-from sweep.analysis.engine.selection import select
-from sweep.analysis.output.rows import batches, strict_json
+from sweep.analysis.output.batches import batches
+from sweep.analysis.output.formats import strict_json
+from sweep.analysis.selection.comparable import comparable_kernels
+from sweep.analysis.selection.selecting import select
+from sweep.analysis.statistics.error_sources import RUN_AGAIN, group_rows
+from sweep.analysis.statistics.errors import REMEDIES
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import Cube, as_cube, workflow_of
 

@@ -6,9 +6,10 @@ from typing import Self
 import xarray as xr
 
 from sweep.analysis.advice.scored_rows import ScoredRows
-from sweep.analysis.curves.error_sources import Source, error_sources
-from sweep.analysis.curves.errors import error_summary, prediction_error
-from sweep.analysis.engine.summaries import summary
+from sweep.analysis.statistics.error_sources import Source, error_sources
+from sweep.analysis.statistics.errors import error_summary
+from sweep.analysis.statistics.prediction import prediction_error
+from sweep.analysis.statistics.summaries import summary
 from sweep.problems.table.spec import TableSpec
 from sweep.store.reading.cube import workflow_of
 

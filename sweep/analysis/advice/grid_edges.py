@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.engine.maps import family_name
-from sweep.analysis.engine.selection import with_axes
+from sweep.analysis.selection.kernels import family_name
+from sweep.analysis.selection.selecting import with_axes
 from sweep.arrays import Array
 from sweep.store.reading.cube import workflow_of
 

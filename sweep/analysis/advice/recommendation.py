@@ -8,11 +8,13 @@ import xarray as xr
 from sweep.analysis.advice.criterion import Criterion
 from sweep.analysis.advice.grid_edges import Edges
 from sweep.analysis.advice.scored_rows import ScoredRows
-from sweep.analysis.curves.errors import error_summary, groups
-from sweep.analysis.engine.derived import derive, least, pick
-from sweep.analysis.engine.selection import parameters_of, with_axes
-from sweep.analysis.engine.summaries import Outputs, summary
-from sweep.analysis.engine.ties import round_off, ties_for_least
+from sweep.analysis.engine.derived import derive
+from sweep.analysis.engine.lazy import Outputs
+from sweep.analysis.engine.ranking import least, pick, round_off, ties_for_least
+from sweep.analysis.selection.selecting import parameters_of, with_axes
+from sweep.analysis.statistics.errors import error_summary
+from sweep.analysis.statistics.groups import groups
+from sweep.analysis.statistics.summaries import summary
 
 CHOICE = ("kernel", "M", "ridge")
 BEST: Outputs = {

@@ -11,9 +11,9 @@ import xarray as xr
 from sweep.analysis.advice.recommendation import CHOICE, Recommendation
 from sweep.analysis.advice.sample_size import Answer, Record, SampleSize
 from sweep.analysis.bounds.tightness import tightness
-from sweep.analysis.engine.derived import place_of_least
-from sweep.analysis.engine.selection import select, with_axes
-from sweep.analysis.engine.summaries import summary
+from sweep.analysis.engine.ranking import place_of_least
+from sweep.analysis.selection.selecting import select, with_axes
+from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
 from sweep.store.reading.cube import workflow_of
 

@@ -8,7 +8,7 @@ from sweep.analysis.advice.forecast import Forecast, forecast
 from sweep.analysis.advice.recommendation import CHOICE, Recommendation
 from sweep.analysis.advice.sample_size import Record, SampleSize
 from sweep.analysis.advice.scored_rows import FEW_ROWS, ScoredRows
-from sweep.analysis.engine.ties import round_off
+from sweep.analysis.engine.ranking import round_off
 from sweep.store.reading.cube import workflow_of
 
 DOUBT = 0.05

@@ -7,8 +7,8 @@ import pandas as pd
 
 from sweep.analysis.advice.recommendation import CHOICE
 from sweep.analysis.advice.sample_size import Answer, Record
-from sweep.analysis.engine.selection import describe
-from sweep.analysis.output.rows import aligned
+from sweep.analysis.output.text_table import aligned
+from sweep.analysis.selection.selecting import describe
 
 WAYS = {"up": "up", "down": "down", "both": "both ways"}
 ERRORS = {"risk": "a risk", "unseen_error": "an unseen error", "holdout_error": "a holdout error"}

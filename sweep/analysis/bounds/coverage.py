@@ -6,13 +6,12 @@ import numpy as np
 import xarray as xr
 from scipy.special import betaincinv
 
-from sweep.analysis.bounds.comparison import Bounds, OneBound, available_bounds, beside, named_bounds
+from sweep.analysis.bounds.comparison import OneBound
 from sweep.analysis.bounds.tightness import tightness
-from sweep.analysis.engine.derived import PIECE_VALUES, derive, least, pick, regions, stack
-from sweep.analysis.engine.selection import with_axes
-from sweep.analysis.engine.summaries import Outputs, summary
-from sweep.analysis.engine.ties import round_off, tied_names, ties_for_least
-from sweep.errors import InputError, suggest
+from sweep.analysis.engine.derived import PIECE_VALUES, derive
+from sweep.analysis.engine.lazy import Outputs, regions
+from sweep.analysis.selection.selecting import with_axes
+from sweep.errors import InputError
 from sweep.store.reading.cube import Cube, as_cube, workflow_of
 from sweep.store.variables import MAP
 
@@ -22,15 +21,6 @@ COVERAGE: Outputs = {
     "high": (float, "upper confidence limit of the coverage"),
     "judged": (int, "trials behind the coverage"),
     "proven": (bool, "whether the bound is proven here"),
-}
-TIGHTEST: Outputs = {
-    "actual": (float, "median over trials"),
-    "holding": (object, "tightest bound that holds"),
-    "holding_value": (float, "value of the tightest bound that holds"),
-    "holding_ratio": (float, "tightest bound that holds / actual"),
-    "proven": (object, "tightest proven bound"),
-    "proven_value": (float, "value of the tightest proven bound"),
-    "proven_ratio": (float, "tightest proven bound / actual"),
 }
 
 
@@ -91,35 +81,3 @@ def failures(
     for name in ("low", "high"):
         cells[name].attrs = {"long_name": COVERAGE[name][1]}
     return cells.assign_attrs(level=round(needed, 10), judged_cells=judged_cells)
-
-
-def tightest(
-    cube: Cube, bounds: Bounds | None = None, component: str = "risk", side: str = "upper", level: float | None = None
-) -> xr.Dataset:
-    """In each cell, the name of the tightest bound that is `holding` and of the tightest that is `proven`, or "".
-
-    A bound holds where at least `level` (by default 1 − τ) of all trials are inside it. An infinite one never wins.
-    Bounds that are equal within the accuracy contract tie, and are named together, as in "bach = cheng".
-    `bounds` are by default all the built-in ones, and may include users' functions.
-    """
-    cube = as_cube(cube)
-    if side not in ("upper", "lower"):
-        raise InputError(f"Unknown side {side!r}. {suggest(side, ('upper', 'lower'))}.")
-    actual = summary(cube, component)[["median", "trials"]].assign(floor=round_off(cube, component))
-    named, needed = named_bounds(bounds or available_bounds(cube, component)), required_coverage(cube, level)
-
-    def compute(part: xr.Dataset) -> dict[str, Any]:
-        value, share, judged, proven = (
-            stack(part, list(named), suffix, "bound") for suffix in (side, "coverage", "judged", "proven")
-        )
-        results = {"actual": part["median"]}
-        for kind, eligible in (("holding", share * judged / part.trials >= needed), ("proven", proven)):
-            looseness = (value if side == "upper" else -value).where(eligible & np.isfinite(value))
-            best = pick(value, "bound", least(looseness, "bound"))
-            results[kind] = tied_names(ties_for_least(looseness, "bound", part.floor), "bound")
-            results[f"{kind}_value"] = best
-            results[f"{kind}_ratio"] = best / part["median"]
-        return results
-
-    maps = beside(actual, cube, named, component, (side, "coverage", "judged", "proven"))
-    return derive(maps, TIGHTEST, compute).assign_attrs(bounds=list(named), side=side)

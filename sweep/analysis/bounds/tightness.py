@@ -5,7 +5,9 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.engine.summaries import Outputs, check_component, reduce_trials, stored_statistic
+from sweep.analysis.engine.lazy import Outputs
+from sweep.analysis.engine.reduction import reduce_trials
+from sweep.analysis.statistics.summaries import check_component, stored_statistic
 from sweep.arrays import Array
 from sweep.bounds.registry import Bound, find_bound
 from sweep.bounds.setting import BoundFunction, Setting

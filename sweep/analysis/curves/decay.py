@@ -9,7 +9,9 @@ import xarray as xr
 
 from sweep.analysis.bounds.comparison import Bounds, available_bounds, beside, named_bounds
 from sweep.analysis.engine.derived import derive, stack
-from sweep.analysis.engine.summaries import Outputs, reduce_trials, summary
+from sweep.analysis.engine.lazy import Outputs
+from sweep.analysis.engine.reduction import reduce_trials
+from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
 from sweep.bounds.registry import Bound, find_bound
 from sweep.bounds.setting import Setting

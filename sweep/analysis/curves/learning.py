@@ -8,8 +8,8 @@ import numpy as np
 import xarray as xr
 
 from sweep.analysis.bounds.comparison import Bounds, beside, named_bounds
-from sweep.analysis.engine.selection import SAME_VALUE, nearest
-from sweep.analysis.engine.summaries import summary
+from sweep.analysis.selection.selecting import SAME_VALUE, nearest
+from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
 from sweep.errors import InputError, suggest
 from sweep.parsing.expression import Expression

@@ -1,15 +1,15 @@
 """Results that follow from maps, and stay as lazy as the maps are."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.engine.selection import with_axes
-from sweep.analysis.engine.summaries import Outputs
-from sweep.arrays import Array, as_slice, blocks
+from sweep.analysis.engine.lazy import Outputs, regions
+from sweep.analysis.selection.selecting import with_axes
+from sweep.arrays import Array, as_slice
 from sweep.store.reading.lazy import Positions, deferred_variables
 from sweep.store.variables import MAP
 
@@ -53,36 +53,6 @@ def derive(
     return derived.load() if prod(maps.sizes.values()) <= EAGER_VALUES else derived
 
 
-def regions(sizes: Mapping[Any, int], limit: float) -> Iterator[dict[Any, slice]]:
-    """Blocks of at most `limit` values, in the order of a table's rows."""
-    steps: list[int] = []
-    for length in reversed(list(sizes.values())):
-        steps.insert(0, int(np.clip(limit // prod(steps), 1, max(length, 1))))
-    return (dict(zip(sizes, block, strict=True)) for block in blocks(list(sizes.values()), steps))
-
-
-def least(values: xr.DataArray, dim: str) -> tuple[xr.DataArray, xr.DataArray]:
-    """The position along `dim` of the least finite value, and whether there is one. A NaN never wins."""
-    finite = xr.DataArray(np.isfinite(values.variable))
-    position = xr.DataArray(values.variable).where(finite, np.inf).argmin(dim)
-    assert isinstance(position, xr.DataArray)
-    return position, finite.any(dim)
-
-
-def pick(values: xr.DataArray, dim: str, winner: tuple[xr.DataArray, xr.DataArray], otherwise: Any = np.nan) -> Any:
-    """`values` at the position that `least` found."""
-    position, found = winner
-    return xr.DataArray(values.variable).isel({dim: position}).where(found, otherwise)
-
-
 def stack(maps: xr.Dataset, names: Sequence[str], suffix: str, dim: str) -> xr.DataArray:
     """The variables `<name>_<suffix>` along a new dimension."""
     return maps[[f"{name}_{suffix}" for name in names]].to_dataarray(dim).assign_coords({dim: np.array(names, object)})
-
-
-def place_of_least(values: xr.DataArray) -> dict[str, Any] | None:
-    """The coordinates of the least finite value, if there is one."""
-    finite = np.where(np.isfinite(values.values), values.values, np.inf)
-    at = np.unravel_index(finite.argmin(), finite.shape)
-    place = {str(dim): values[dim].values.tolist()[i] for dim, i in zip(values.dims, at, strict=True)}
-    return place if np.isfinite(finite[at]) else None

@@ -11,10 +11,11 @@ import dask
 import xarray as xr
 
 from sweep.analysis.bounds.comparison import Bounds, named_bounds
-from sweep.analysis.engine.selection import select
+from sweep.analysis.output.batches import batches
+from sweep.analysis.output.formats import write_csv
 from sweep.analysis.output.overwriting import require_replaceable
 from sweep.analysis.output.querying import check_variables, query
-from sweep.analysis.output.rows import batches, write_csv
+from sweep.analysis.selection.selecting import select
 from sweep.destination import local_path, staged
 from sweep.errors import InputError
 from sweep.store.arrays import Store

@@ -7,14 +7,15 @@ from typing import Any
 import xarray as xr
 
 from sweep import analysis as analyses
-from sweep.analysis.bounds.assumptions import over_draws
 from sweep.analysis.bounds.comparison import Bounds, OneBound, beside, named_bounds
-from sweep.analysis.curves.error_sources import has_tables
-from sweep.analysis.curves.errors import REMEDIES, error_summary, group_summary
 from sweep.analysis.curves.learning import BOUND_PARTS, Tie, tie
 from sweep.analysis.engine.derived import derive
-from sweep.analysis.engine.selection import select
-from sweep.analysis.engine.summaries import check_component, summary
+from sweep.analysis.selection.kernels import has_tables
+from sweep.analysis.selection.selecting import select
+from sweep.analysis.statistics.errors import REMEDIES, error_summary
+from sweep.analysis.statistics.groups import group_summary
+from sweep.analysis.statistics.summaries import check_component, summary
+from sweep.analysis.statistics.variables import over_draws
 from sweep.bounds.setting import COMPONENTS
 from sweep.cell_status import Status
 from sweep.errors import InputError, suggest

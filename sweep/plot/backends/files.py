@@ -17,7 +17,7 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 from matplotlib.ticker import NullFormatter
 
-from sweep.analysis.output.rows import write_csv
+from sweep.analysis.output.formats import write_csv
 from sweep.plot.chart import DASHES, INK, MUTED, RULE, Chart, Key
 
 FORMATS = {"pdf": "application/pdf", "svg": "image/svg+xml", "png": "image/png", "csv": "text/csv"}

@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sweep.analysis.bounds import assumptions as design
 from sweep.analysis.bounds.comparison import Bounds, named_bounds
-from sweep.analysis.curves import errors as observed
 from sweep.analysis.curves import learning as curves
-from sweep.analysis.engine.summaries import check_component
+from sweep.analysis.curves.spectrum import spectrum as spectrum_of
+from sweep.analysis.statistics.groups import groups
+from sweep.analysis.statistics.summaries import check_component
 from sweep.bounds.registry import find_bound
 from sweep.bounds.setting import Setting
 from sweep.bounds.trials import Trials
@@ -98,7 +98,7 @@ def group_curves(cube: Source, x: str = "N", *, rows: str | None = None, **fixed
     `rows` is as in `analysis.groups`: by default, those that a trial did not train on.
     """
     line = Slice.of(cube, (x,), fixed, MOST_VALUES)
-    errors = observed.groups(line.cube, rows)[["error"]].load()
+    errors = groups(line.cube, rows)[["error"]].load()
     overall = line.error(None if errors.rows == "unseen" else "risk")
     series = [_spread("all rows", line.rows(overall, **SPREAD), x, INK, "solid")]
     for n, group in enumerate(errors.group.values):
@@ -111,7 +111,7 @@ def spectrum(cube: Cube, **fixed: Any) -> Chart:
     """A problem's eigenvalues, and the target's energy in each mode. M is by default the largest."""
     cube = as_cube(cube)
     problem = Slice.of(cube, (), {"M": cube.M.values.max()} | fixed).cube
-    modes = design.spectrum(problem)[["eigenvalue", "energy"]].load()
+    modes = spectrum_of(problem)[["eigenvalue", "energy"]].load()
     modes = modes.isel(mode=slice(int(modes.eigenvalue.count()) or None))
     if modes.mode.size > MOST_VALUES:
         modes = modes.sel(mode=np.unique(np.geomspace(1, modes.mode.size, MOST_VALUES).round().astype(int)))

@@ -13,11 +13,12 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis.bounds.comparison import Bounds, OneBound
-from sweep.analysis.bounds.coverage import required_coverage, tightest
+from sweep.analysis.bounds.coverage import required_coverage
+from sweep.analysis.bounds.tightest import tightest
 from sweep.analysis.bounds.tightness import tightness
-from sweep.analysis.curves.errors import groups
-from sweep.analysis.engine.maps import map_axes
-from sweep.analysis.engine.summaries import summary
+from sweep.analysis.selection.cross_sections import map_axes
+from sweep.analysis.statistics.groups import groups
+from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
 from sweep.bounds.registry import find_bound
 from sweep.cell_status import Status

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sweep.analysis.curves.error_sources import has_tables, needs_running_again
-from sweep.analysis.curves.errors import known_prediction_error
-from sweep.analysis.engine.maps import cross_section, family_name, varying_axes
-from sweep.analysis.engine.summaries import summary
+from sweep.analysis.selection.cross_sections import cross_section, varying_axes
+from sweep.analysis.selection.kernels import family_name, has_tables
+from sweep.analysis.statistics.error_sources import needs_running_again
+from sweep.analysis.statistics.prediction import known_prediction_error
+from sweep.analysis.statistics.summaries import summary
 from sweep.errors import InputError
 from sweep.plot.axis import describe
 from sweep.risk.accuracy import BIAS_FLOOR

@@ -7,8 +7,8 @@ import pytest
 
 import sweep
 from sweep import analysis
-from sweep.analysis.engine import thinning
-from sweep.analysis.engine.comparable import comparable_kernels
+from sweep.analysis.overview import thinning
+from sweep.analysis.selection.comparable import comparable_kernels
 from sweep.plot.charts import maps
 from tests.support import workflow
 

@@ -1,47 +1,17 @@
 """The part of a cube that one map or curve shows, and a bound's tightness over it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.bounds.tightness import tightness
-from sweep.analysis.engine.defaults import default_selection, default_values
-from sweep.analysis.engine.selection import parameters_of, select, with_axes
-from sweep.bounds.setting import BoundFunction
+from sweep.analysis.selection.defaults import default_selection, default_values
+from sweep.analysis.selection.kernels import siblings
+from sweep.analysis.selection.selecting import parameters_of, select
 from sweep.errors import InputError, suggest
-from sweep.store.reading.cube import Cube, as_cube, workflow_of
+from sweep.store.reading.cube import workflow_of
 from sweep.store.variables import MAP
-
-
-def tightness_map(
-    cube: Cube,
-    x: str | None = None,
-    y: str | None = None,
-    bound: str | BoundFunction = "certified",
-    component: str = "risk",
-    **fixed: Any,
-) -> xr.Dataset:
-    """`tightness` over (y, x), with every other axis at its value in `fixed` or else at `default_values`.
-
-    `x` and `y` may be swept parameters, which then vary among the siblings of the fixed kernel.
-    """
-    whole = as_cube(cube)
-    x, y = map_axes(whole, x, y, fixed)
-    maps = tightness(cross_section(whole, (x, y), fixed), bound, component).load()
-    if parameters := [axis for axis in (x, y) if axis not in MAP]:
-        maps = with_axes(maps, "kernel")
-        maps = maps.assign_coords(
-            {name: ("kernel", np.atleast_1d(maps[name]), whole[name].attrs) for name in parameters}
-        )
-        labelled = maps.rename_dims(kernel="sibling").drop_indexes("kernel").set_index(sibling=parameters)
-        maps = (
-            labelled.unstack(fill_value={"proven": False, "trials": 0, "judged": 0})
-            if parameters[1:]
-            else labelled.rename(sibling=parameters[0])
-        )
-    return with_axes(maps, x, y).transpose(y, x)
 
 
 def map_axes(cube: xr.Dataset, x: str | None, y: str | None, fixed: Mapping[str, Any]) -> tuple[str, str]:
@@ -76,21 +46,6 @@ def cross_section(cube: xr.Dataset, free: Sequence[str], fixed: Mapping[str, Any
 def varying_axes(free: Sequence[str]) -> set[str]:
     """The cube's own axes behind these. A swept parameter varies along `kernel`."""
     return {name if name in MAP else "kernel" for name in free}
-
-
-def family_name(label: str) -> str:
-    """A swept kernel's label without its parameters."""
-    return label.rpartition("[")[0]
-
-
-def siblings(cube: xr.Dataset, kernel: str, parameters: Collection[str]) -> list[str]:
-    """The labels that differ from `kernel` in `parameters` alone."""
-    specs = workflow_of(cube).kernels
-
-    def shared(label: str) -> tuple[str, dict[str, float | None]]:
-        return family_name(label), {key: None if key in parameters else v for key, v in specs[label].swept.items()}
-
-    return [label for label in np.atleast_1d(cube.kernel.values) if shared(label) == shared(kernel)]
 
 
 def _first_sweeping(cube: xr.Dataset, parameters: list[str]) -> str:

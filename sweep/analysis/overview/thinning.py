@@ -5,8 +5,8 @@ from math import ceil, prod
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.engine.defaults import default_values
-from sweep.analysis.engine.selection import nearest
+from sweep.analysis.selection.defaults import default_values
+from sweep.analysis.selection.selecting import nearest
 from sweep.store.reading.caching import chunk_lengths
 from sweep.store.variables import MAP
 

@@ -7,7 +7,7 @@ import xarray as xr
 
 import sweep
 from sweep import Status
-from sweep.analysis.engine import summaries
+from sweep.analysis.engine import reduction
 from sweep.bounds.registry import BOUNDS
 from tests.support import workflow
 
@@ -76,7 +76,7 @@ def test_a_subset_of_trials_does_not_use_the_stored_summaries(cube):
 
 def test_a_large_cube_gives_lazy_maps(cube, monkeypatch):
     eager = sweep.tightness(cube)
-    monkeypatch.setattr(summaries, "EAGER_VALUES", 0)
+    monkeypatch.setattr(reduction, "EAGER_VALUES", 0)
     with dask.config.set(scheduler=lambda *_, **__: pytest.fail("computed before a map was selected")):
         lazy = sweep.tightness(cube).sel(N=[900, 5], noise_var=1)
     xr.testing.assert_identical(lazy.load(), eager.sel(N=[900, 5], noise_var=1))

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import sweep
 from sweep import analysis
-from sweep.analysis.engine.derived import regions
-from sweep.analysis.engine.selection import nearest
+from sweep.analysis.engine.lazy import regions
+from sweep.analysis.selection.selecting import nearest
 
 
 def test_the_package_imports_no_heavy_library():

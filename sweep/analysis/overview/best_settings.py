@@ -1,19 +1,20 @@
 """The best setting for each learning problem of a sweep, in sentences. It is never taken from a sample."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from sweep.analysis.curves.decay import decay_exponents
-from sweep.analysis.curves.error_sources import RUN_AGAIN, has_tables, lacks_unseen_error
-from sweep.analysis.curves.errors import GROUP_ROWS, groups, known_prediction_error
-from sweep.analysis.engine.comparable import comparable_kernels
-from sweep.analysis.engine.defaults import default_values
 from sweep.analysis.engine.derived import PIECE_VALUES
-from sweep.analysis.engine.selection import describe, select, with_axes
-from sweep.analysis.engine.ties import TIE, round_off, ties_for_least
+from sweep.analysis.engine.ranking import TIE, first_place, round_off, ties_for_least
+from sweep.analysis.selection.comparable import comparable_kernels
+from sweep.analysis.selection.defaults import default_values
+from sweep.analysis.selection.kernels import has_tables
+from sweep.analysis.selection.selecting import describe, select, with_axes
+from sweep.analysis.statistics.error_sources import RUN_AGAIN, lacks_unseen_error
+from sweep.analysis.statistics.groups import GROUP_ROWS, groups
+from sweep.analysis.statistics.prediction import known_prediction_error
 from sweep.store.reading.cube import workflow_of
 from sweep.store.variables import MAP
 
@@ -35,16 +36,6 @@ def best_findings(cube: xr.Dataset) -> list[str]:
         sentences.append(f"Only the first {MOST_PROBLEMS} targets are described. Choose others with --sel kernel=NAME.")
     apart = f"The kernels learn {len(problems):,} different targets, and only those that share one are compared."
     return [apart, *sentences]
-
-
-def first_place(tied: xr.DataArray) -> tuple[dict[str, Any], str]:
-    """The coordinates of the first marked setting, and the words to put after them if others tie with it."""
-    at = np.unravel_index(tied.values.argmax(), tied.shape)
-    place = {str(dim): tied[dim].values.tolist()[position] for dim, position in zip(tied.dims, at, strict=True)}
-    others = int(tied.sum()) - 1
-    if not others:
-        return place, ""
-    return place, f" (tied with {others:,} other {'setting' if others == 1 else 'settings'})"
 
 
 def _best(cube: xr.Dataset, opening: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ import xarray as xr
 from moto.server import ThreadedMotoServer
 
 import sweep
-from sweep.analysis.output import exporting, rows
+from sweep.analysis.output import batches, exporting, formats
 from tests.store.test_formats import FIXTURE
 from tests.support import workflow
 
@@ -21,8 +21,8 @@ READERS = {".parquet": pd.read_parquet, ".csv": partial(pd.read_csv, engine="pya
 
 @pytest.mark.parametrize("extension", READERS)
 def test_a_row_for_each_trial_however_it_is_cut(cube, tmp_path, monkeypatch, extension):
-    monkeypatch.setattr(rows, "READ_VALUES", 3000)
-    monkeypatch.setattr(rows, "BATCH_ROWS", 300)
+    monkeypatch.setattr(batches, "READ_VALUES", 3000)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 300)
     frame = READERS[extension](sweep.export(cube.chunk(N=3), tmp_path / f"out{extension}"))
     expected = cube.risk.to_series()
     found = frame.set_index(list(expected.index.names)).loc[expected.index]
@@ -39,7 +39,7 @@ def test_a_label_is_no_formula_in_csv_and_is_unchanged_elsewhere(swept, tmp_path
 
 @pytest.mark.parametrize("label", ["+a", "-2+3", "@a", " =a", "\ta", "-1", "a=b", "-0.5"])
 def test_only_text_that_could_run_is_marked(label):
-    assert rows.FORMULA.sub("'", label) == (label if label in ("-1", "a=b", "-0.5") else f"'{label}")
+    assert formats.FORMULA.sub("'", label) == (label if label in ("-1", "a=b", "-0.5") else f"'{label}")
 
 
 def test_netcdf_holds_the_cube_or_a_summary(swept, tmp_path):
@@ -82,8 +82,8 @@ def test_a_failure_half_way_keeps_the_old_file_and_leaves_no_other(cube, tmp_pat
             raise KeyboardInterrupt
         return 1.0
 
-    monkeypatch.setattr("sweep.analysis.engine.summaries.EAGER_VALUES", 0)
-    monkeypatch.setattr(rows, "BATCH_ROWS", 16)
+    monkeypatch.setattr("sweep.analysis.engine.reduction.EAGER_VALUES", 0)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 16)
     (path := tmp_path / "out.csv").write_text("old")
     with pytest.raises(KeyboardInterrupt):
         sweep.export(cube, path, bounds=fails_late, overwrite=True)

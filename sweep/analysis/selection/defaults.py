@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.engine.selection import nearest, parameters_of
+from sweep.analysis.selection.selecting import nearest, parameters_of
 from sweep.cell_status import Status
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import Cube, as_cube, workflow_of

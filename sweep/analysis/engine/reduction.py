@@ -7,26 +7,20 @@ from math import prod
 import numpy as np
 import xarray as xr
 
+from sweep.analysis.engine.lazy import Outputs
 from sweep.arrays import Array, as_slice, blocks, shrink
-from sweep.bounds.setting import COMPONENTS, Setting
-from sweep.bounds.trials import Trials, in_parts
-from sweep.errors import InputError, suggest
-from sweep.store.reading.cube import Cube, as_cube, layout_of, workflow_of
+from sweep.bounds.setting import Setting
+from sweep.bounds.trials import in_parts
+from sweep.errors import InputError
+from sweep.store.reading.cube import layout_of, workflow_of
 from sweep.store.reading.lazy import Positions, deferred_variables
-from sweep.store.variables import ALL_STATISTICS, MAP, STATISTIC_NAMES, for_bounds
+from sweep.store.variables import MAP, for_bounds
 
 EAGER_VALUES = 2**21
 """A cube with more values than this gives lazy maps: select from them, and only that part is computed."""
 READ_VALUES = 2**22
 
 Reduction = Callable[[Setting], dict[str, Array]]
-Outputs = Mapping[str, tuple[type, str]]
-"""Each output's type and long name."""
-
-
-def check_component(component: str) -> None:
-    if component not in COMPONENTS:
-        raise InputError(f"Unknown component {component!r}. {suggest(component, COMPONENTS)}.")
 
 
 def reduce_trials(
@@ -98,34 +92,3 @@ def _read(cube: xr.Dataset, picks: Mapping[str, tuple[int, ...]], request: str) 
     selected = variable.isel(index, missing_dims="ignore")
     values = selected.values
     return for_bounds(values.astype(float) if name in MAP else values, tuple(map(str, selected.dims)))
-
-
-def stored_statistic(setting: Setting, component: str, statistic: str) -> Array:
-    if component != "variance":
-        return setting.read(f"{component}_{statistic}")
-    per_noise = setting.read(f"variance_per_noise_{statistic}")
-    # Without noise every trial that is in has no variance, although an unresolved one leaves no mean per unit noise.
-    is_zero = (setting.noise_var == 0) & ~np.isnan(setting.read("variance_per_noise_median"))
-    return np.where(is_zero, 0.0, setting.times_noise(per_noise))
-
-
-def summary(cube: Cube, component: str = "risk") -> xr.Dataset:
-    """The `mean`, `median`, `q25` and `q75` of a component over the `trials` that are in; for the risk, `std` too.
-
-    An unresolved trial counts as +∞ in the quantiles and makes the mean NaN. A failed one makes them all NaN.
-    """
-    check_component(component)
-    words = ALL_STATISTICS if component == "risk" else STATISTIC_NAMES
-
-    def from_trials(setting: Setting) -> dict[str, Array]:
-        trials = Trials(setting)
-        return trials.statistics(getattr(trials, component)) | {"trials": trials.count}
-
-    def from_summaries(setting: Setting) -> dict[str, Array]:
-        return {name: stored_statistic(setting, component, name) for name in words} | {
-            "trials": setting.read("summary_trials")
-        }
-
-    outputs: dict[str, tuple[type, str]] = {name: (float, f"{word} of the {component}") for name, word in words.items()}
-    outputs["trials"] = (int, "trials that are not pending")
-    return reduce_trials(as_cube(cube), outputs, from_trials, from_summaries).assign_attrs(component=component)

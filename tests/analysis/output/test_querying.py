@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 import sweep
-from sweep.analysis.output import rows
+from sweep.analysis.output import batches, text_table
 from sweep.analysis.output.querying import ANALYSES
 from sweep.commands import app
 from sweep.commands.querying import ANALYSIS_HELP
@@ -35,12 +35,12 @@ def test_the_table_has_the_risk_beside_each_bound(cube):
 
 
 def test_a_long_table_says_what_it_leaves_out(cube, monkeypatch):
-    monkeypatch.setattr(rows, "TABLE_ROWS", 8)
+    monkeypatch.setattr(text_table, "TABLE_ROWS", 8)
     assert query(cube).splitlines()[-1].startswith(f"{cube.risk_median.size - 8} more rows")
 
 
 def test_csv_and_json_keep_every_digit_across_batches(cube, monkeypatch):
-    monkeypatch.setattr(rows, "BATCH_ROWS", 50)
+    monkeypatch.setattr(batches, "BATCH_ROWS", 50)
     expected = cube.risk_median.values.ravel().tolist()
     assert as_frame(cube).risk_median.tolist() == expected
     assert [float(row["risk_median"]) for row in json.loads(query(cube, "--format", "json"))] == expected

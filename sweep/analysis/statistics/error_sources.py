@@ -52,12 +52,6 @@ def error_name(cube: xr.Dataset) -> str:
     return " or ".join(dict.fromkeys(ERROR_NAMES[source] for source in sorted(error_sources(cube).values())))
 
 
-def has_tables(cube: xr.Dataset) -> bool:
-    """Whether any kernel of the cube is on a table, so that its risk includes the training rows."""
-    specs = workflow_of(cube).kernels
-    return any(isinstance(specs[label], TableSpec) for label in np.atleast_1d(cube.kernel.values))
-
-
 def needs_running_again(cube: xr.Dataset) -> bool:
     """Whether some cell has no prediction error until the sweep is run again."""
     return bool((cube.noise_var > 0).any()) and Source.UNTRAINED in error_sources(cube).values()

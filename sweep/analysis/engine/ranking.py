@@ -1,5 +1,7 @@
 """Winners that are equal within the accuracy contract, so that neither order nor round-off picks one of them."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
@@ -49,3 +51,35 @@ def tied_range(tied: xr.DataArray, dim: str) -> tuple[xr.DataArray, xr.DataArray
     marked = tied[dim].astype(float).where(tied)
     first, last = (marked.reduce(extreme.reduce, dim) for extreme in (np.fmin, np.fmax))
     return first, last.where(last > first)
+
+
+def least(values: xr.DataArray, dim: str) -> tuple[xr.DataArray, xr.DataArray]:
+    """The position along `dim` of the least finite value, and whether there is one. A NaN never wins."""
+    finite = xr.DataArray(np.isfinite(values.variable))
+    position = xr.DataArray(values.variable).where(finite, np.inf).argmin(dim)
+    assert isinstance(position, xr.DataArray)
+    return position, finite.any(dim)
+
+
+def pick(values: xr.DataArray, dim: str, winner: tuple[xr.DataArray, xr.DataArray], otherwise: Any = np.nan) -> Any:
+    """`values` at the position that `least` found."""
+    position, found = winner
+    return xr.DataArray(values.variable).isel({dim: position}).where(found, otherwise)
+
+
+def place_of_least(values: xr.DataArray) -> dict[str, Any] | None:
+    """The coordinates of the least finite value, if there is one."""
+    finite = np.where(np.isfinite(values.values), values.values, np.inf)
+    at = np.unravel_index(finite.argmin(), finite.shape)
+    place = {str(dim): values[dim].values.tolist()[i] for dim, i in zip(values.dims, at, strict=True)}
+    return place if np.isfinite(finite[at]) else None
+
+
+def first_place(tied: xr.DataArray) -> tuple[dict[str, Any], str]:
+    """The coordinates of the first marked setting, and the words to put after them if others tie with it."""
+    at = np.unravel_index(tied.values.argmax(), tied.shape)
+    place = {str(dim): tied[dim].values.tolist()[position] for dim, position in zip(tied.dims, at, strict=True)}
+    others = int(tied.sum()) - 1
+    if not others:
+        return place, ""
+    return place, f" (tied with {others:,} other {'setting' if others == 1 else 'settings'})"

@@ -6,18 +6,21 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.bounds.assumptions import fluctuation
 from sweep.analysis.bounds.comparison import available_bounds
-from sweep.analysis.bounds.coverage import required_coverage, tightest
+from sweep.analysis.bounds.coverage import required_coverage
+from sweep.analysis.bounds.fluctuation import fluctuation
+from sweep.analysis.bounds.tightest import tightest
 from sweep.analysis.bounds.tightness import tightness
-from sweep.analysis.curves.error_sources import error_name, has_tables, lacks_unseen_error
-from sweep.analysis.curves.extremes import double_descent
-from sweep.analysis.engine.derived import PIECE_VALUES, regions
-from sweep.analysis.engine.selection import describe, select, with_axes
-from sweep.analysis.engine.summaries import summary
-from sweep.analysis.engine.thinning import can_scan, thinned
-from sweep.analysis.engine.ties import TIE, ties_for_least
-from sweep.analysis.output.best_findings import best_findings, first_place
+from sweep.analysis.curves.double_descent import double_descent
+from sweep.analysis.engine.derived import PIECE_VALUES
+from sweep.analysis.engine.lazy import regions
+from sweep.analysis.engine.ranking import TIE, first_place, ties_for_least
+from sweep.analysis.overview.best_settings import best_findings
+from sweep.analysis.overview.thinning import can_scan, thinned
+from sweep.analysis.selection.kernels import has_tables
+from sweep.analysis.selection.selecting import describe, select, with_axes
+from sweep.analysis.statistics.error_sources import error_name, lacks_unseen_error
+from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
 from sweep.store.reading.cube import Cube, as_cube
 from sweep.store.variables import MAP

@@ -9,15 +9,15 @@ import xarray as xr
 
 import sweep
 from sweep import analysis
-from sweep.analysis.engine import summaries
-from sweep.analysis.output.rows import write_table
+from sweep.analysis.engine import reduction
+from sweep.analysis.output.text_table import write_table
 from sweep.plot.charts import curves, maps
 from sweep.views import contents
 from sweep.views.state import Menu, request
 from tests.stores import noisy, without_unseen  # noqa: F401
 
 # ruff: noqa: F811
-FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format_1.zarr"
+FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format_1.zarr"
 AT = {"kernel": "all", "M": 60, "N": 50, "noise_var": 0}
 
 
@@ -30,9 +30,9 @@ def printed(result):
     return file.getvalue().decode()
 
 
-@pytest.mark.parametrize("eager_values", [0, summaries.EAGER_VALUES])
+@pytest.mark.parametrize("eager_values", [0, reduction.EAGER_VALUES])
 def test_each_kernel_of_a_mixed_store_has_its_own_error(noisy, monkeypatch, eager_values):
-    monkeypatch.setattr(summaries, "EAGER_VALUES", eager_values)
+    monkeypatch.setattr(reduction, "EAGER_VALUES", eager_values)
     found = analysis.prediction_error(noisy)
     for kernel, variable in {"held": "unseen_error", "all": "unseen_error", "ntk": "risk"}.items():
         trials = noisy[variable].sel(kernel=kernel).transpose(..., "trial")

@@ -1,0 +1,55 @@
+"""A dataset's rows as CSV or JSON."""
+
+import json
+import math
+import re
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import xarray as xr
+from pyarrow import csv
+
+from sweep.analysis.output.batches import batches
+from sweep.analysis.output.text_table import write_table
+
+FORMULA = re.compile(r"^(?![+-]\d+\.?\d*$)(?=\s*[=+\-@]|[\t\r])")
+"""The start of text that a spreadsheet would run. A signed number is harmless."""
+
+
+def write_csv(data: xr.Dataset, file: BinaryIO) -> None:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    for number, table in enumerate(batches(data)):
+        columns = [_inert(column) if column.type == pa.string() else column for column in table.columns]
+        safe = pa.table(columns, names=[FORMULA.sub("'", name) for name in table.column_names])
+        csv.write_csv(safe, file, csv.WriteOptions(include_header=number == 0))
+
+
+def _inert(column: Any) -> Any:
+    encoded = column.combine_chunks().dictionary_encode()
+    labels = [FORMULA.sub("'", label) for label in encoded.dictionary.to_pylist()]
+    return pa.array(labels, pa.string()).take(encoded.indices)
+
+
+def write_json(data: xr.Dataset, file: BinaryIO) -> None:
+    """A list with one object for each row."""
+    separator = "\n"
+    file.write(b"[")
+    for table in batches(data):
+        for row in table.to_pylist():
+            file.write(f"{separator}{json.dumps(strict_json(row))}".encode())
+            separator = ",\n"
+    file.write(b"\n]\n")
+
+
+def strict_json(value: Any) -> Any:
+    """JSON has no NaN or infinity, so they become null, and the text "Infinity" or "-Infinity"."""
+    if isinstance(value, dict):
+        return {key: strict_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [strict_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else json.dumps(value)
+    return value
+
+
+WRITERS = {"table": write_table, "csv": write_csv, "json": write_json}

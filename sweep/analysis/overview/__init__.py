@@ -1,0 +1,1 @@
+"""A whole sweep in brief: its progress and its main findings."""
