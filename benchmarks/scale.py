@@ -17,7 +17,7 @@ from benchmarks.measure import SWEEP, measure
 from sweep.execution.cluster.dispatch import Dispatcher
 from sweep.execution.cluster.local import local_client
 from sweep.execution.cluster.on_worker import pack
-from sweep.execution.cluster.workers import WorkerSet
+from sweep.execution.cluster.workers import WorkerRegistry
 from sweep.execution.tasks.task import Task
 from sweep.store.arrays import Store
 from sweep.store.storage.location import Location
@@ -56,10 +56,10 @@ def stream_tasks(store: Path, count: int) -> None:
 
     location = Location.of(store)
     with writing(location) as token, local_client(2) as client:
-        worker_set = WorkerSet(client, location, token, pack({0: {}}))
-        worker_set.assemble()
+        registry = WorkerRegistry(client, location, token, pack({0: {}}))
+        registry.wait_for_first()
         start, cpu = time.perf_counter(), time.process_time()
-        Dispatcher(worker_set, Store(location), tqdm(total=count, disable=True)).run(tasks())
+        Dispatcher(registry, Store(location), tqdm(total=count, disable=True)).run(tasks())
         print(f"task rate on two workers: {count / (time.perf_counter() - start):.0f} a second")
         print(f"driver and scheduler CPU: {1000 * (time.process_time() - cpu) / count:.1f} ms a task")
 

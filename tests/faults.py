@@ -12,7 +12,7 @@ from pathlib import Path
 from distributed import Client
 
 from sweep.execution import running
-from sweep.execution.cluster import workers as worker_set
+from sweep.execution.cluster import workers as workers_module
 from sweep.execution.cluster.on_worker import unpack
 from sweep.execution.tasks.trial import TrialTask
 
@@ -54,7 +54,7 @@ def sabotage(monkeypatch, action, kind=TrialTask, kernel=0):
 
 def poison_kernels(monkeypatch, action):
     """Make each worker call `action` as it unpacks the kernels."""
-    monkeypatch.setattr(worker_set, "unpack", lambda packed_kernels: (action(), unpack(packed_kernels))[1])
+    monkeypatch.setattr(workers_module, "unpack", lambda packed_kernels: (action(), unpack(packed_kernels))[1])
 
 
 class SeparateCluster(ExitStack):

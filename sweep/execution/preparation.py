@@ -22,15 +22,19 @@ from sweep.workflow.schema import Workflow
 
 
 @dataclass(frozen=True)
-class Work:
+class PreparedRun:
+    """Everything that a run needs in order to start."""
+
     root: bytes | None
-    """The store's root file when this was worked out. It holds good for as long as that is unchanged."""
+    """The content of the store's root metadata file. If that changes, the run must be prepared again."""
     stored: Layout | None
+    """The layout that the store has now, or None for a new store."""
     layout: Layout
+    """The layout that the store will have after the run."""
     labels: list[str]
-    """The kernels that have something to compute."""
+    """The labels of the kernels that have something to compute."""
     recomputed: list[str]
-    """Those of them whose stored cells came from other features, and are all computed again."""
+    """The labels of the kernels whose stored cells came from different features, and are all computed again."""
     publishes: bool
     """Whether an existing store's metadata has to be written."""
     kernels: PackedKernels
@@ -39,8 +43,12 @@ class Work:
 
 def prepare(
     workflow: Workflow, location: Location, workers: int | None, is_local: bool, token: str | None = None
-) -> Work | None:
-    """None where the store already holds all that the workflow asks for."""
+) -> PreparedRun | None:
+    """Compare a workflow with its store, and build the problems of the kernels that lack results.
+
+    Returns None if the store already holds all that the workflow asks for. `token` is given once this run holds the
+    store's lock.
+    """
     root = location.read(ROOT_KEY)
     if read_attributes(location) is None:
         require_vacant(location)
@@ -52,7 +60,7 @@ def prepare(
         layout = grown(store.layout, workflow)
         labels = _unfinished_labels(workflow, store, layout)
         needs_repair = location.read(BACKUP_KEY) != root or bool(damaged_metadata(store))
-        # Finished results of a user's code are also checked, so that they are not taken for those of a changed file.
+        # Finished kernels with a user's code are built too, to check that the code still gives the stored features.
         coded = [label for label, spec in workflow.kernels.items() if spec.has_user_code and label not in labels]
         with_signatures(layout, _build(layout, coded), store)
         if not (labels or needs_repair):
@@ -66,7 +74,7 @@ def prepare(
     stored = store.layout if store else None
     publishes = stored is not None and (needs_repair or needs_publishing(stored, layout))
     by_position = {layout.axes["kernel"].index(label): kernel for label, kernel in kernels.items()}
-    return Work(root, stored, layout, labels, recomputed, publishes, pack(by_position), plan)
+    return PreparedRun(root, stored, layout, labels, recomputed, publishes, pack(by_position), plan)
 
 
 def _build(layout: Layout, labels: list[str]) -> dict[str, ProblemsByRank]:
@@ -75,7 +83,7 @@ def _build(layout: Layout, labels: list[str]) -> dict[str, ProblemsByRank]:
 
 
 def _groups_of(kernels: dict[str, ProblemsByRank]) -> dict[str, list[str]]:
-    """The names of the groups of each kernel that has some, by its label."""
+    """Return the names of the groups of rows, by the label of each kernel that has groups."""
     groups = {}
     for label, kernel in kernels.items():
         row_groups = next(iter(kernel.values())).row_groups
@@ -85,7 +93,10 @@ def _groups_of(kernels: dict[str, ProblemsByRank]) -> dict[str, list[str]]:
 
 
 def _unfinished_labels(workflow: Workflow, store: Store, layout: Layout) -> list[str]:
-    """The kernels that lack results, less any that the workflow has dropped and that the store cannot rebuild."""
+    """Return the labels of the kernels that lack results.
+
+    A kernel is left out if the workflow no longer has it and the store does not record enough to rebuild it.
+    """
     kernels, stored = layout.workflow.kernels, store.layout
     labels = [label for label, spec in kernels.items() if label in workflow.kernels or spec.restorable]
     if not extends_kernels(stored, layout):

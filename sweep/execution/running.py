@@ -16,8 +16,8 @@ from tqdm import tqdm
 from sweep.errors import InputError, RunError
 from sweep.execution.cluster.connection import connect
 from sweep.execution.cluster.dispatch import Dispatcher
-from sweep.execution.cluster.workers import WorkerSet
-from sweep.execution.preparation import Work, prepare
+from sweep.execution.cluster.workers import WorkerRegistry
+from sweep.execution.preparation import PreparedRun, prepare
 from sweep.execution.tasks.stages import stages
 from sweep.execution.tasks.task import Task
 from sweep.store.arrays import Store
@@ -50,13 +50,18 @@ def run_sweep(
     client: Client | str | None = None,
     progress: bool = True,
 ) -> Location:
-    """Compute whatever the workflow asks for that the store lacks. `client` overrides `workers`, and that [cluster]."""
+    """Compute whatever the workflow asks for that the store lacks, and return the store's location.
+
+    The tasks run on `client` if it is given, or else on `workers` local processes. With neither, they run on the
+    workflow's [cluster] if it has one, and otherwise on every core of this machine.
+    """
     workflow = load_workflow(source)
     location = Location.of(store or _default_store(source))
     batch = workflow.cluster if client is None and workers is None else None
     restore_root(location)
-    survey = partial(prepare, workflow, location, workers, is_local=client is None and batch is None)
-    if (work := survey()) is None:
+    find_work = partial(prepare, workflow, location, workers, is_local=client is None and batch is None)
+    work = find_work()
+    if work is None:
         return location
 
     with ExitStack() as stack:
@@ -64,33 +69,37 @@ def run_sweep(
             stack.callback(_remove_empty, _missing_folders(Path(location.url)))
             work = replace(work, root=create_folder(location, work.layout))
         token = stack.enter_context(writing(location))
-        if location.read(ROOT_KEY) != work.root and (work := survey(token=token)) is None:
-            return location
+        if location.read(ROOT_KEY) != work.root:
+            # Another run changed the store before this one took the lock.
+            work = find_work(token=token)
+            if work is None:
+                return location
         try:
             if read_attributes(location) is None:
                 create(location, work.layout)
             if batch:
                 from sweep.execution.batch.client import batch_client
 
-                connected, upkeep = stack.enter_context(batch_client(batch, work.plan.task_bytes))
+                connected, maintain_jobs = stack.enter_context(batch_client(batch, work.plan.task_bytes))
             else:
-                connected, upkeep = stack.enter_context(connect(work.plan.workers, client)), None
-            worker_set = WorkerSet(connected, location, token, work.kernels, upkeep)
-            worker_set.assemble()
+                connected, maintain_jobs = stack.enter_context(connect(work.plan.workers, client)), None
+            registry = WorkerRegistry(connected, location, token, work.kernels, maintain_jobs)
+            registry.wait_for_first()
         except InputError:
             if work.stored is None:
                 with suppress(InputError):
                     discard_if_empty(location)
             raise
         try:
-            _carry_out(work, worker_set, progress)
+            _compute(work, registry, progress)
         except InputError as error:
             raise RunError(str(error)) from None
     return location
 
 
-def _carry_out(work: Work, worker_set: WorkerSet, progress: bool) -> None:
-    location, layout = worker_set.location, work.layout
+def _compute(work: PreparedRun, registry: WorkerRegistry, progress: bool) -> None:
+    """Grow the store, run its tasks stage by stage, and raise RunError if any result is still missing."""
+    location, layout = registry.location, work.layout
     for label in work.recomputed:
         notice = f"Kernel {label!r} differs here from the one in the store, so all its cells are recomputed."
         print(notice, file=sys.stderr)
@@ -106,9 +115,9 @@ def _carry_out(work: Work, worker_set: WorkerSet, progress: bool) -> None:
         miniters=0,
         mininterval=TERMINAL_REDRAW_SECONDS if sys.stderr.isatty() else LOG_REDRAW_SECONDS,
     ) as bar:
-        dispatcher = Dispatcher(worker_set, store, bar)
+        dispatcher = Dispatcher(registry, store, bar)
         for stage in stages(layout, work.labels):
-            dispatcher.run(_needed(stage, store, bar) if work.stored else stage)
+            dispatcher.run(_needed_tasks(stage, store, bar) if work.stored else stage)
         is_summarised = dispatcher.failed or _finish_summaries(dispatcher, store, work.labels)
         bar.total = bar.n
     write_failures(location, dispatcher.reasons)
@@ -127,12 +136,12 @@ def _carry_out(work: Work, worker_set: WorkerSet, progress: bool) -> None:
         )
     unfinished = {label: names for label, names in layout.unfinished.items() if label not in work.labels}
     if unfinished != layout.unfinished:
-        require_lock(location, worker_set.token)
+        require_lock(location, registry.token)
         publish(location, replace(layout, unfinished=unfinished))
 
 
 def _finish_summaries(dispatcher: Dispatcher, store: Store, labels: list[str]) -> bool:
-    """Repeat the summary tasks that could not yet see their trials. Says whether every summary is in."""
+    """Repeat the summary tasks that could not yet see their trials, and return whether all are now done."""
     kernels = {store.layout.axes["kernel"].index(label) for label in labels}
     missing = [task for task in stages(store.layout, labels)[-1] if task.kernel in kernels and task.is_needed(store)]
     for pause in SUMMARY_RETRY_SECONDS:
@@ -144,7 +153,8 @@ def _finish_summaries(dispatcher: Dispatcher, store: Store, labels: list[str]) -
     return not missing
 
 
-def _needed(tasks: Iterable[Task], store: Store, bar: Any) -> Iterator[Task]:
+def _needed_tasks(tasks: Iterable[Task], store: Store, bar: Any) -> Iterator[Task]:
+    """Yield the tasks whose results the store lacks, and take the others off the progress bar's total."""
     for task in tasks:
         if task.is_needed(store):
             yield task
@@ -157,11 +167,12 @@ def _default_store(source: WorkflowSource) -> Path:
 
 
 def _missing_folders(path: Path) -> list[Path]:
+    """Return `path` and those of its parents that do not exist yet, innermost first."""
     return list(takewhile(lambda folder: not Location(str(folder)).exists(), [path, *path.parents]))
 
 
 def _remove_empty(folders: list[Path]) -> None:
-    """Leave no trace of a run that was refused."""
+    """Remove those of the folders that are empty, so that a run which was refused leaves nothing behind."""
     for folder in folders:
         with suppress(OSError):
             folder.rmdir()

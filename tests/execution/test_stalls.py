@@ -9,7 +9,7 @@ import pytest
 
 import sweep
 from sweep.execution.cluster import stalls
-from sweep.execution.cluster import workers as worker_set
+from sweep.execution.cluster import workers as workers_module
 from sweep.execution.cluster.local import local_client
 from sweep.tuning import trials
 from tests.faults import poison_kernels, sabotage, workflow
@@ -37,8 +37,8 @@ def test_workers_that_die_unpacking_the_kernels_stop_the_run_and_fail_no_task(tm
 
 
 def test_workers_that_die_receiving_the_kernels_stop_the_run(tmp_path, monkeypatch):
-    send = worker_set.send
-    monkeypatch.setattr(worker_set, "send", lambda client, _, address: send(client, FatalOnArrival(), address))
+    send = workers_module.send
+    monkeypatch.setattr(workers_module, "send", lambda client, _, address: send(client, FatalOnArrival(), address))
     with pytest.raises(sweep.RunError, match="Workers keep dying"):
         sweep.run(workflow(), tmp_path, workers=1)
 

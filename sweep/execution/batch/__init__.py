@@ -1,1 +1,1 @@
-"""Workers as SLURM or PBS jobs."""
+"""Running a sweep's workers as SLURM or PBS jobs."""

@@ -1,4 +1,7 @@
-"""Workers as SLURM or PBS jobs: their scheduler, and their scripts."""
+"""Starting a Dask scheduler for SLURM or PBS jobs, and writing the jobs' scripts.
+
+"The site's settings" are those in dask-jobqueue's configuration, which a cluster's administrators often provide.
+"""
 
 import shlex
 import shutil
@@ -25,7 +28,10 @@ from sweep.workflow.cluster import Cluster
 
 
 def _import_job_types() -> dict[str, Any]:
-    """Importing dask-jobqueue makes Ctrl-C exit with status 0, so the handler is put back."""
+    """Return dask-jobqueue's job class for each type of queue.
+
+    Importing dask-jobqueue makes Ctrl-C exit with status 0, so the signal's handler is put back.
+    """
     handler = signal.getsignal(signal.SIGINT)
     from dask_jobqueue.pbs import PBSJob
     from dask_jobqueue.slurm import SLURMJob
@@ -37,12 +43,16 @@ def _import_job_types() -> dict[str, Any]:
 JOB_TYPES = _import_job_types()
 JOBS_FOLDER = Path("sweep-jobs")
 MEMORY_MARGIN = 2
+"""By default, a job asks for this many times the memory that the plan estimates for each of its workers."""
 LEAST_WORKER_BYTES = 2**30
 
 
 @contextmanager
 def batch_client(settings: Cluster, task_bytes: int) -> Iterator[tuple[Client, Callable[[], None]]]:
-    """A client for newly submitted jobs, and a function to call often, which replaces those that have ended."""
+    """Submit the jobs, and cancel them afterwards.
+
+    Yields a client, and a function to call often, which replaces the jobs that have ended.
+    """
     submit = QUEUES[settings.type].submit_command
     if shutil.which(submit) is None:
         raise InputError(
@@ -86,13 +96,13 @@ def batch_client(settings: Cluster, task_bytes: int) -> Iterator[tuple[Client, C
 
 
 def _site_setting(settings: Cluster, *names: str) -> Any:
-    """A value from dask-jobqueue's configuration, under its name or else its former name."""
+    """Return the first of the site's settings under `names` that is set. Later names are former spellings."""
     values = (dask.config.get(f"jobqueue.{settings.type}.{name}", None) for name in names)
     return next(filter(None, values), None)
 
 
 def _scheduler_options(settings: Cluster) -> dict[str, Any]:
-    """Where the scheduler listens."""
+    """Return the options that say on which interface and port the scheduler listens."""
     site = _site_setting(settings, "scheduler-options") or {}
     options = {name: site[name] for name in ("port", "contact_address") if site.get(name)}
     if site.get("host") and not settings.interface:
@@ -102,7 +112,7 @@ def _scheduler_options(settings: Cluster) -> dict[str, Any]:
 
 
 def _write_keys(security: Security, folder: Path) -> list[str]:
-    """Write the workers' key to a folder that only its owner can read, and give the arguments that name it."""
+    """Write the workers' TLS key into a private folder, and return the command-line arguments that name it."""
     arguments = ["--protocol", "tls"]
     for part in ("ca_file", "cert", "key"):
         with explained(folder):
@@ -112,7 +122,10 @@ def _write_keys(security: Security, folder: Path) -> list[str]:
 
 
 def _job_options(settings: Cluster, key_arguments: list[str]) -> dict[str, Any]:
-    """The arguments of dask-jobqueue's `Job`. A list replaces the site's there, so each starts with the site's."""
+    """Return the keyword arguments of dask-jobqueue's `Job`.
+
+    A list that is given there replaces the site's, so each list starts with the site's entries.
+    """
     limits = " ".join(f"{name}={value}" for name, value in THREAD_LIMITS.items())
     site_directives = _site_setting(settings, "job-extra-directives", "job-extra") or []
     site_arguments = _site_setting(settings, "worker-extra-args", "extra") or []
@@ -128,5 +141,6 @@ def _job_options(settings: Cluster, key_arguments: list[str]) -> dict[str, Any]:
 
 
 def _job_memory(settings: Cluster, task_bytes: int) -> str:
+    """Return the memory that each job asks for. Raises InputError if the workflow's own figure is too small."""
     require_job_memory(settings, task_bytes)
     return settings.memory or str(settings.cores * max(MEMORY_MARGIN * task_bytes, LEAST_WORKER_BYTES))

@@ -20,16 +20,22 @@ CANCELLATIONS_TRIED = 3
 
 
 class Jobs:
+    """Keeps `count` jobs in the queue for one run.
+
+    `write_script` takes the name that a job's workers will have, and returns the path of the job's script. `logs` is
+    the folder of the jobs' logs.
+    """
+
     def __init__(
         self, queue: Queue, scheduler: Scheduler, write_script: Callable[[str], Path], count: int, logs: str
     ) -> None:
-        """`write_script` takes the name that the job's workers will have."""
         self.queue, self.scheduler, self.write_script, self.logs = queue, scheduler, write_script, logs
         self.submitted: dict[str, JobId] = {}
         self.connected: set[str] = set()
+        """The names of the jobs whose workers have connected at some time."""
         self.unsubmitted = count
         self.unconfirmed: list[str] = []
-        """The names of failed submissions, any of which the queue may yet have taken."""
+        """The names of the jobs whose submission gave an error, but which the queue may have accepted all the same."""
         self.failures = 0
         self.next_poll = 0.0
 
@@ -63,9 +69,10 @@ class Jobs:
         self.unsubmitted, self.failures = self.unsubmitted - 1, 0
 
     def _pause_or_stop(self, error: QueueError) -> None:
+        """After a failed submission, put off the next one, or raise an error if trying again is of no use."""
         command = self.queue.submit_command
         self.failures += 1
-        if not error.is_passing:
+        if not error.is_transient:
             self.unconfirmed.pop()
             # Jobs that are at work can still finish the run.
             if not (self.submitted and self.connected):
@@ -79,6 +86,7 @@ class Jobs:
         self.next_poll = time.monotonic() + min(FIRST_PAUSE_SECONDS * 2 ** (self.failures - 1), LONGEST_PAUSE_SECONDS)
 
     def _compare_with_queue(self) -> None:
+        """Note the jobs that have ended, and find those that were accepted although their submission gave an error."""
         listed, answered = self.queue.list_jobs()
         for name, job in list(self.submitted.items()):
             if job.cluster in answered and job not in listed:
@@ -90,13 +98,18 @@ class Jobs:
         while unknown and self.unconfirmed and self.unsubmitted:
             self.submitted[self.unconfirmed.pop()] = unknown.pop()
             self.unsubmitted, self.failures = self.unsubmitted - 1, 0
-        # These went through so late that others were submitted in their place.
+        # The remaining jobs were accepted so late that others have been submitted in their place.
         self.queue.cancel(unknown)
 
     def _error(self, message: str) -> Exception:
+        """Return a RunError if a worker has ever connected.
+
+        Otherwise the settings are at fault: return an InputError.
+        """
         return RunError(message) if self.connected else InputError(message)
 
     def cancel(self) -> None:
+        """Cancel all of the run's jobs, and tell the user if the queue does not answer."""
         left, is_listed = set(self.submitted.values()), not self.unconfirmed
         for attempt in range(CANCELLATIONS_TRIED):
             time.sleep(attempt * FIRST_PAUSE_SECONDS)

@@ -11,31 +11,38 @@ from pathlib import Path
 from typing import NamedTuple
 
 COMMAND_SECONDS = 120
-PASSING_FAULT = re.compile(
+TRANSIENT_FAULT = re.compile(
     r"timed out|time-?out|temporar|try again|busy|unable to contact|(cannot|could not|unable to) connect"
     r"|connection (refused|reset|failure|closed)|communication|zero bytes|(send|receive) failure|standby mode"
     r"|end of file|premature end|not responding|unexpected message|i/o error|no route to host",
     re.IGNORECASE,
 )
+"""Matches the messages of faults that may go away by themselves, such as a busy controller."""
 SUBMITTED = re.compile(r"^(?:Submitted batch job )?(\d+)(?:(?: on cluster |;)(\S+)|\.\S+)?\s*$", re.MULTILINE)
+"""Matches the output of sbatch or qsub. Its groups are the job's number and, if SLURM names one, its cluster."""
 
 
 class JobId(NamedTuple):
+    """A job's identity in the queue."""
+
     number: str
     cluster: str
     """The SLURM cluster or PBS server that has the job. It is empty for the default one."""
 
 
 class QueueError(Exception):
-    """A command of the queue failed. The text is the command's own."""
+    """A command of the queue failed. The message is the command's own, and `is_transient` says whether to retry."""
 
-    def __init__(self, text: str, is_passing: bool = False) -> None:
+    def __init__(self, text: str, is_transient: bool = False) -> None:
         super().__init__(" ".join(text.split()).rstrip("."))
-        self.is_passing = is_passing or bool(PASSING_FAULT.search(text))
+        self.is_transient = is_transient or bool(TRANSIENT_FAULT.search(text))
 
 
 class Queue(ABC):
-    """All the jobs of a run have one name, which finds even those whose submission gave no answer."""
+    """The commands of a batch system, for the jobs of one run.
+
+    All those jobs are named `job_name`, so even a job whose submission gave no answer can be found.
+    """
 
     submit_command: str
 
@@ -45,7 +52,7 @@ class Queue(ABC):
 
     @abstractmethod
     def requested_clusters(self, header: str) -> list[str]:
-        """The clusters that a job script with this header may go to, other than the default one."""
+        """Return the clusters, other than the default one, to which a job script with this header may go."""
 
     @abstractmethod
     def name_option(self) -> list[str]: ...
@@ -59,7 +66,7 @@ class Queue(ABC):
     def submit(self, script: Path) -> JobId:
         output = _run([self.submit_command, *self.name_option(), str(script)])
         if not (found := SUBMITTED.search(output)):
-            raise QueueError(f"it printed no job number, but {output!r}", is_passing=True)
+            raise QueueError(f"it printed no job number, but {output!r}", is_transient=True)
         job = JobId(found[1], found[2] or self.clusters[0])
         if job.cluster not in self.clusters:
             # The default cluster may be this one, whose jobs would then be listed twice.
@@ -67,7 +74,7 @@ class Queue(ABC):
         return job
 
     def list_jobs(self) -> tuple[set[JobId], set[str]]:
-        """The run's waiting and running jobs, and the clusters that answered."""
+        """Return the run's waiting and running jobs, and the clusters that answered."""
         jobs, answered = set(), set()
         for cluster in self.clusters:
             with suppress(QueueError):
@@ -77,14 +84,17 @@ class Queue(ABC):
         return jobs, answered
 
     def cancel(self, jobs: Iterable[JobId]) -> set[JobId]:
-        """Gives the jobs that a passing fault may have left. Any other failure means that a job had ended."""
+        """Cancel the jobs, and return those that may remain because of a transient fault.
+
+        Any other failure means that a job had already ended.
+        """
         left = set(jobs)
         for cluster in {job.cluster for job in left}:
             there = {job for job in left if job.cluster == cluster}
             try:
                 _run(self.cancel_command(cluster, sorted(job.number for job in there)))
             except QueueError as error:
-                if error.is_passing:
+                if error.is_transient:
                     continue
             left -= there
         return left
@@ -133,6 +143,7 @@ QUEUES: dict[str, type[Queue]] = {"slurm": Slurm, "pbs": Pbs}
 
 
 def _run(command: list[str]) -> str:
+    """Run a command of the queue and return its output. Raises QueueError if it fails."""
     # A user's defaults for squeue and scancel, such as SQUEUE_PARTITION, would hide the run's jobs.
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE_", "SCANCEL_"))}
     try:
@@ -145,7 +156,7 @@ def _run(command: list[str]) -> str:
             timeout=COMMAND_SECONDS,
         )
     except subprocess.TimeoutExpired:
-        raise QueueError(f"it gave no answer in {COMMAND_SECONDS} s", is_passing=True) from None
+        raise QueueError(f"it gave no answer in {COMMAND_SECONDS} s", is_transient=True) from None
     except OSError as error:
         raise QueueError(str(error)) from None
     if result.returncode:

@@ -1,4 +1,4 @@
-"""Giving every worker one value and waiting for tasks, in ways that cannot hang when workers die."""
+"""Sending one value to every worker, and waiting for tasks, without hanging when a worker dies."""
 
 import threading
 import time
@@ -11,7 +11,10 @@ from sweep.execution.cluster.stalls import POLL_SECONDS, StallWatch
 
 
 def broadcast(value: Any, watch: StallWatch) -> Future:
-    """Send `value` to one worker, from which the others fetch it. Dask's own broadcast waits for ever on a dead one."""
+    """Copy `value` to every worker, and return its future.
+
+    It is sent to one worker, from which the others fetch it. Dask's own broadcast would wait for ever on a dead worker.
+    """
     client = watch.client
     while True:
         addresses = list(client.nthreads())
@@ -31,7 +34,10 @@ def broadcast(value: Any, watch: StallWatch) -> Future:
 
 
 def wait_for(futures: list[Future], watch: StallWatch) -> None:
-    """Wait until each task has ended. Ctrl-C inside the client's own wait would leave a traceback for every task."""
+    """Wait until every task has ended, and check meanwhile that the cluster has not stalled.
+
+    This replaces Dask's own `wait`, in which Ctrl-C would print a traceback for every task.
+    """
     ended = threading.Semaphore(0)
     for future in futures:
         future.add_done_callback(lambda _: ended.release())

@@ -18,13 +18,16 @@ CONNECT_SECONDS = 8
 
 @contextmanager
 def connect(workers: int | None = None, client: Client | str | None = None) -> Iterator[Client]:
-    """The given client, left open; or one for the scheduler at that address; or else one for local processes."""
+    """Yield a Dask client, and close it afterwards unless it is the caller's own.
+
+    `client` is an open client or a scheduler's address. Without one, `workers` local processes are started.
+    """
     check_workers(workers)
     if client is None:
         with local_client(workers or CPU_COUNT) as local:
             yield local
     elif isinstance(client, str):
-        with silence_logging_cmgr(logging.CRITICAL), _reach(client) as remote:
+        with silence_logging_cmgr(logging.CRITICAL), _connect_to_scheduler(client) as remote:
             yield remote
     elif isinstance(client, Client) and client.status == "running" and not client.asynchronous:
         yield client
@@ -33,11 +36,16 @@ def connect(workers: int | None = None, client: Client | str | None = None) -> I
 
 
 class _RemoteClient(Client):
+    """A client of a scheduler that runs elsewhere."""
+
     def __del__(self) -> None:
-        """Do nothing, since `connect` closes it. Dask's own hangs, then prints a traceback, if a TLS key was absent."""
+        """Do nothing, since `connect` closes the client.
+
+        Dask's own finaliser hangs and then prints a traceback if the connection failed for lack of a TLS key.
+        """
 
 
-def _reach(address: str) -> Client:
+def _connect_to_scheduler(address: str) -> Client:
     try:
         get_address_host_port(address, strict=False)
         return _RemoteClient(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -1,7 +1,8 @@
-"""Starting local workers quickly: a fork server imports the libraries while the driver does too, and then forks.
+"""Starting local workers quickly, by forking them from a server process that has already imported the libraries.
 
-The server is a process of our own. The one in `multiprocessing` is shared with the caller's process pools, which would
-inherit its environment, its imports and its signal mask.
+The driver is the process that runs the sweep. The fork server does its imports while the driver does its own. It is
+separate from the fork server of `multiprocessing`, which the caller's process pools share: they would inherit its
+environment, its imports and its signal mask.
 """
 
 import atexit
@@ -35,11 +36,12 @@ PROGRAM = "import sys; sys.path[:] = sys.argv[1:]; from sweep.execution.cluster.
 
 
 def worker_environment() -> dict[str, str]:
+    """Return the environment variables of a local worker: the driver's, with the settings above."""
     return os.environ | THREAD_LIMITS | ALLOCATOR_SETTINGS
 
 
 class ForkServer:
-    """The driver's end of a fork server. The server ends, with its workers, when the driver does."""
+    """The driver's handle on a fork server. The server ends, with its workers, when the driver does."""
 
     def __init__(self) -> None:
         self.environment = worker_environment()
@@ -54,7 +56,7 @@ class ForkServer:
             )
 
     def call(self, method: str, *arguments: Any) -> Any:
-        """Call a method of the server's `WorkerPool`."""
+        """Call a method of the server's `ProcessSupervisor`, and return its result."""
         try:
             pickle.dump((method, arguments), self.process.stdin)
             self.process.stdin.flush()
@@ -72,11 +74,14 @@ class ForkServer:
 
 
 _idle: list[ForkServer] = []
-"""The servers that no run is using."""
+"""The fork servers that no run is using."""
 
 
 def warm_up() -> None:
-    """Have a fork server ready. Libraries read the environment on import, so a change to it takes a new server."""
+    """Start a fork server in the background, unless one is ready.
+
+    Libraries read environment variables on import, so a server is replaced if those have changed.
+    """
     if not all(server.environment == worker_environment() for server in _idle):
         _kill_idle()
     if not _idle:
@@ -85,7 +90,7 @@ def warm_up() -> None:
 
 @contextmanager
 def fork_server() -> Iterator[ForkServer]:
-    """A fork server for one run. If the run ends well, it is kept for the next."""
+    """Yield a fork server for one run. If the run ends without an error, the server is kept for the next."""
     try:
         server = _idle.pop()
     except IndexError:
@@ -104,7 +109,10 @@ def fork_server() -> Iterator[ForkServer]:
 
 @contextmanager
 def start_method_kept() -> Iterator[None]:
-    """Leave the caller free to choose a start method. The locks that tqdm and Blosc make would fix it."""
+    """Restore the start method of `multiprocessing` afterwards, so that the caller can still choose one.
+
+    Creating a lock, as tqdm and Blosc do, would otherwise settle the method for the whole process.
+    """
     method = multiprocessing.get_start_method(allow_none=True)
     try:
         yield

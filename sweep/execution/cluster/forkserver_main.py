@@ -23,11 +23,12 @@ PRELOADED = (
     "sweep.risk.solver",
 )
 STARTS_ALLOWED = 3
+"""A worker process is given up once it has died this many times in a row before connecting."""
 
 
 @dataclass(frozen=True)
 class WorkerSettings:
-    """What a run's workers take from the driver."""
+    """The settings that a run's local workers take from the driver."""
 
     environment: dict[str, str]
     working_directory: str
@@ -35,7 +36,7 @@ class WorkerSettings:
     dask_config: dict[str, Any]
     scratch_directory: str
     options: dict[str, Any]
-    """The arguments of Dask's `Worker`."""
+    """The keyword arguments of Dask's `Worker`."""
 
 
 def serve() -> None:
@@ -49,17 +50,19 @@ def serve() -> None:
     with quick_imports():
         for module in PRELOADED:
             import_module(module)
-    pool = WorkerPool()
+    supervisor = ProcessSupervisor()
     try:
         with suppress(EOFError, BrokenPipeError):
             while True:
                 method, arguments = pickle.load(sys.stdin.buffer)
-                pickle.dump(getattr(pool, method)(*arguments), replies)
+                pickle.dump(getattr(supervisor, method)(*arguments), replies)
     finally:
-        pool.stop()
+        supervisor.stop()
 
 
-class WorkerPool:
+class ProcessSupervisor:
+    """Starts, restarts and stops the local worker processes of one run. It lives in the fork server."""
+
     def __init__(self) -> None:
         self.workers: list[_WorkerProcess] = []
         self.settings: WorkerSettings | None = None
@@ -69,14 +72,19 @@ class WorkerPool:
         self.workers = [_WorkerProcess(settings) for _ in range(count)]
 
     def replace_dead(self) -> tuple[bool, str | None]:
-        """Gives whether any worker has yet to connect for the first time, and the reason if none can be started."""
+        """Restart the workers that have died.
+
+        Returns whether any worker has yet to connect for the first time, and the reason if none can be started.
+        """
         for worker in self.workers:
             worker.restart_if_dead()
         usable = [worker for worker in self.workers if worker.failed_starts < STARTS_ALLOWED]
-        return not all(worker.has_connected for worker in usable), None if usable else self.workers[0].failure
+        if not usable:
+            return False, self.workers[0].failure
+        return not all(worker.has_connected for worker in usable), None
 
     def stop(self) -> None:
-        """Tasks are safe to kill, and their results are in the store, so no worker is waited for."""
+        """Kill the workers at once. That is safe, since results are in the store and any task can be repeated."""
         for worker in self.workers:
             worker.process.kill()
         for worker in self.workers:
@@ -87,7 +95,7 @@ class WorkerPool:
 
 
 class _WorkerProcess:
-    """One worker, which is started again when it dies, unless it keeps dying before it connects."""
+    """One worker's process, which is started again when it dies, unless it keeps dying before it connects."""
 
     def __init__(self, settings: WorkerSettings) -> None:
         self.settings, self.has_connected, self.failed_starts, self.failure = settings, False, 0, ""
@@ -96,7 +104,7 @@ class _WorkerProcess:
     def _start(self) -> None:
         self.is_starting = True
         self.outcome, sender = multiprocessing.Pipe(duplex=False)
-        self.process = multiprocessing.Process(target=_work, args=(self.settings, sender), daemon=True)
+        self.process = multiprocessing.Process(target=_run_worker, args=(self.settings, sender), daemon=True)
         with sender:
             self.process.start()
 
@@ -107,6 +115,7 @@ class _WorkerProcess:
             self._start()
 
     def _read_outcome(self) -> None:
+        """Read from the process whether it has connected to the scheduler or has failed to start."""
         self.is_starting = False
         try:
             self.failure = self.outcome.recv()
@@ -119,8 +128,11 @@ class _WorkerProcess:
             self.has_connected, self.failed_starts = True, 0
 
 
-def _work(settings: WorkerSettings, outcome: Any) -> None:
-    """Be a worker. Sends `outcome` an empty text on connecting, or else the reason for the failure."""
+def _run_worker(settings: WorkerSettings, outcome: Any) -> None:
+    """Run a Dask worker in this process.
+
+    It sends an empty string through the pipe `outcome` once it has connected, or else the reason for the failure.
+    """
     import dask
 
     from sweep.execution.cluster.security import PrivateWorker

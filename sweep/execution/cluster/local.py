@@ -21,13 +21,18 @@ STARTING_POLL_SECONDS, RUNNING_POLL_SECONDS = 0.01, 0.1
 
 
 class LocalClient(Client):
+    """The client of a local cluster, which also knows whether workers can still be started."""
+
     supervision: Future[None]
-    """Ends with a RunError if workers can no longer be started."""
+    """The future of `_supervise`. It ends with a RunError if workers can no longer be started."""
 
 
 @contextmanager
 def local_client(workers: int) -> Iterator[Client]:
-    """A cluster of single-threaded worker processes, which listens on loopback and admits this client alone."""
+    """Start single-threaded worker processes, and yield a client for them.
+
+    The cluster listens on the loopback address, and admits this client alone.
+    """
     with (
         fork_server() as server,
         private_cluster(host=LOOPBACK, allowed_failures=2) as cluster,
@@ -65,7 +70,10 @@ def local_client(workers: int) -> Iterator[Client]:
 def _supervise(
     server: ForkServer, settings: WorkerSettings, count: int, started: threading.Event, finished: threading.Event
 ) -> None:
-    """Keep `count` workers running until `finished` is set. This has a thread, so Ctrl-C never cuts a call short."""
+    """Keep `count` workers running until `finished` is set, and set `started` once all have connected.
+
+    This runs in a thread of its own, so that Ctrl-C never interrupts a call to the fork server.
+    """
     try:
         server.call("start", settings, count)
         while not finished.wait(RUNNING_POLL_SECONDS if started.is_set() else STARTING_POLL_SECONDS):

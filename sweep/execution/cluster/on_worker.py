@@ -1,4 +1,4 @@
-"""What the driver asks of a worker process."""
+"""The functions that run on a worker, and the form in which the driver sends them their data."""
 
 import asyncio
 import os
@@ -25,14 +25,14 @@ from sweep.store.storage.lock import holds
 
 
 class Sealed:
-    """Keeps Dask from taking a value apart in search of futures, and from spilling it to disk."""
+    """A wrapper that keeps Dask from searching its content for futures, and from spilling it to disk."""
 
     def __init__(self, content: Any) -> None:
         self.content = content
 
 
 class PackedKernels:
-    """A pickle, and then the arrays that it refers to."""
+    """The problems of a run's kernels, ready to send: a pickle, followed by the arrays that it refers to."""
 
     def __init__(self, frames: list[memoryview]) -> None:
         self.frames = frames
@@ -49,7 +49,10 @@ def _receive(header: dict[str, Any], frames: list[Any]) -> PackedKernels:
 
 
 def pack(kernels: Mapping[int, ProblemsByRank]) -> PackedKernels:
-    """One pickle of every kernel, so that labels on one table share its rows. Arrays are referred to, not copied."""
+    """Pickle the problems of all kernels together, so that kernels on the same table share one copy of its rows.
+
+    Arrays are referred to, not copied.
+    """
     buffers: list[pickle.PickleBuffer] = []
     try:
         header = cloudpickle.dumps(kernels, protocol=5, buffer_callback=buffers.append)
@@ -60,7 +63,10 @@ def pack(kernels: Mapping[int, ProblemsByRank]) -> PackedKernels:
 
 
 def unpack(packed_kernels: PackedKernels) -> Sealed:
-    """Runs as a task, so that a user's module which the worker lacks gives an ordinary error."""
+    """Rebuild what `pack` was given.
+
+    This runs as a Dask task, so that a worker which lacks a user's module gives an ordinary error.
+    """
     header, *frames = packed_kernels.frames
     buffers = (np.frombuffer(frame, np.uint8) for frame in frames)
     # BLAS needs aligned arrays, which Dask does not promise.
@@ -68,14 +74,17 @@ def unpack(packed_kernels: PackedKernels) -> Sealed:
     return Sealed(pickle.loads(header, buffers=aligned))
 
 
-def release() -> str:
+def installed_version() -> str:
     return version("krr-sweep")
 
 
-async def find_fault(url: str, token: str, wanted: str) -> str | None:
-    """Why this worker cannot take part in a run, if it cannot."""
-    if release() != wanted:
-        return f"has krr-sweep {release()}, not {wanted}. Install the same version everywhere"
+async def why_unusable(url: str, token: str, wanted: str) -> str | None:
+    """Return the reason why this worker cannot take part in a run, or None if it can.
+
+    `url` is the store's, `token` identifies the run in the store's lock, and `wanted` is the driver's version.
+    """
+    if installed_version() != wanted:
+        return f"has krr-sweep {installed_version()}, not {wanted}. Install the same version everywhere"
     location = Location(url)
     try:
         visible = await asyncio.to_thread(holds, location, token)
@@ -89,6 +98,7 @@ async def find_fault(url: str, token: str, wanted: str) -> str | None:
 
 
 def execute(call: Sealed, kernels: Sealed | None) -> None:
+    """Compute one task and write its results. `call` holds the task, the store's location and the run's token."""
     task, location, token = call.content
     store = _open_for_run(location, token)
     with single_threaded():
@@ -97,11 +107,12 @@ def execute(call: Sealed, kernels: Sealed | None) -> None:
 
 @lru_cache(maxsize=4)
 def _open_for_run(location: Location, token: str) -> Store:
+    """Open a store once for each run. `token` is only part of the cache's key, since a later run may grow the store."""
     return Store(location, writable=True)
 
 
-class _Blas:
-    """Dask limits BLAS threads only under a nanny.
+class _BlasLimiter:
+    """Limits BLAS to one thread while tasks run. Dask does so only for workers that its nanny process starts.
 
     OpenBLAS has one limit for the process, which only the thread that set it may change. So a thread of our own holds
     it for as long as any task runs. Other libraries have a limit for each thread, which each task sets for itself.
@@ -129,7 +140,7 @@ class _Blas:
 
 
 _GUARD = threading.Lock()
-_controller = cache(_Blas)
+_controller = cache(_BlasLimiter)
 
 
 def single_threaded() -> AbstractContextManager[None]:

@@ -1,4 +1,4 @@
-"""Schedulers and workers that only the holder of a run's key can use. Dask runs the code of anyone who connects."""
+"""Schedulers and workers that only the holder of a run's key can use, since Dask runs any code that it is sent."""
 
 import logging
 import threading
@@ -25,20 +25,23 @@ QUIET_CONFIG = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
 }
+"""Dask settings that turn off the monitoring, load balancing and web pages that a sweep does not use."""
 _CONFIG_LOCK = threading.Lock()
 
 
 class _WithoutHttp:
+    """A mixin for a Dask scheduler or worker that serves no web pages."""
+
     def start_http_server(self, *arguments: Any, **options: Any) -> None:
         """Open no HTTP port. Dask's has no authentication, and no setting turns it off."""
 
 
 class PrivateScheduler(_WithoutHttp, Scheduler):
-    pass
+    """The scheduler of local clusters and of batch jobs."""
 
 
 class PrivateWorker(_WithoutHttp, Worker):
-    """The worker of local clusters and of batch jobs. It has its process to itself."""
+    """The worker of local clusters and of batch jobs. It changes global settings, so it needs its own process."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         TLS.max_shard_size = LARGEST_SHARD
@@ -49,7 +52,7 @@ class PrivateWorker(_WithoutHttp, Worker):
 
 @contextmanager
 def private_cluster(**scheduler_options: Any) -> Iterator[SpecCluster]:
-    """A scheduler in this process, with a new key in its `security`, and no workers."""
+    """Yield a cluster with a scheduler in this process and no workers. Its `security` holds a new key."""
     security = new_security()
     options = {"port": 0, **scheduler_options, "protocol": "tls://", "security": security, "dashboard": False}
     with ExitStack() as stack:
@@ -58,13 +61,20 @@ def private_cluster(**scheduler_options: Any) -> Iterator[SpecCluster]:
         scratch = stack.enter_context(TemporaryDirectory(prefix="sweep-", ignore_cleanup_errors=True))
         # Dask's settings are the caller's too, so they are changed only while the scheduler reads them.
         with _CONFIG_LOCK, dask.config.set(QUIET_CONFIG | {"temporary-directory": scratch}):
+            logger = logging.getLogger("distributed.scheduler")
+            earlier_handlers = set(logger.handlers)
             cluster = SpecCluster(scheduler={"cls": PrivateScheduler, "options": options}, security=security)
-        stack.callback(logging.getLogger("distributed.scheduler").removeHandler, cluster.scheduler._deque_handler)
+            # Each scheduler adds a log handler, which Dask does not remove when the scheduler closes.
+            for handler in set(logger.handlers) - earlier_handlers:
+                stack.callback(logger.removeHandler, handler)
         yield stack.enter_context(cluster)
 
 
 def new_security() -> Security:
-    """A key and its certificate, for every role. `Security.temporary` makes an RSA key, which is far slower."""
+    """Make a TLS key and its certificate, which client, scheduler and workers share.
+
+    `Security.temporary` would make an RSA key, which is far slower than this elliptic-curve one.
+    """
     from cryptography import x509
     from cryptography.hazmat.primitives.asymmetric import ec
     from cryptography.hazmat.primitives.hashes import SHA256

@@ -7,14 +7,17 @@ from distributed import Client, Future, Scheduler
 from distributed.comm.tcp import TCP, TLS
 
 LARGEST_SHARD = 2**31 - 1
-"""Dask cuts a larger array into shards, and joining them holds it twice on the worker. OpenSSL takes no more."""
+"""The most bytes that are sent in one piece, which is the most that OpenSSL accepts.
+
+Dask cuts a larger array into pieces, and the worker holds the array twice while it joins them.
+"""
 SCATTER_WAIT_SECONDS = 0.1
-"""How long to wait for a worker that is paused or gone. The caller tries again."""
+"""How long a send waits for a worker that is paused or gone, before the caller tries again."""
 _SHARD_LOCK = threading.Lock()
 
 
 def has_own_scheduler(client: Client) -> bool:
-    """Whether the scheduler runs in this process."""
+    """Return whether the client's scheduler runs in this process."""
     return isinstance(getattr(client.cluster, "scheduler", None), Scheduler)
 
 

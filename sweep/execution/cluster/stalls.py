@@ -21,22 +21,33 @@ SCHEDULER_LOST = "The Dask scheduler was lost. Finished work is kept: run the co
 POLL_SECONDS = 0.25
 CHECK_SECONDS = 0.5
 ROUNDS_ALLOWED = 4
+"""The run stops after this many rounds of deaths with no task finished."""
 ROUNDS_ALLOWED_IN_TASKS = 12
-"""More rounds are allowed where tasks may be to blame, so that a few fatal tasks fail without stopping the others."""
+"""The limit on rounds when workers die during tasks.
+
+It is higher, so that a few tasks that kill their workers are marked as failed without stopping the others.
+"""
 FAILED_SENDS_ALLOWED = 5
 PAUSED_SECONDS = 60
+"""The run stops once Dask has kept every worker paused for this long."""
 
 
 class _ClusterState(NamedTuple):
+    """What the scheduler knows of its workers. `present` and `busy` hold their addresses."""
+
     present: set[str]
     busy: set[str]
     last_death: float
-    """The time by the scheduler's clock, or 0 if no worker has died."""
+    """When a worker last died, by the scheduler's clock, or 0 if none has."""
     is_paused: bool
+    """Whether Dask has paused every worker, as it does when they are short of memory."""
 
 
 def _read_state(dask_scheduler: Scheduler) -> _ClusterState:
-    """Runs on the scheduler, whose log has even the workers that came and went between two checks."""
+    """Return the state of the workers.
+
+    This runs on the scheduler, whose log has even the workers that came and went between two checks.
+    """
     workers = dask_scheduler.workers
     deaths = (
         time
@@ -53,8 +64,12 @@ def _read_state(dask_scheduler: Scheduler) -> _ClusterState:
 
 
 class StallWatch:
+    """Raises RunError when a cluster can make no more progress.
+
+    For the error's message, `data` names what every worker must hold, and `remedy` says how to make room for it.
+    """
+
     def __init__(self, client: Client, data: str, remedy: str) -> None:
-        """`data` names what every worker must hold, and `remedy` says how to make room for it."""
         self.client, self.data, self.remedy = client, data, remedy
         self.round_start: _ClusterState | None = None
         self.failed_sends: Counter[str] = Counter()
@@ -66,6 +81,7 @@ class StallWatch:
                 raise InputError(f"The scheduler cannot import krr-sweep ({error}). {INSTALL}.") from None
 
     def record_progress(self) -> None:
+        """Note that a task has ended, which starts every count again."""
         self.rounds, self.round_start, self.has_died_in_task = 0, None, False
         self.checked = self.last_unpaused = monotonic()
         self.failed_sends.clear()
@@ -74,7 +90,11 @@ class StallWatch:
         self.has_died_in_task = True
 
     def record_failed_send(self, address: str, error: OSError) -> None:
-        """A worker that cannot allocate the data may drop the connection and live on. A paused one times out."""
+        """Count a failure to send data to a worker, and stop the run after too many.
+
+        A worker that cannot allocate the data may drop the connection and live on. A time-out is not counted, since it
+        comes from a paused worker.
+        """
         if not isinstance(error, TimeoutError):
             self.failed_sends[address] += 1
         if self.failed_sends[address] >= FAILED_SENDS_ALLOWED:
