@@ -1,8 +1,10 @@
 """`sweep tune`."""
 
+import inspect
 import json
 import re
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +15,7 @@ from sweep.commands.options import JsonOption, SchedulerOption, WorkersOption
 from sweep.destination import check_destination, write_whole
 from sweep.errors import InputError
 from sweep.imports import quick_imports
+from sweep.parsing.reading import READING_OPTIONS
 from sweep.paths import locate
 from sweep.tuning.search import DEFAULT_STORE, prepare
 
@@ -20,6 +23,19 @@ if TYPE_CHECKING:
     from sweep.tuning.outcome import Search
 
 
+def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer one option for each field of `Reading`, in place of the command's `**reading`."""
+    signature = inspect.signature(command)
+    *parameters, _ = signature.parameters.values()
+    for name, option in READING_OPTIONS.items():
+        kind = list[str] if option.metadata["lists_columns"] else str
+        annotation = Annotated[kind | None, Option(metavar=option.metadata["metavar"], help=option.metadata["help"])]  # type: ignore[valid-type]
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return command
+
+
+@_with_reading_options
 def tune(
     table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, Excel, Parquet or NumPy file.")],
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
@@ -37,18 +53,11 @@ def tune(
     predict: Annotated[Path | None, Option(metavar="NEW", help="Predict this table's rows, into --out.")] = None,
     out: Annotated[str | None, Option(metavar="FILE", help="The CSV file of predictions.")] = None,
     plot: Annotated[str | None, Option(metavar="FILE", help="Plot the search, as .png, .pdf or .svg.")] = None,
-    inputs: Annotated[list[str] | None, Option(metavar="COLUMN", help="Use only these. Repeatable.")] = None,
-    ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Not an input. Repeatable.")] = None,
-    categories: Annotated[list[str] | None, Option(metavar="COLUMN", help="Encode one-hot. Repeatable.")] = None,
-    missing: Annotated[str | None, Option(metavar="refuse|drop|fill", help="Missing values. [default: refuse]")] = None,
-    decimal: Annotated[str | None, Option(metavar=".|,", help="The table's decimal mark.")] = None,
-    separator: Annotated[str | None, Option(metavar="CHARACTER", help="What separates the table's cells.")] = None,
-    encoding: Annotated[str | None, Option(metavar="NAME", help="The table's text encoding.")] = None,
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")] = None,
     store: Annotated[str, Option(metavar="PATH_OR_URL", help="Where scores are kept, for resuming.")] = DEFAULT_STORE,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
+    **reading: Any,
 ) -> None:
     """Choose a kernel, rank and ridge for a table by cross-validation."""
     if (predict is None) != (out is None):
@@ -57,12 +66,19 @@ def tune(
     if plot:
         check_destination(plot, (".png", ".pdf", ".svg"))
     given = {
-        **{"method": method, "budget": budget, "kernels": kernels, "search_rank": search_rank, "max_rank": max_rank},
-        **{"folds": folds, "holdout": holdout, "seed": seed, "inputs": inputs, "ignore": ignore, "missing": missing},
-        **{"categories": categories, "decimal": decimal, "separator": separator, "encoding": encoding, "sheet": sheet},
+        "method": method,
+        "budget": budget,
+        "kernels": kernels,
+        "search_rank": search_rank,
+        "max_rank": max_rank,
+        "folds": folds,
+        "holdout": holdout,
+        "seed": seed,
+        **reading,
     }
+    chosen = {name: value for name, value in given.items() if value is not None}
     try:
-        data, options = prepare(table, target, {k: v for k, v in given.items() if v is not None}, scheduler is None)
+        data, options = prepare(table, target, chosen, local=scheduler is None)
     except InputError as error:
         # The reader words its remedies as keys, such as missing = "drop". Here they are options.
         raise InputError(re.sub(rf'\b({"|".join(given)}) = \[?("[^"]*")\]?', r"--\1 \2", str(error))) from None

@@ -1,7 +1,7 @@
-"""Tests on Arrow's columns, with NumPy results.
+"""Checks on the cells of an Arrow column, which return NumPy arrays.
 
 Arrow imports pandas for `np.asarray`, `pa.array` and any Python value given to a kernel, and that takes longer than
-reading most tables. These use none of them.
+reading most tables. These functions avoid all three.
 """
 
 import re
@@ -16,20 +16,22 @@ from sweep.arrays import Array
 
 
 def to_numpy(values: Any) -> Array:
-    """Numbers or booleans, without nulls."""
+    """Convert an Arrow column of numbers or booleans, which must have no nulls."""
     if pa.types.is_boolean(values.type):
         return to_numpy(values.cast(pa.uint8())).astype(bool)
     return np.from_dlpack(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values)
 
 
 def filled(cells: Any) -> Array:
+    """Return which cells are not empty."""
     return to_numpy(pc.binary_length(cells)) > 0
 
 
 def matches(cells: Any, pattern: str) -> Array:
+    """Return which cells contain a match for the regular expression `pattern`."""
     return to_numpy(pc.match_substring_regex(cells, pattern))
 
 
 def among(cells: Any, words: Sequence[str]) -> Array:
-    """Which cells are one of `words`, in any letter case."""
+    """Return which cells are one of `words`, in any letter case."""
     return matches(cells, f"(?i)^({'|'.join(map(re.escape, words))})$")

@@ -1,131 +1,109 @@
-"""A table as numbers: its inputs, labels and groups."""
+"""A table after it has been read: its inputs, labels and groups, and how its columns were encoded."""
+
+from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import pickle
+import reprlib
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from sweep.arrays import Array, spans
+from sweep.arrays import Array
 from sweep.errors import InputError
-from sweep.tables.encoding import Column, Encoder
-from sweep.tables.frame import TRAINING_TABLE, Cells, Frame
-from sweep.tables.options import Name, Reading
-from sweep.tables.sources import Source, open_frame
-
-MAX_GROUPS = 200
-MAX_LABEL = 1e50
+from sweep.parsing.reading import Reading
+from sweep.tables.encoding import Column
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Schema:
-    """What is needed to encode new rows as a table's own were."""
+    """How a table's input columns were encoded, which is all that is needed to encode new rows in the same way.
+
+    Parameters
+    ----------
+    columns : tuple of Column
+        The name of each input column, with its categories or the value that fills its gaps.
+    reading : Reading
+        The options with which the table was read.
+
+    Examples
+    --------
+    >>> from sweep.tables import read_table
+    >>> read_table({"size": [1, 2], "colour": ["red", "blue"], "y": [3, 5]}, "y").schema
+    Schema(columns=['size', 'colour'])
+    """
 
     columns: tuple[Column, ...]
     reading: Reading
 
+    def __repr__(self) -> str:
+        return f"Schema(columns={reprlib.repr([column.name for column in self.columns])})"
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
+    """The inputs and labels of a table, as `read_table` returns them.
+
+    Parameters
+    ----------
+    inputs : ndarray
+        A matrix over (row, column), with categories one-hot. It is float32 where every numeric column fits that type.
+        For a table read with `encode=False`, it is a vector of strings or other objects.
+    labels : ndarray
+        Each row's target: a number, or the position of its class in `classes`.
+    groups : ndarray or None
+        Each row's group, as text.
+    kept : ndarray of bool
+        Whether each data row of the source is in this table. Only `missing="drop"` leaves rows out.
+    schema : Schema
+        How the input columns were encoded.
+    classes : tuple of str or None
+        The sorted names of the classes, or None where the labels are numbers.
+
+    Examples
+    --------
+    >>> from sweep.tables import read_table
+    >>> table = read_table({"size": [1, 2], "colour": ["red", "blue"], "y": [3, 5]}, "y")
+    >>> table.columns
+    ('size', 'colour=blue', 'colour=red')
+    >>> table.labels
+    array([3., 5.])
+    """
+
     inputs: Array
-    """Over (row, column), with categories one-hot. It is float32 where every numeric column fits that."""
     labels: Array
     groups: Array | None
-    """Each row's group, as text."""
     kept: Array
-    """For each data row of the source, whether it is here. Only missing = "drop" leaves any out."""
     schema: Schema
+    classes: tuple[str, ...] | None = None
+
+    def __repr__(self) -> str:
+        classes = "" if self.classes is None else f", classes={reprlib.repr(self.classes)}"
+        return f"Table(rows={len(self.labels)}, columns={reprlib.repr(self.columns)}{classes})"
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The name of each column of `inputs`. A one-hot column is named "column=category"."""
         return tuple(name for column in self.schema.columns for name in column.encoded_names)
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of the contents, so that a file which is only saved in another way keeps its hash."""
+        """The SHA-256 hash of the values that were read, which does not depend on how the file was saved."""
         digest = hashlib.sha256(f"{self.inputs.shape} {self.inputs.dtype.name}".encode())
-        for values in (self.inputs, self.labels, self.kept):
+        inputs = _object_digests(self.inputs) if self.inputs.dtype == object else self.inputs
+        for values in (inputs, self.labels, self.kept):
             digest.update(np.ascontiguousarray(values).data)
-        digest.update("\0".join(() if self.groups is None else self.groups).encode())
+        for names in (self.groups, self.classes):
+            if names is not None:
+                digest.update("\0".join(names).encode())
         return digest.hexdigest()
 
 
-def read_table(source: Source, target: Name, *, groups: Name | None = None, **options: Any) -> Table:
-    """Read a CSV, TSV, Excel, Parquet, .npy or .npz file, or a DataFrame. `options` are the fields of `Reading`.
-
-    The column `groups` stays an input unless it is ignored. Raises InputError, naming the column and row at fault.
-    """
-    reading = Reading(**options)
-    frame = open_frame(source, [target] if groups is None else [target, groups], reading)
-    label = frame.find_one("target", target)
-    group = None if groups is None else frame.find_one("groups", groups)
-    names = _input_names(frame, label, reading)
-    encoder = Encoder(frame, [label, *names, *filter(None, [group])], reading)
-    labels = encoder.numbers(label, "The target has to be numeric: correct it", MAX_LABEL).astype(float)
-    encoder.note_missing(label, np.isnan(labels), fillable=False)
-    declared = frame.categorical.union(frame.find("categories", reading.categories))
-    columns = [encoder.add(name, name in declared) for name in names]
-    members = None
-    if group is not None:
-        remedy = f"For groups, name a column with at most {MAX_GROUPS}"
-        group_names, positions = encoder.categories(group, group in declared, MAX_GROUPS, remedy)
-        members = np.where(group_names == "", "(empty)", group_names)[positions][encoder.kept]
-    labels = labels[encoder.kept]
-    if len(labels) < 2:
-        raise InputError(f"{frame.source} has {len(labels)} usable row(s), which is too few. Give a longer table.")
-    if labels.min() == labels.max():
-        raise InputError(f"The target {label!r} is constant ({labels[0]:g}) in {frame.source}. Name one that varies.")
-    columns = [encoder.settle(column) for column in columns]
-    return Table(_matrix(encoder, columns), labels, members, encoder.kept, Schema(tuple(columns), reading))
-
-
-def read_new_rows(source: Source, schema: Schema) -> Array:
-    """The inputs of more rows, encoded as `schema` says. Other columns are passed over, and no row is left out."""
-    return split_new_rows(source, schema)[0]
-
-
-def split_new_rows(source: Source, schema: Schema) -> tuple[Array, dict[str, Cells]]:
-    """What `read_new_rows` gives, and the columns that it passes over."""
-    missing = "fill" if schema.reading.missing == "fill" else "refuse"
-    reading = replace(schema.reading, missing=missing, sheet=None)  # type: ignore[arg-type]
-    frame = open_frame(source, [column.name for column in schema.columns], reading)
-    columns = [replace(column, name=frame.find_one(TRAINING_TABLE, column.name)) for column in schema.columns]
-    names = dict.fromkeys(column.name for column in columns)
-    encoder = Encoder(frame, list(names), reading, may_drop=False)
-    for column in columns:
-        encoder.add(column.name, column.levels is not None, known=True)
-    return _matrix(encoder, columns), {name: cells for name, cells in frame.columns.items() if name not in names}
-
-
-def _input_names(frame: Frame, label: str, reading: Reading) -> list[str]:
-    if reading.inputs is not None and label in frame.find("inputs", reading.inputs):
-        raise InputError(f"inputs has the target, {label!r}. Take it out.")
-    default = frame.default_inputs or list(frame.columns)
-    chosen = default if reading.inputs is None else frame.find("inputs", reading.inputs)
-    left_out = {label, *frame.find("ignore", reading.ignore)}
-    if not (names := [name for name in chosen if name not in left_out]):
-        raise InputError(f"{frame.source} has no input column beside the target {label!r}. Give it one.")
-    if reading.inputs is None and (unnamed := frame.unnamed.intersection(names)):
-        raise InputError(
-            f"{frame.source}: {min(unnamed)} has values but no name. Name it in the header, or leave it out with "
-            f'ignore = ["{min(unnamed)}"].'
-        )
-    return names
-
-
-def _matrix(encoder: Encoder, columns: Sequence[Column]) -> Array:
-    rows, dtype = np.flatnonzero(encoder.kept), encoder.dtype(columns)
-    sources = [encoder.encoded(column) for column in columns]
-    starts = np.cumsum([0, *(len(column.encoded_names) for column in columns)])
-    matrix = np.zeros((len(rows), starts[-1]), dtype)
-    # A block at a time, since the columns of a matrix share their cache lines.
-    for block in spans(len(rows), 2048):
-        part, at = matrix[block], block if encoder.kept.all() else rows[block]
-        for column, values, start in zip(columns, sources, starts, strict=False):
-            if column.levels is None:
-                part[:, start] = values[at]
-            else:
-                part[np.arange(len(part)), start + values[at]] = 1
-    return matrix
+def _object_digests(inputs: Array) -> Array:
+    """Return a hash of each input: of its characters if it is text, and otherwise of its pickle."""
+    try:
+        contents = (item.encode() if isinstance(item, str) else pickle.dumps(item, protocol=5) for item in inputs)
+        return np.array([hashlib.sha256(content).digest() for content in contents])
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise InputError(f"An input cannot be sent to workers: {error}. Give objects that can be pickled.") from None

@@ -1,11 +1,11 @@
 """`sweep.tune`."""
 
-from dataclasses import fields
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from sweep.errors import InputError
 from sweep.execution.cluster.forkserver import start_method_kept, warm_up
+from sweep.parsing.reading import READING_OPTIONS
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -51,11 +51,11 @@ def prepare(source: Any, target: str | int, options: dict[str, Any], local: bool
     if local:
         warm_up()
     from sweep.learners.model import plain
-    from sweep.tables import Reading, read_table
+    from sweep.tables import read_table
     from sweep.tuning.options import Options
 
     if not isinstance(target, str | Integral):
         raise InputError(f"The target is a {type(target).__name__}. Put it in the table, and give its column's name.")
-    reading = {field.name: options[field.name] for field in fields(Reading) if field.name in options}
+    reading = {name: value for name, value in options.items() if name in READING_OPTIONS}
     checked = Options.parse({key: value for key, value in plain(options).items() if key not in reading})
     return read_table(source, target, **reading), checked

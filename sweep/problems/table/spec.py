@@ -1,17 +1,28 @@
 """`type = "table"`: a kernel on the rows of a user's table."""
 
 import base64
+import dataclasses
 import os
 import zlib
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, PrivateAttr, StrictInt, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    StrictInt,
+    ValidationInfo,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
 from sweep.arrays import Array
 from sweep.errors import InputError
 from sweep.kernels.base import Features, Kernel
-from sweep.parsing.section import Number
+from sweep.parsing.reading import READING_OPTIONS
+from sweep.parsing.section import Number, Section
 from sweep.paths import locate
 from sweep.problems.spec import ProblemSpec
 
@@ -19,7 +30,6 @@ if TYPE_CHECKING:
     from sweep.tables import Table
 
 CONTENT_KEYS = frozenset({"data_hash", "data_rows", "data_bytes", "kept_rows"})
-READING_KEYS = ("inputs", "ignore", "categories", "missing", "decimal", "separator", "encoding", "sheet")
 
 
 def _as_names(given: Any) -> Any:
@@ -31,10 +41,17 @@ def _as_names(given: Any) -> Any:
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
 
 
-class TableSpec(ProblemSpec, Kernel):
-    """The table is read when the workflow is, and its hash and size are recorded. A store's copy has only those."""
+def _key_type(option: dataclasses.Field[Any]) -> Any:
+    return Names if option.metadata["lists_columns"] else option.type
 
-    hidden = ProblemSpec.hidden | CONTENT_KEYS
+
+_READING_FIELDS: dict[str, Any] = {name: (_key_type(option) | None, None) for name, option in READING_OPTIONS.items()}
+ReadingKeys: Any = create_model("ReadingKeys", __base__=Section, **_READING_FIELDS)
+"""The options of `Reading` as keys of a workflow. Each is None unless it is given."""
+
+
+class TableKeys(ProblemSpec, Kernel):
+    """The keys of a table kernel that say which table it is, and how its rows become features."""
 
     data: Any
     target: str | StrictInt
@@ -43,14 +60,14 @@ class TableSpec(ProblemSpec, Kernel):
     holdout: Annotated[Number, Field(ge=0, lt=1)] = 0.2
     standardize: Annotated[bool, Field(strict=True)] = True
 
-    inputs: Names | None = None
-    ignore: Names | None = None
-    categories: Names | None = None
-    missing: Literal["refuse", "drop", "fill"] | None = None
-    decimal: Literal[".", ","] | None = None
-    separator: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
+
+class TableSpec(ReadingKeys, TableKeys):
+    """A kernel on a table, as a workflow gives it.
+
+    Loading the workflow reads the table, and records its hash and size. A store keeps those, and not the rows.
+    """
+
+    hidden = ProblemSpec.hidden | CONTENT_KEYS
 
     data_hash: str = ""
     data_rows: int = 0
@@ -105,7 +122,7 @@ class TableSpec(ProblemSpec, Kernel):
 
     @property
     def _reading_options(self) -> dict[str, Any]:
-        return {key: value for key in READING_KEYS if (value := getattr(self, key)) is not None}
+        return {key: value for key in READING_OPTIONS if (value := getattr(self, key)) is not None}
 
     def _table_in(self, source: Any) -> "Table":
         from sweep.tables import read_table
@@ -147,7 +164,7 @@ class TableSpec(ProblemSpec, Kernel):
 
     def identity(self) -> dict[str, Any]:
         # The hash covers all that the path and the reading options decide, so a file may be moved or saved again.
-        left_out = {"data", *READING_KEYS, *CONTENT_KEYS} - {"data_hash"}
+        left_out = {"data", *READING_OPTIONS, *CONTENT_KEYS} - {"data_hash"}
         identity = {key: value for key, value in super().identity().items() if key not in left_out}
         return identity | {key: str(identity[key]).strip().casefold() for key in identity.keys() & {"target", "groups"}}
 

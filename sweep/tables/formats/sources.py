@@ -1,4 +1,4 @@
-"""Opening each kind of table."""
+"""Opens a table of any kind, and reads those whose columns have types: arrays, DataFrames and Parquet files."""
 
 import os
 import zipfile
@@ -13,17 +13,17 @@ import pyarrow.compute as pc
 from python_calamine import CalamineError
 
 from sweep.errors import InputError
+from sweep.parsing.reading import Name, Reading
 from sweep.paths import locate
+from sweep.tables.formats.sheets import read_delimited, read_workbook
 from sweep.tables.frame import Frame
-from sweep.tables.options import Name, Reading
-from sweep.tables.sheets import read_delimited, read_workbook
 
-Source = Any
+TableSource = Any
 """A path, a pandas DataFrame, a matrix, or a mapping from names to arrays."""
 
 
-def open_frame(source: Source, wanted: Sequence[Name], reading: Reading) -> Frame:
-    """The columns of `source`. `wanted` are names that it should have, which tell its header from a title."""
+def open_frame(source: TableSource, wanted: Sequence[Name], reading: Reading) -> Frame:
+    """Return the columns of `source`. `wanted` are names that it should have, which tell its header from a title."""
     if isinstance(source, np.ndarray):
         return _from_matrix("The matrix", source)
     if isinstance(source, Mapping):
@@ -112,15 +112,21 @@ def _from_dataframe(table: Any) -> Frame:
         if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
             frame.add(name, series.to_numpy())
             continue
+        objects = series.astype(object).to_numpy()
         try:
-            cells = pa.array(series.astype(object).to_numpy(), from_pandas=True)
+            cells = pa.array(objects, from_pandas=True)
+            is_text = pa.types.is_string(cells.type)
         except (pa.ArrowException, OverflowError):
             cells = pa.array(["" if gap else str(cell) for cell, gap in zip(series, series.isna(), strict=True)])
+            is_text = False
+        if not is_text:
+            frame.objects[name] = objects
         _add_arrow(frame, name, cells)
     return frame
 
 
 def _add_array(frame: Frame, name: str, values: Any) -> None:
+    """Add a NumPy vector to `frame` as one column, or a matrix as several."""
     if values.ndim > 1 and values.size > len(values):
         matrix = values.reshape(len(values), -1)
         frame.matrices[name] = [f"{name}[{position}]" for position in range(matrix.shape[1])]
@@ -129,11 +135,14 @@ def _add_array(frame: Frame, name: str, values: Any) -> None:
     elif values.dtype.kind in "biuf":
         frame.add(name, values.reshape(-1))
     else:
+        if values.dtype == object and not all(isinstance(cell, str | None) for cell in values.flat):
+            frame.objects[name] = values.ravel()
         values = np.char.decode(values, errors="replace") if values.dtype.kind == "S" else values
         _add_arrow(frame, name, pa.array(["" if cell is None else str(cell) for cell in values.ravel()]))
 
 
 def _add_arrow(frame: Frame, name: str, cells: Any) -> None:
+    """Add an Arrow column to `frame` as numbers or text, or as a matrix if it holds lists of one length."""
     if pa.types.is_dictionary(cells.type):
         frame.categorical.add(name)
         cells = cells.dictionary_decode()
@@ -143,6 +152,7 @@ def _add_arrow(frame: Frame, name: str, cells: Any) -> None:
         if lengths[0] and (lengths == lengths[0]).all() and values.dtype.kind in "biuf":
             return _add_array(frame, name, values.reshape(len(cells), -1))
     if pa.types.is_boolean(cells.type):
+        frame.boolean.add(name)
         cells = cells.cast(pa.int8())
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
         return frame.add(name, cells.to_numpy(zero_copy_only=False))

@@ -1,4 +1,4 @@
-"""Finding the row of column names among the titles and notes above a table."""
+"""Finds the row of column names among the titles and notes above a table."""
 
 import re
 from collections.abc import Sequence
@@ -6,37 +6,39 @@ from collections.abc import Sequence
 import numpy as np
 
 from sweep.errors import InputError
-from sweep.tables.frame import fold
-from sweep.tables.options import Name
+from sweep.parsing.reading import Name
+from sweep.tables.frame import normal_form
 
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*")
 
 Rows = Sequence[Sequence[str]]
 
 
-def _words(row: Sequence[str]) -> int:
+def _count_words(row: Sequence[str]) -> int:
+    """Count the cells of a row that are neither empty nor numbers."""
     return sum(bool(cell.strip()) and not _NUMBER.fullmatch(cell) for cell in row)
 
 
 def _could_be_header(row: Sequence[str]) -> bool:
-    """Whether a row has words, or counts up evenly as positions and years do."""
+    """Return whether a row has words, or counts up evenly as positions and years do."""
     filled = [cell.strip() for cell in row if cell.strip()]
-    if _words(row) or filled == ["0", "1"]:
+    if _count_words(row) or filled == ["0", "1"]:
         return True
     steps = np.diff([float(cell) for cell in filled]) if all(map(str.isdecimal, filled)) else np.empty(0)
     return len(steps) > 1 and steps.min() == steps.max() > 0
 
 
 def header_scores(rows: Rows, wanted: Sequence[Name]) -> list[tuple[int, int]]:
-    """For each row, how many of the `wanted` names it has, and how many names in all."""
-    names, scores = set(map(fold, wanted)), []
+    """Return, for each row, how many of the `wanted` names it has, and how many names in all."""
+    names, scores = set(map(normal_form, wanted)), []
     for row in rows:
-        matches = len(names.intersection(map(fold, row))) if _could_be_header(row) else 0
-        scores.append((matches, sum(bool(cell.strip()) for cell in row) if matches else _words(row)))
+        matches = len(names.intersection(map(normal_form, row))) if _could_be_header(row) else 0
+        scores.append((matches, sum(bool(cell.strip()) for cell in row) if matches else _count_words(row)))
     return scores
 
 
 def find_header(source: str, rows: Rows, wanted: Sequence[Name]) -> int:
+    """Return the position of the header, which is the row with the most `wanted` names."""
     scores = header_scores(rows, wanted)
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{source} is empty. Save the table again.")

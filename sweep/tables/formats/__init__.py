@@ -1,0 +1,1 @@
+"""Opens each kind of file or array as a frame of named columns."""
