@@ -12,7 +12,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from sweep.kernels.base import Kernel
 from sweep.kernels.matrices import kernel_matrix
-from sweep.problems.catalogue import build_problems
+from sweep.problems.building import build_problems
 from sweep.workflow.labels import parse_kernels
 
 KERNELS = {

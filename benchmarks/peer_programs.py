@@ -16,7 +16,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
 import numpy as np
 
-from sweep.problems.catalogue import build_problems
+from sweep.problems.building import build_problems
 from sweep.workflow.schema import load_workflow
 
 WORKFLOW = load_workflow(json.loads(Path(sys.argv[2]).read_text()))

@@ -20,7 +20,7 @@ _EXPORTS = {
     "dashboard": "sweep.views.dashboard:dashboard",
     "tune": "sweep.tuning.search:tune",
     "FiniteRankKRR": "sweep.learners.estimator:FiniteRankKRR",
-    "CustomBasis": "sweep.problems.mercer.types.custom:CustomBasis",
+    "CustomBasis": "sweep.problems.mercer.bases.custom:CustomBasis",
     "Limits": "sweep.bounds.setting:Limits",
     "Setting": "sweep.bounds.setting:Setting",
     "Status": "sweep.cell_status:Status",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sweep.problems.catalogue import build_problems
+from sweep.problems.building import build_problems
 from sweep.workflow.schema import load_workflow
 
 

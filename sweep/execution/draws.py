@@ -4,13 +4,8 @@ from numbers import Integral
 
 from sweep.arrays import Array
 from sweep.errors import InputError, suggest
-from sweep.problems.catalogue import stored_inputs
-from sweep.problems.inputs import Inputs
-from sweep.problems.table.rows import Rows, split_rows
-from sweep.problems.table.spec import TableSpec
 from sweep.store.arrays import Store
 from sweep.store.storage.location import Location, StoreSource
-from sweep.workflow.schema import Workflow
 
 
 def draw(store: StoreSource, kernel: str, trial: int, N: int) -> Array:
@@ -20,15 +15,7 @@ def draw(store: StoreSource, kernel: str, trial: int, N: int) -> Array:
         raise InputError(f"Unknown kernel {kernel!r}. {suggest(kernel, workflow.kernels)}.")
     if trial not in range(workflow.trials):
         raise InputError(f"trial = {trial} is not in the store. Use 0 to {workflow.trials - 1}.")
-    inputs = _inputs(workflow, kernel)
+    inputs = workflow.kernels[kernel].stored_inputs(kernel, workflow.grid.M[-1], workflow.seed)
     if not (isinstance(N, Integral | float) and 1 <= N <= inputs.limit and N % 1 == 0):
         raise InputError(f"N = {N} cannot be drawn. Use a whole number from 1 to {inputs.limit:,}.")
     return inputs.stream(workflow.seed, int(trial))(int(N))
-
-
-def _inputs(workflow: Workflow, label: str) -> Inputs:
-    spec = workflow.kernels[label]
-    if isinstance(spec, TableSpec):
-        rows = spec.row_numbers()
-        return Rows(rows[split_rows(len(rows), spec.holdout_rows(len(rows)), workflow.seed)[0]])
-    return stored_inputs(label, spec, workflow.grid.M[-1], workflow.seed)

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from dask.system import CPU_COUNT
 
 from sweep.errors import InputError
-from sweep.execution.estimates.catalogue import table_specs, with_table_groups
 from sweep.execution.estimates.duration import driver_seconds, worker_seconds
 from sweep.execution.estimates.memory import estimate_memory
 from sweep.execution.estimates.memory_checks import require_job_memory, require_local_memory
 from sweep.execution.estimates.memory_limit import memory_limit
 from sweep.execution.estimates.store_size import store_bytes, store_files
+from sweep.execution.estimates.workflow_costs import with_table_groups
 from sweep.execution.tasks import summary as summary_task
 from sweep.execution.tasks.tiling import choose_chunks, tiling_of
-from sweep.problems.catalogue import check_kernel, check_table_limits
+from sweep.problems.building import errors_under
 from sweep.store.layout import Layout
 from sweep.workflow.schema import WorkflowSource, load_workflow
 
@@ -65,8 +65,9 @@ def plan_layout(layout: Layout, workers: int | None = None, labels: Collection[s
     workflow, sizes, tiling = layout.workflow, layout.sizes, tiling_of(layout)
     built = {label: spec for label, spec in workflow.kernels.items() if labels is None or label in labels}
     running = replace(layout, workflow=workflow.model_copy(update={"kernels": built}))
-    for label, spec in table_specs(running.workflow).items():
-        check_table_limits(label, spec, workflow.grid.M, workflow.seed)
+    for label, spec in built.items():
+        with errors_under(label):
+            spec.check_size(workflow.grid.M, workflow.seed)
 
     trial_tasks = sizes["kernel"] * tiling.task_count(layout)
     tasks = trial_tasks + sizes["kernel"] * (1 + layout.chunk_count(summary_task.AXES))
@@ -102,7 +103,8 @@ def plan(workflow: WorkflowSource, workers: int | None = None) -> Plan:
     if cluster is None:
         estimate.require_memory()
     for label, spec in checked.kernels.items():
-        check_kernel(label, spec, checked.grid.M, checked.seed)
+        with errors_under(label):
+            spec.check(checked.grid.M, checked.seed)
     if cluster is not None:
         require_job_memory(cluster, estimate.task_bytes)
     return estimate

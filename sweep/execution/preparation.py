@@ -8,7 +8,7 @@ from sweep.execution.planning import Plan, plan_layout
 from sweep.execution.tasks.same_features import with_signatures
 from sweep.execution.tasks.stages import tasks_of
 from sweep.execution.tasks.tiling import choose_chunks
-from sweep.problems.catalogue import build_problems
+from sweep.problems.building import build_problems
 from sweep.problems.problem import ProblemsByRank
 from sweep.store.arrays import Store
 from sweep.store.growth import extends_kernels, grown, needs_publishing, outdates_summaries, with_groups

@@ -5,12 +5,12 @@ from itertools import product
 from math import prod
 from numbers import Integral, Real
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
 from sweep.errors import InputError, suggest
+from sweep.problems.registry import TYPE_MODULES, spec_class
 from sweep.problems.spec import ProblemSpec
 from sweep.workflow.grid import Range, round_significant
 
@@ -20,21 +20,6 @@ NEVER_SWEPT = frozenset({"values", "coefficients", "data"})
 WHOLE = frozenset({"dim", "degree", "depth", "modes"})
 """Keys whose ranges are rounded."""
 Keys = tuple[Any, ...]
-
-
-KERNEL_TYPES = {
-    "tntk": "sweep.problems.mercer.specs:PaperSpec",
-    "legendre": "sweep.problems.mercer.specs:PaperSpec",
-    "fourier": "sweep.problems.mercer.specs:FourierSpec",
-    "circle": "sweep.problems.mercer.specs:MercerSpec",
-    "sphere": "sweep.problems.mercer.specs:SphereSpec",
-    "hypercube": "sweep.problems.mercer.specs:HypercubeSpec",
-    "hermite": "sweep.problems.mercer.specs:HermiteSpec",
-    "gaussian": "sweep.problems.mercer.specs:GaussianSpec",
-    "custom": "sweep.problems.mercer.specs:CustomSpec",
-    "table": "sweep.problems.table.spec:TableSpec",
-}
-"""The class of each `type`. Named as text, so that a sweep imports only its own."""
 
 
 def parse_kernels(tables: Any, folder: Path | None, limit: float = MAX_KERNELS) -> dict[str, ProblemSpec]:
@@ -47,15 +32,15 @@ def parse_kernels(tables: Any, folder: Path | None, limit: float = MAX_KERNELS) 
         path = f"kernels.{name}"
         if not isinstance(table, dict):
             raise InputError(f"{path} = {table!r} is not a kernel. Put its keys under a label, as in [kernels.ntk].")
-        if not isinstance(kind := table.get("type"), str) or kind not in KERNEL_TYPES:
+        if not isinstance(kind := table.get("type"), str) or kind not in TYPE_MODULES:
             fault = f"= {kind!r} is unknown" if "type" in table else f"is missing beside {', '.join(map(str, table))}"
-            raise InputError(f"{path}.type {fault}. {suggest(kind, KERNEL_TYPES)}.")
+            raise InputError(f"{path}.type {fault}. {suggest(kind, TYPE_MODULES)}.")
         for label, variant in _variants(str(name), table):
             if label in kernels:
                 raise InputError(f"{path} gives the label {label!r} a second time. Rename one of them.")
             if len(kernels) == limit:
                 raise InputError(f"kernels has over {MAX_KERNELS:,} labels. Split the workflow, or shorten its lists.")
-            kernels[label] = resolve_name(KERNEL_TYPES[kind]).parse(variant, path, folder=folder, shared=shared)
+            kernels[label] = spec_class(kind).parse(variant, path, folder=folder, shared=shared)
     return kernels
 
 

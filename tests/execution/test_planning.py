@@ -16,7 +16,7 @@ from sweep.execution.estimates import memory_checks
 from sweep.execution.estimates.memory import SMALL_ARRAYS_BYTES, WORKER_BYTES, packed_bytes
 from sweep.execution.tasks.stages import stages
 from sweep.execution.tasks.tiling import Tiling, choose_chunks, tiling_of, trial_seconds
-from sweep.problems.catalogue import build_problems
+from sweep.problems.building import build_problems
 from sweep.problems.table import checks as table_checks
 from sweep.problems.table import row_features as table_features
 from sweep.risk.gram import seeded_draws

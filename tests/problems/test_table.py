@@ -18,7 +18,7 @@ import sweep
 from sweep.bounds.concentration import concentration
 from sweep.features import feature_map
 from sweep.kernels.base import Kernel
-from sweep.problems.catalogue import build_problems
+from sweep.problems.building import build_problems
 from sweep.problems.table.rows import Rows
 from sweep.workflow.schema import load_workflow
 

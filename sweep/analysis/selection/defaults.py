@@ -36,13 +36,13 @@ def default_values(cube: Cube) -> dict[str, Any]:
     possible = sizes[np.atleast_1d(first.values != Status.UNDEFINED)]
     size = possible.max() if len(possible) else sizes.min()
     below = np.sort(ranks[2 * ranks <= size])
-    is_table = workflow.kernels[kernel[0]].type == "table"
+    noise = 0 if workflow.kernels[kernel[0]].has_noisy_labels else PAPER_NOISE
     return {
         "kernel": str(kernel[0]),
         "M": int(below[len(below) // 2] if len(below) else ranks.min()),
         "N": int(size),
         "ridge": float(ridges[nearest(ridges, PAPER_RIDGE)]),
-        "noise_var": float(noises[nearest(noises, 0 if is_table else PAPER_NOISE)]),
+        "noise_var": float(noises[nearest(noises, noise)]),
     }
 
 

@@ -4,8 +4,8 @@ from math import prod
 
 import numpy as np
 
-from sweep.execution.estimates.catalogue import kernel_costs, table_specs
 from sweep.execution.estimates.store_size import chunk_files, values_per_cell
+from sweep.execution.estimates.workflow_costs import kernel_costs, table_specs
 from sweep.execution.tasks.tiling import trial_seconds
 from sweep.store.layout import Layout
 from sweep.store.variables import PROBLEM_VARIABLES, SUMMARY_VARIABLES, TRIAL_VARIABLES

@@ -6,11 +6,10 @@ from math import prod
 import numpy as np
 
 from sweep.bounds.trials import PART_VALUES
-from sweep.execution.estimates.catalogue import kernel_costs, table_specs
 from sweep.execution.estimates.store_size import values_per_cell
+from sweep.execution.estimates.workflow_costs import kernel_costs, table_specs
 from sweep.execution.tasks import problem as problem_task
 from sweep.execution.tasks.tiling import Tiling
-from sweep.kernels.base import Kernel
 from sweep.problems.spec import ProblemSpec
 from sweep.store.layout import Layout
 
@@ -78,9 +77,7 @@ def packed_bytes(layout: Layout) -> float:
 
 def _code_bytes(spec: ProblemSpec) -> int:
     """A user's definitions, with the arrays that they reach, as a pickle and again once that is loaded."""
-    definitions = [leaf.function for leaf in spec.leaves] if isinstance(spec, Kernel) else []
-    definitions.append(getattr(spec, "basis", None))
-    return sum(2 * len(code.payload) for code in definitions if code and code.payload)
+    return sum(2 * len(code.payload) for code in spec.user_code if code.payload)
 
 
 def _kept_bytes(layout: Layout) -> tuple[float, float, float]:

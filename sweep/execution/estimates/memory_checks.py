@@ -7,9 +7,9 @@ from functools import partial
 from dask.utils import format_bytes, parse_bytes
 
 from sweep.errors import InputError
-from sweep.execution.estimates.catalogue import group_names, table_specs, with_table_groups
 from sweep.execution.estimates.memory import LEAST_MEMORY, Memory, estimate_memory
 from sweep.execution.estimates.memory_limit import memory_limit
+from sweep.execution.estimates.workflow_costs import group_names, table_specs, with_table_groups
 from sweep.execution.tasks.tiling import choose_chunks, tiling_of
 from sweep.store.layout import Layout
 from sweep.workflow.cluster import Cluster

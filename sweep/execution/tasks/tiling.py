@@ -9,8 +9,8 @@ from math import ceil, prod
 import numpy as np
 
 from sweep.arrays import shrink, spans
-from sweep.execution.estimates.catalogue import group_names, kernel_costs
 from sweep.execution.estimates.kernel import KernelCosts
+from sweep.execution.estimates.workflow_costs import group_names, kernel_costs
 from sweep.store.layout import Layout
 from sweep.workflow.schema import Workflow
 

@@ -1,33 +1,77 @@
-"""Joining a basis, a spectrum and a workflow's target into a problem."""
+"""The `target` key: the function to learn, as an expression in x or by its coefficients in the kernel's basis."""
 
-from collections.abc import Sequence
+from typing import Annotated, Any, Self
 
 import numpy as np
+from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
 from sweep.arrays import Array
 from sweep.errors import ProblemError
 from sweep.parsing.expression import Expression
+from sweep.parsing.section import Count, Number, Section
 from sweep.problems.basis import Basis
 from sweep.problems.problem import Problem
-from sweep.problems.spec import LEAST_EIGENVALUE, Series
+
+MAX_TARGET_MODES = 16_384
+Coefficient = Annotated[Number, Field(ge=-1e30, le=1e30)]
 
 
-def mercer_problem(basis: Basis, eigenvalues: Array, target: Expression | Series, named: bool = False) -> Problem:
-    """The problem of learning `target` with the kernel Σ eigenvalues_k ψ_k ψ_k, which the workflow may have `named`."""
+class TargetCoefficients(Section):
+    """A target given by its coefficients γ_k in the kernel's basis: a list, or γ_k = k^−power for k ≤ modes."""
+
+    coefficients: Annotated[tuple[Coefficient, ...], Field(min_length=1, max_length=MAX_TARGET_MODES)] | None = None
+    power: Annotated[Number, Field(ge=0)] | None = None
+    modes: Annotated[Count, Field(le=MAX_TARGET_MODES)] = 1024
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.coefficients is None) == (self.power is None):
+            raise ValueError("give exactly one of coefficients and power")
+        return self
+
+    @property
+    def length(self) -> int:
+        """The number of coefficients, on a basis that has enough functions."""
+        return len(self.coefficients) if self.coefficients else self.modes
+
+    def on_basis(self, basis: Basis) -> Array:
+        """Return the coefficients. A power law stops where `basis` does, but a list that is too long is refused."""
+        if self.power is not None:
+            return np.arange(1.0, min(self.modes, basis.size) + 1) ** -self.power
+        if self.length > basis.size:
+            raise ProblemError(
+                f"target has {self.length:,} coefficients, and the basis only {basis.size:,} functions. "
+                "Shorten the list"
+            )
+        return np.array(self.coefficients)
+
+
+def _parse(given: Any) -> Expression | TargetCoefficients:
+    if isinstance(given, Expression | TargetCoefficients):
+        return given
+    if isinstance(given, dict):
+        return TargetCoefficients.model_validate(given)
+    if not isinstance(given, str):
+        raise ValueError('write an expression in quotes, such as "cos(x)", or { coefficients = [...] }')
+    return Expression(given)
+
+
+def _dump(target: Expression | TargetCoefficients) -> Any:
+    return target.text if isinstance(target, Expression) else target.model_dump(mode="json", exclude_none=True)
+
+
+TargetFunction = Annotated[Expression | TargetCoefficients, PlainValidator(_parse), PlainSerializer(_dump)]
+
+
+def problem_with_target(basis: Basis, eigenvalues: Array, target: TargetFunction) -> Problem:
+    """Return the problem of learning `target` with the kernel that has this basis and these eigenvalues."""
     rank = len(eigenvalues)
-    if (usable := np.count_nonzero(eigenvalues >= LEAST_EIGENVALUE)) < rank:
-        subject = "kernel has a spectrum that" if named else "spectrum"
-        slower = "give a shorter lengthscale" if named else "let it decay more slowly"
-        remedy = f"Keep M to {usable}, or {slower}" if usable else "Give a larger scale or lengthscale"
-        raise ProblemError(
-            f"{subject} falls below {LEAST_EIGENVALUE:g} after mode {usable}, and grid.M goes up to {rank}. {remedy}"
-        )
-    if isinstance(target, Series):
-        gammas = _gammas(target, basis)
-        padded = np.pad(gammas, (0, max(0, rank - len(gammas))))
+    if isinstance(target, TargetCoefficients):
+        coefficients = target.on_basis(basis)
+        padded = np.pad(coefficients, (0, max(0, rank - len(coefficients))))
         remainder = float(np.sum(padded[rank:] ** 2))
         quadrature = basis.quadrature(len(padded))
-        return Problem(basis, eigenvalues, padded[:rank], remainder, basis.series(gammas), quadrature)
+        return Problem(basis, eigenvalues, padded[:rank], remainder, basis.series(coefficients), quadrature)
     try:
         projection = basis.project(target, rank)
     except ProblemError:
@@ -44,19 +88,3 @@ def mercer_problem(basis: Basis, eigenvalues: Array, target: Expression | Series
         neglected=projection.neglected,
         spanning_rank=basis.spanning_rank(target),
     )
-
-
-def modes_needed(ranks: Sequence[int], target: Expression | Series) -> int:
-    """How many functions of the basis the kernel and the target use between them."""
-    return max(*ranks, len(target.gammas()) if isinstance(target, Series) else 1)
-
-
-def _gammas(target: Series, basis: Basis) -> Array:
-    gammas = target.gammas()
-    if len(gammas) <= basis.size:
-        return gammas
-    if target.coefficients is not None:
-        raise ProblemError(
-            f"target has {len(gammas):,} coefficients, and the basis only {basis.size:,} functions. Shorten the list"
-        )
-    return gammas[: int(basis.size)]

@@ -4,6 +4,7 @@ import base64
 import dataclasses
 import os
 import zlib
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
@@ -23,8 +24,12 @@ from sweep.errors import InputError
 from sweep.kernels.base import Features, Kernel
 from sweep.parsing.reading import READING_OPTIONS
 from sweep.parsing.section import Number, Section
+from sweep.parsing.user_code import UserCode
 from sweep.paths import locate
+from sweep.problems.inputs import Inputs
+from sweep.problems.problem import ProblemsByRank
 from sweep.problems.spec import ProblemSpec
+from sweep.problems.table.rows import Rows, split_rows
 
 if TYPE_CHECKING:
     from sweep.tables import Table
@@ -162,6 +167,31 @@ class TableSpec(ReadingKeys, TableKeys):
         bits = np.frombuffer(zlib.decompress(base64.b64decode(self.kept_rows)), np.uint8)
         return np.flatnonzero(np.unpackbits(bits, count=self.data_rows))
 
+    # The modules that build a table's problems import this one, and SciPy, which reading a store does not need.
+    def build(self, ranks: Sequence[int], seed: int) -> ProblemsByRank:
+        from sweep.problems.table.building import table_kernel
+
+        return table_kernel(self, ranks, seed)
+
+    def check(self, ranks: Sequence[int], seed: int) -> None:
+        from sweep.problems.table.checks import check_table_kernel
+
+        check_table_kernel(self, ranks, seed)
+
+    def check_size(self, ranks: Sequence[int], seed: int) -> None:
+        from sweep.problems.table.checks import check_table_limits
+
+        if self.has_rows:
+            check_table_limits(self, ranks, seed)
+
+    def stored_inputs(self, label: str, largest_rank: int, seed: int) -> Inputs:
+        rows = self.row_numbers()
+        population, _ = split_rows(len(rows), self.holdout_rows(len(rows)), seed)
+        return Rows(rows[population])
+
+    def comparison_key(self) -> tuple[Any, ...]:
+        return self.data_hash, self.holdout
+
     def identity(self) -> dict[str, Any]:
         # The hash covers all that the path and the reading options decide, so a file may be moved or saved again.
         left_out = {"data", *READING_OPTIONS, *CONTENT_KEYS} - {"data_hash"}
@@ -173,8 +203,12 @@ class TableSpec(ReadingKeys, TableKeys):
         return False
 
     @property
-    def has_user_code(self) -> bool:
-        return self.is_custom
+    def user_code(self) -> list[UserCode]:
+        return [leaf.function for leaf in self.leaves if leaf.function is not None]
+
+    @property
+    def has_noisy_labels(self) -> bool:
+        return True
 
     @property
     def has_holdout(self) -> bool:

@@ -1,1 +1,1 @@
-"""The values of a workflow's `type` key that have a known Mercer basis."""
+"""The Mercer types. Each file defines one `MercerSpec`, and its name is the value of `type` that selects it."""

@@ -1,21 +1,25 @@
-"""Gaussian features with any spectrum: the model in which most asymptotic theory is stated."""
+"""`type = "gaussian"`: Gaussian features with any spectrum, the model in which most asymptotic theory is stated."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
+from typing import Annotated, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
 from sweep.arrays import Array
+from sweep.parsing.section import Count
 from sweep.problems.basis import Basis
 from sweep.problems.inputs import Normal
-from sweep.problems.mercer.specs import GaussianSpec
-from sweep.problems.mercer.targets import mercer_problem, modes_needed
-from sweep.problems.problem import ProblemsByRank
+from sweep.problems.mercer.cost_profile import CostProfile
+from sweep.problems.mercer.kernel_spec import NamedKernelSpec
+
+MAX_FEATURES = 100_000
 
 
 @dataclass(frozen=True)
 class Coordinates(Basis):
-    """ψ_k(x) = x_k. An input holds only the coordinates that the kernel or the target uses."""
+    """The basis whose function k is the input's coordinate k. An input holds only the coordinates that are used."""
 
     inputs: Normal
     gaussian = True
@@ -31,9 +35,41 @@ class Coordinates(Basis):
         return np.full(len(ranks), np.inf)
 
 
-def gaussian(spec: GaussianSpec, ranks: Sequence[int], seed: int) -> ProblemsByRank:
-    rank = min(max(ranks), spec.dim or max(ranks))
-    eigenvalues = spec.spectrum.eigenvalues(rank) if spec.spectrum else np.full(rank, spec.scale)
-    used = modes_needed([len(eigenvalues)], spec.target)
-    basis = Coordinates(Normal(min(used, spec.dim or used)))
-    return dict.fromkeys(ranks, mercer_problem(basis, eigenvalues, spec.target))
+class GaussianSpec(NamedKernelSpec):
+    """The features are independent standard Gaussians: `dim` of them, or as many as the kernel and the target use."""
+
+    example_kernel = "linear"
+
+    dim: Annotated[Count, Field(le=MAX_FEATURES)] | None = None
+
+    @model_validator(mode="after")
+    def _check_kernel(self) -> Self:
+        if self.kernel not in (None, "linear"):
+            raise ValueError(
+                f"kernel = {self.kernel!r} has no Gaussian features. Use 'linear' or a spectrum; "
+                "type = 'hermite' has the RBF kernel on Gaussian inputs"
+            )
+        if self.kernel and self.dim is None:
+            raise ValueError("a linear kernel needs the number of features. Add one, such as dim = 100")
+        return self
+
+    @property
+    def kernel_changes_basis(self) -> bool:
+        return False
+
+    def eigensystem(self, rank: int) -> tuple[Basis, Array]:
+        available = self.dim or MAX_FEATURES
+        rank = min(rank, available)
+        eigenvalues = self.spectrum.eigenvalues(rank) if self.spectrum else np.full(rank, self.scale)
+        used = min(self.modes_needed(len(eigenvalues)), available)
+        return Coordinates(Normal(used)), eigenvalues
+
+    def cost_profile(self, largest_rank: int) -> CostProfile:
+        return CostProfile(
+            input_width=self.dim or MAX_FEATURES,
+            has_unused_coordinates=True,
+            basis_size=self.dim or inf,
+            has_quadrature=False,
+            needs_dense_samples=False,
+            mode_seconds=1e-9,
+        )

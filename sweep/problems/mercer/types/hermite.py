@@ -1,132 +1,61 @@
-"""Standard Gaussian inputs: the modes of the RBF kernel, and the Hermite polynomials."""
+"""`type = "hermite"`: the RBF kernel, or a spectrum over the Hermite polynomials, on Gaussian inputs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from math import comb, log, pi, sqrt
+from dataclasses import replace
+from math import comb, sqrt
+from typing import Self
 
 import numpy as np
+from pydantic import model_validator
 
-from sweep.arrays import EPS, Array
+from sweep.arrays import Array
 from sweep.errors import ProblemError
 from sweep.kernels.base import Kernel
-from sweep.parsing.expression import Expression
-from sweep.problems.basis import Projection
-from sweep.problems.inputs import Inputs, Normal, NormalLine, Uniform
-from sweep.problems.mercer.bases.polynomials import PolynomialBasis
-from sweep.problems.mercer.quadrature.critical_points import revealing_points
-from sweep.problems.mercer.quadrature.degrees import polynomial_degree
-from sweep.problems.mercer.quadrature.panels import gauss_panels
-from sweep.problems.mercer.quadrature.projection import find_breaks, project
-from sweep.problems.mercer.specs import HermiteSpec
-from sweep.problems.mercer.targets import mercer_problem, modes_needed
-from sweep.problems.problem import ProblemsByRank
+from sweep.problems.basis import Basis
+from sweep.problems.mercer.bases.hermite import HermiteBasis
+from sweep.problems.mercer.cost_profile import CostProfile
+from sweep.problems.mercer.kernel_spec import Dim, NamedKernelSpec
 
 LEAST_LENGTHSCALE = 0.01
-MAX_PROJECTED_MODES = 2048
-LOG_UNDERFLOW = -600
-SUPPORT = Uniform("support", -32.0, 32.0)
-"""Outside this the Gaussian density is below 1e-222."""
-LIKELY_INPUT = 6.0
-"""Only one input in 500 million is larger than this."""
 
 
-@dataclass(frozen=True)
-class HermiteBasis(PolynomialBasis):
-    """Products over coordinates of √s·exp(−(s² − 1)x²/4)·He_n(sx)/√n!, where s² − 1 is `excess`.
+class HermiteSpec(NamedKernelSpec):
+    """The inputs are standard Gaussian vectors of `dim` numbers, and the modes are Hermite functions."""
 
-    For the RBF kernel s⁴ = 1 + 4/ℓ². With s = 1 they are the Hermite polynomials.
-    """
+    dim: Dim = 1
 
-    excess: float = 0.0
-    scale: float | None = None
-    """K(x, x) of the RBF kernel whose modes these are."""
-    weighted: bool = False
-    """Whether each is multiplied by the root of the density, and so is orthonormal under dx."""
+    @model_validator(mode="after")
+    def _check_kernel(self) -> Self:
+        if self.kernel is not None and not _is_rbf(self):
+            raise ValueError(
+                f"kernel = {self.kernel!r} has no known basis on Gaussian inputs. Use 'rbf' or a product of them, "
+                "a spectrum, type = 'gaussian' for a linear kernel, or type = 'sphere' for any other"
+            )
+        return self
 
-    @property
-    def inputs(self) -> Inputs:  # type: ignore[override]
-        return NormalLine() if self.dim == 1 else Normal(self.dim)
+    def eigensystem(self, rank: int) -> tuple[Basis, Array]:
+        modes, highest_degree = self.modes_needed(rank), 0
+        while comb(self.dim + highest_degree, highest_degree) < modes:
+            highest_degree += 1
+        basis = HermiteBasis(self.dim, tuple(range(highest_degree + 1)))
+        if self.spectrum:
+            return basis, self.spectrum.eigenvalues(rank)
+        # A product of RBF kernels is one RBF kernel, whose 1/lengthscale² is the sum of theirs.
+        function = self.with_default_lengthscale(sqrt(self.dim))
+        rate = sum((leaf.lengthscale or 1) ** -2 for leaf in function.leaves)
+        if rate > LEAST_LENGTHSCALE**-2:
+            raise ProblemError(f"lengthscale = {rate**-0.5:.3g} is too short here. Give at least {LEAST_LENGTHSCALE}")
+        basis = replace(basis, excess=4 * rate / (1 + sqrt(1 + 4 * rate)), scale=_scale(function))
+        return basis, basis.eigenvalues(rank)
 
-    def recurrence(self, coordinate: int, power: int, degree: int) -> tuple[float, float]:
-        return sqrt((1 + self.excess) / power), sqrt((power - 1) / power)
-
-    def features(self, x: Array, count: int) -> Array:
-        rows = x.reshape(len(x), self.dim)
-        gain = np.log1p(self.excess) - self.weighted * log(2 * pi)
-        logs = (self.dim * gain - (self.excess + self.weighted) * np.vecdot(rows, rows)) / 4
-        values = self.recur(rows, count, np.exp(logs))
-        # Far out the envelope underflows, though the functions of high degree do not. Only one dimension reaches them.
-        if self.dim == 1 and (far := logs < LOG_UNDERFLOW).any():
-            values[:, far] = self._recur_rescaled(rows[far, 0], count, logs[far])
-        return values
-
-    def _recur_rescaled(self, x: Array, count: int, logs: Array) -> Array:
-        """The polynomials of one coordinate times exp(`logs`), with the powers of 2 kept apart until the end."""
-        exponents = np.floor(logs / log(2)).astype(int)
-        previous, current = np.zeros_like(x), np.exp(logs - exponents * log(2))
-        values = np.empty((count, len(x)), x.dtype)
-        for degree in range(count):
-            values[degree] = np.ldexp(current, exponents)
-            a, b = self.recurrence(0, degree + 1, degree + 1)
-            following, shifts = np.frexp(a * x * current - b * previous)
-            previous, current, exponents = np.ldexp(current, -shifts), following, exponents + shifts
-        return values
-
-    def spanning_rank(self, function: Expression) -> float:
-        return np.inf if self.excess else polynomial_degree(function) + 1
-
-    def eigenvalues(self, count: int) -> Array:
-        """Those of the RBF kernel: geometric in the degree."""
-        assert self.scale is not None
-        degrees = np.repeat(self.degrees, [min(count, comb(self.dim + n - 1, n)) for n in self.degrees])[:count]
-        first = log(self.scale) - self.dim * np.log1p(self.excess / 2)
-        return np.exp(first - degrees * np.log1p(2 / self.excess))
-
-    def suprema(self, weights: Array, ranks: Array) -> Array:
-        # The RBF's modes peak exponentially high, and far from any draw: only K(x, x) has a useful bound.
-        is_kernel = self.scale is not None and np.array_equal(weights, self.eigenvalues(len(weights)))
-        return np.full(len(ranks), self.scale if is_kernel else np.inf)
-
-    def project(self, function: Expression, count: int) -> Projection:
-        if self.dim > 1:
-            return super().project(function, count)
-        if count > MAX_PROJECTED_MODES:
-            raise ValueError(f"on Gaussian inputs an expression allows M up to {MAX_PROJECTED_MODES}. Lower grid.M")
-
-        def weighted(x: Array) -> Array:
-            within = np.clip(x, SUPPORT.low, SUPPORT.high)
-            return function(within) * _root_density(x)
-
-        breaks = find_breaks(weighted, SUPPORT, revealing_points(function, SUPPORT))
-        if np.abs(weighted(np.array([SUPPORT.low, SUPPORT.high]))).max() > EPS * np.abs(weighted(breaks)).max():
-            raise ValueError("it grows too fast for its mean square to be found. Give one that grows more slowly")
-        # The functions oscillate up to a turning point, and have faded to nothing a little beyond it.
-        stretch = sqrt(1 + self.excess)
-        reach = (2 * sqrt(count) + 14) / stretch
-        edges = np.linspace(-reach, reach, int(reach * stretch * (sqrt(count) + 4) / 4) + 2)
-        rule = gauss_panels(np.concatenate([breaks, edges]))
-        envelope = _root_density(np.clip(rule[0], -LIKELY_INPUT, LIKELY_INPUT))
-        return replace(project(weighted, replace(self, weighted=True), count, rule, envelope), quadrature=None)
+    def cost_profile(self, largest_rank: int) -> CostProfile:
+        return CostProfile(input_width=self.dim, has_quadrature=False, mode_seconds=5e-9)
 
 
-def _root_density(x: Array) -> Array:
-    return np.exp(-(x**2) / 4) / (2 * pi) ** 0.25
-
-
-def hermite(spec: HermiteSpec, ranks: Sequence[int], seed: int) -> ProblemsByRank:
-    modes, highest = modes_needed(ranks, spec.target), 0
-    while comb(spec.dim + highest, highest) < modes:
-        highest += 1
-    basis = HermiteBasis(spec.dim, tuple(range(highest + 1)))
-    if spec.spectrum:
-        return dict.fromkeys(ranks, mercer_problem(basis, spec.spectrum.eigenvalues(max(ranks)), spec.target))
-    function = spec.with_default_lengthscale(sqrt(spec.dim))
-    rate = sum((leaf.lengthscale or 1) ** -2 for leaf in function.leaves)
-    if rate > LEAST_LENGTHSCALE**-2:
-        raise ProblemError(f"lengthscale = {rate**-0.5:.3g} is too short here. Give at least {LEAST_LENGTHSCALE}")
-    basis = replace(basis, excess=4 * rate / (1 + sqrt(1 + 4 * rate)), scale=_scale(function))
-    return dict.fromkeys(ranks, mercer_problem(basis, basis.eigenvalues(max(ranks)), spec.target, named=True))
+def _is_rbf(function: Kernel) -> bool:
+    """Return whether a kernel is the RBF kernel or a product of them."""
+    return all(map(_is_rbf, function.terms)) if function.kernel == "product" else function.kernel == "rbf"
 
 
 def _scale(function: Kernel) -> float:
+    """Return the product of all the scales within a kernel."""
     return function.scale * float(np.prod([_scale(term) for term in function.terms]))

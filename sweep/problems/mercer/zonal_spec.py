@@ -1,7 +1,6 @@
-"""The `circle`, `sphere` and `hypercube` types."""
+"""The base class of the types whose kernel depends only on the angle between two inputs, and so is called zonal."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from abc import abstractmethod
 from math import log, sqrt
 
 import numpy as np
@@ -9,45 +8,42 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.errors import ProblemError
 from sweep.problems.basis import Basis
-from sweep.problems.mercer.bases.harmonic import FourierBasis
-from sweep.problems.mercer.bases.spherical import Parities, SphericalHarmonics
-from sweep.problems.mercer.specs import HypercubeSpec, MercerSpec, SphereSpec
-from sweep.problems.mercer.targets import mercer_problem, modes_needed
-from sweep.problems.mercer.zonal.spaces import CubeSpace, Space, SphereSpace
+from sweep.problems.mercer.kernel_spec import NamedKernelSpec
+from sweep.problems.mercer.zonal.spaces import Space
 from sweep.problems.mercer.zonal.spectra import log_spectrum
-from sweep.problems.problem import ProblemsByRank
 
+FALLING_BY_DEGREE = ("rbf", "laplace", "matern")
+"""Mixtures of Gaussian kernels, whose eigenvalues fall as the degree rises."""
 ACCURACY = 1e-7
 """The relative error allowed in an eigenvalue. The risk can be off by a few times this."""
 TIE_DECIMALS = 10
 GREATEST_EIGENVALUE = 1e100
 
 
-def circle(spec: MercerSpec, ranks: Sequence[int], seed: int) -> ProblemsByRank:
-    """A kernel between the points (cos x, sin x)."""
-    return _kernel(spec, SphereSpace(2), lambda degrees: FourierBasis(np.array(degrees)), ranks)
+class ZonalSpec(NamedKernelSpec):
+    """A type whose modes are polynomials, and whose kernels have one eigenvalue for all the modes of a degree."""
 
+    @property
+    @abstractmethod
+    def space(self) -> Space:
+        """The sphere or hypercube on which the inputs lie."""
 
-def sphere(spec: SphereSpec, ranks: Sequence[int], seed: int) -> ProblemsByRank:
-    return _kernel(spec, SphereSpace(spec.dim), partial(SphericalHarmonics, spec.dim), ranks)
+    @abstractmethod
+    def basis_of(self, degrees: tuple[int, ...]) -> Basis:
+        """Return the basis that has the modes of these degrees, in this order."""
 
+    @property
+    def kernel_changes_basis(self) -> bool:
+        return self.kernel is not None and self.kernel not in FALLING_BY_DEGREE
 
-def hypercube(spec: HypercubeSpec, ranks: Sequence[int], seed: int) -> ProblemsByRank:
-    return _kernel(spec, CubeSpace(spec.dim), partial(Parities, spec.dim), ranks)
-
-
-def _kernel(
-    spec: MercerSpec, space: Space, basis_of: Callable[[tuple[int, ...]], Basis], ranks: Sequence[int]
-) -> ProblemsByRank:
-    modes, rank = modes_needed(ranks, spec.target), max(ranks)
-    if spec.spectrum:
-        basis = basis_of(tuple(space.degrees(modes).tolist()))
-        eigenvalues = spec.spectrum.eigenvalues(int(min(rank, basis.size)))
-    else:
-        function = spec.with_default_lengthscale(sqrt(space.squared_radius))
+    def eigensystem(self, rank: int) -> tuple[Basis, Array]:
+        space, modes = self.space, self.modes_needed(rank)
+        if self.spectrum:
+            basis = self.basis_of(tuple(space.degrees(modes).tolist()))
+            return basis, self.spectrum.eigenvalues(int(min(rank, basis.size)))
+        function = self.with_default_lengthscale(sqrt(space.squared_radius))
         degrees, eigenvalues = _rank_modes(log_spectrum(function, space, modes), space, rank)
-        basis = basis_of(degrees)
-    return dict.fromkeys(ranks, mercer_problem(basis, eigenvalues, spec.target, named=spec.kernel is not None))
+        return self.basis_of(degrees), eigenvalues
 
 
 def _rank_modes(spectrum: Array, space: Space, rank: int) -> tuple[tuple[int, ...], Array]:

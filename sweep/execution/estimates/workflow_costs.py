@@ -7,6 +7,8 @@ from typing import Any
 
 from sweep.execution.estimates.kernel import KernelCosts
 from sweep.execution.estimates.mercer import MercerCosts
+from sweep.problems.building import errors_under
+from sweep.problems.mercer.spec import MercerSpec
 from sweep.store.layout import Layout
 from sweep.workflow.schema import Workflow
 
@@ -16,7 +18,7 @@ _COSTS: dict[int, Counter[KernelCosts]] = {}
 def table_specs(workflow: Workflow) -> dict[str, Any]:
     """The table kernels by label, less those that a store alone names: they have no rows, and are never built."""
     kernels: dict[str, Any] = workflow.kernels
-    return {label: spec for label, spec in kernels.items() if spec.type == "table" and spec.has_rows}
+    return {label: spec for label, spec in kernels.items() if spec.has_rows}
 
 
 def kernel_costs(workflow: Workflow) -> Counter[KernelCosts]:
@@ -29,7 +31,11 @@ def kernel_costs(workflow: Workflow) -> Counter[KernelCosts]:
 
 
 def _count_costs(workflow: Workflow) -> Counter[KernelCosts]:
-    found: list[KernelCosts] = [MercerCosts.of(spec) for spec in workflow.kernels.values() if spec.type != "table"]
+    found: list[KernelCosts] = []
+    for label, spec in workflow.kernels.items():
+        if isinstance(spec, MercerSpec):
+            with errors_under(label):
+                found.append(MercerCosts.of(spec, max(workflow.grid.M)))
     if tables := table_specs(workflow):
         # This imports SciPy, without which a sweep of other kernels starts sooner.
         from sweep.execution.estimates.table import TableCosts

@@ -1,0 +1,62 @@
+"""The base class of the Mercer types that take a named kernel, such as kernel = "rbf", in place of a spectrum."""
+
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from sweep.errors import ProblemError
+from sweep.kernels.base import Kernel, KernelName
+from sweep.parsing.expression import Expression
+from sweep.parsing.section import Count
+from sweep.parsing.user_code import UserCode
+from sweep.problems.inputs import Inputs
+from sweep.problems.mercer.spec import MercerSpec, underflow_error
+from sweep.problems.mercer.spectrum import Spectrum
+
+MAX_DIM = 1024
+Dim = Annotated[Count, Field(le=MAX_DIM)]
+
+
+class NamedKernelSpec(MercerSpec, Kernel):
+    """A Mercer type whose eigenvalues come from exactly one of a named kernel and a spectrum."""
+
+    example_kernel: ClassVar[str] = "rbf"
+    """The kernel that an error suggests."""
+
+    kernel: KernelName | None = None  # type: ignore[assignment]
+
+    @model_validator(mode="after")
+    def _check_one_source(self) -> Self:
+        if (self.kernel is None) == (self.spectrum is None):
+            raise ValueError(f'give exactly one of kernel and spectrum, such as kernel = "{self.example_kernel}"')
+        return self
+
+    @property
+    def kernel_changes_basis(self) -> bool:
+        """Whether the kernel may have other modes, or another order of modes, than a spectrum has on this type."""
+        return self.kernel is not None
+
+    @property
+    def user_code(self) -> list[UserCode]:
+        return [leaf.function for leaf in self.leaves if leaf.function is not None]
+
+    def stored_inputs(self, label: str, largest_rank: int, seed: int) -> Inputs:
+        if self.spectrum is None:
+            # The inputs do not depend on the kernel, which may be a user's function that the store does not keep.
+            flat = self.model_copy(update={"spectrum": Spectrum(power=0)})
+            return flat.stored_inputs(label, largest_rank, seed)
+        return super().stored_inputs(label, largest_rank, seed)
+
+    def comparison_key(self) -> tuple[Any, ...]:
+        if isinstance(self.target, Expression) or not self.kernel_changes_basis:
+            return super().comparison_key()
+        fields = self.identity()
+        return *super().comparison_key(), {key: fields.get(key) for key in Kernel.model_fields if key != "scale"}
+
+    def _basis_parameters(self) -> dict[str, Any]:
+        return {key: value for key, value in super()._basis_parameters().items() if key not in Kernel.model_fields}
+
+    def _underflow_error(self, usable: int, rank: int) -> ProblemError:
+        if self.kernel is None:
+            return super()._underflow_error(usable, rank)
+        return underflow_error("kernel has a spectrum that", "give a shorter lengthscale", usable, rank)

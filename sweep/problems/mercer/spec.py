@@ -1,0 +1,87 @@
+"""The base class of the types whose kernel has a known Mercer basis."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.errors import ProblemError
+from sweep.parsing.expression import Expression
+from sweep.problems.basis import Basis
+from sweep.problems.inputs import Inputs
+from sweep.problems.mercer.bases.harmonic import HarmonicBasis
+from sweep.problems.mercer.cost_profile import CostProfile
+from sweep.problems.mercer.spectrum import Spectrum
+from sweep.problems.mercer.targets import TargetCoefficients, TargetFunction, problem_with_target
+from sweep.problems.problem import ProblemsByRank
+from sweep.problems.spec import LEAST_EIGENVALUE, ProblemSpec
+
+
+class MercerSpec(ProblemSpec):
+    """A kernel Σ_k λ_k ψ_k(x) ψ_k(x′) whose eigenvalues λ_k and orthonormal functions ψ_k are known, and a target.
+
+    To add a type, write a subclass with an `eigensystem` in `mercer/types/NAME.py`. Its fields are further keys of the
+    workflow. Every other method has a default that is correct for any basis.
+    """
+
+    inputs_name: ClassVar[str | None] = None
+    """A name shared by the types that have the same inputs, whose labels can then be compared on an expression."""
+    basis_name: ClassVar[str | None] = None
+    """A name shared by the types that have the same functions in the same order, to compare them on coefficients."""
+
+    spectrum: Spectrum | None = None
+    target: TargetFunction
+
+    @abstractmethod
+    def eigensystem(self, rank: int) -> tuple[Basis, Array]:
+        """Return the basis and the first `rank` eigenvalues, or all of them if there are fewer.
+
+        The eigenvalues are those of `spectrum` if it is given. The basis must reach `modes_needed(rank)` functions,
+        unless it has fewer in all.
+        """
+
+    def cost_profile(self, largest_rank: int) -> CostProfile:
+        """Return what the basis costs. The default builds the basis to look at it, and assumes that it is slow."""
+        basis, _ = self.eigensystem(largest_rank)
+        return CostProfile(input_width=basis.inputs.width, is_harmonic=isinstance(basis, HarmonicBasis))
+
+    def build(self, ranks: Sequence[int], seed: int) -> ProblemsByRank:
+        basis, eigenvalues = self.eigensystem(max(ranks))
+        usable = int(np.count_nonzero(eigenvalues >= LEAST_EIGENVALUE))
+        if usable < len(eigenvalues):
+            raise self._underflow_error(usable, len(eigenvalues))
+        return dict.fromkeys(ranks, problem_with_target(basis, eigenvalues, self.target))
+
+    def stored_inputs(self, label: str, largest_rank: int, seed: int) -> Inputs:
+        basis, _ = self.eigensystem(largest_rank)
+        return basis.inputs
+
+    def comparison_key(self) -> tuple[Any, ...]:
+        if isinstance(self.target, Expression):
+            return self.inputs_name or self.type, self._basis_parameters(), "".join(self.target.text.split())
+        # Coefficients refer to the kernel's own modes, so they give one target only where the modes are the same.
+        return self.basis_name or self.type, self._basis_parameters(), self.identity()["target"]
+
+    def modes_needed(self, rank: int) -> int:
+        """Return the number of basis functions that the target and a kernel of this rank use between them."""
+        if isinstance(self.target, TargetCoefficients):
+            return max(rank, self.target.length)
+        return rank
+
+    def _basis_parameters(self) -> dict[str, Any]:
+        """Return the keys that may change the inputs or the basis, with their values."""
+        return {key: value for key, value in self.identity().items() if key not in MercerSpec.model_fields}
+
+    def _underflow_error(self, usable: int, rank: int) -> ProblemError:
+        """Return the error for a spectrum of which only the first `usable` eigenvalues are large enough."""
+        return underflow_error("spectrum", "let it decay more slowly", usable, rank)
+
+
+def underflow_error(subject: str, slower_decay: str, usable: int, rank: int) -> ProblemError:
+    """Word the error for eigenvalues that are too small. `slower_decay` tells the user how to make them larger."""
+    remedy = f"Keep M to {usable}, or {slower_decay}" if usable else "Give a larger scale or lengthscale"
+    return ProblemError(
+        f"{subject} falls below {LEAST_EIGENVALUE:g} after mode {usable}, and grid.M goes up to {rank}. {remedy}"
+    )
