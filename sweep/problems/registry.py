@@ -6,7 +6,7 @@ sweep loads only the types that it uses.
 
 from functools import cache
 from importlib import import_module
-from inspect import getmembers, isclass
+from inspect import getmembers, isabstract, isclass
 from pkgutil import iter_modules
 
 from sweep.problems.mercer import types
@@ -21,10 +21,10 @@ TYPE_MODULES = {
 
 @cache
 def spec_class(type_name: str) -> type[ProblemSpec]:
-    """Import a type's module, and return the one `ProblemSpec` that it defines."""
+    """Import a type's module, and return the one concrete `ProblemSpec` that it defines."""
     module = import_module(TYPE_MODULES[type_name])
     defined = [member for _, member in getmembers(module, isclass) if member.__module__ == module.__name__]
-    specs = [member for member in defined if issubclass(member, ProblemSpec)]
+    specs = [member for member in defined if issubclass(member, ProblemSpec) and not isabstract(member)]
     if len(specs) != 1:
-        raise TypeError(f"{module.__name__} defines {len(specs)} subclasses of ProblemSpec. Define exactly one.")
+        raise TypeError(f"{module.__name__} defines {len(specs)} concrete subclasses of ProblemSpec. Define one.")
     return specs[0]
