@@ -65,7 +65,7 @@ def test_selecting_before_or_after_is_the_same_even_when_lazy(cube, monkeypatch,
     before = getattr(analysis, name)(cube.sel(place))
     monkeypatch.setattr(reduction, "EAGER_VALUES", 0)
     monkeypatch.setattr(derived, "EAGER_VALUES", 0)
-    monkeypatch.setattr(derived, "PIECE_VALUES", 200)
+    monkeypatch.setattr(derived, "BLOCK_VALUES", 200)
     after = getattr(analysis, name)(cube)
     xr.testing.assert_equal(after.sel({dim: at for dim, at in place.items() if dim in after.dims}).compute(), before)
 

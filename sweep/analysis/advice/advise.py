@@ -18,9 +18,10 @@ from sweep.analysis.advice.text import advice_text
 from sweep.analysis.output.batches import batches
 from sweep.analysis.output.formats import strict_json
 from sweep.analysis.selection.comparable import comparable_kernels
-from sweep.analysis.selection.selecting import select
-from sweep.analysis.statistics.error_sources import RUN_AGAIN, group_rows
-from sweep.analysis.statistics.errors import REMEDIES
+from sweep.analysis.selection.kernels import has_groups
+from sweep.analysis.selection.selecting import select, trial_count
+from sweep.analysis.statistics.error_sources import RUN_AGAIN
+from sweep.analysis.statistics.errors import missing_error
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import Cube, as_cube, workflow_of
 
@@ -72,35 +73,21 @@ def advise(
             notes.append(f"These kernels have no holdout, so they are left out: {', '.join(kernels)}.")
             continue
         label = {"problem": len(problems), "by": criterion.name}
-        judged_on = _group_rows(part, criterion)
-        recommendation = Recommendation(part, criterion, judged_on)
+        recommendation = Recommendation(part, criterion)
         records = [label | record for record in _records(recommendation.best)]
-        problems.append(label | {"kernels": kernels, "groups": judged_on})
+        problems.append(label | {"kernels": kernels, "groups": criterion.group_rows})
         datasets.append(recommendation.best.drop_vars("grow"))
         rows += records
         if target_risk is not None:
             targets += [label | target for target in _targets(recommendation, records, target_risk)]
         notes += _problem_notes(recommendation, records, by)
     if not problems:
-        raise InputError(f"The cube has no holdout_error. {REMEDIES['holdout_error']}.")
+        raise missing_error("holdout_error")
     names = {problem["by"] for problem in problems}
     best = datasets[0] if len(datasets) == 1 else xr.concat(datasets, "problem", "all", join="exact")
     notes = list(dict.fromkeys([*_progress_notes(cube, rows), *notes]))
     minimised = names.pop() if len(names) == 1 else by
     return Advice(best, rows, targets, problems, notes, minimised, target_risk, workflow_of(cube).tau)
-
-
-def _has_groups(cube: xr.Dataset) -> bool:
-    return any(workflow_of(cube).kernels[label].has_groups for label in np.atleast_1d(cube.kernel.values))
-
-
-def _group_rows(cube: xr.Dataset, criterion: Criterion) -> str | None:
-    """The rows on which groups are judged. They include the training rows only where the risk was asked for."""
-    if not _has_groups(cube):
-        return None
-    if criterion.name == "risk":
-        return "population"
-    return "unseen" if group_rows(cube) == "unseen" else None
 
 
 def _records(best: xr.Dataset) -> list[Record]:
@@ -128,7 +115,7 @@ def _progress_notes(cube: xr.Dataset, rows: list[Record]) -> Iterator[str]:
         yield f"{waiting:,} settings still wait for trials, so this may change. `sweep run` completes them."
     if any(not row["kernel"] and row.get("scored_rows") != 0 for row in rows):
         yield "Where there is no best setting, none has a finite mean. `sweep status` shows the state of the cells."
-    if cube.sizes.get("trial", 1) == 1:
+    if trial_count(cube) == 1:
         yield "One trial gives no standard error over training samples. Raise trials, and run the sweep again."
 
 
@@ -141,7 +128,7 @@ def _problem_notes(recommendation: Recommendation, records: list[Record], by: st
         )
     elif criterion.is_table and criterion.name != by:
         yield f"This store has no unseen_error, so tables are judged on their holdout. To add it, {RUN_AGAIN}."
-    if _has_groups(cube) and "worst_group" not in recommendation.best:
+    if has_groups(cube) and not criterion.group_rows:
         yield f"This store has no errors on each group's unseen rows, so groups are left out. To add them, {RUN_AGAIN}."
     for record in records:
         if record.get("scored_rows") == 0:

@@ -6,41 +6,55 @@ from typing import Self
 import xarray as xr
 
 from sweep.analysis.advice.scored_rows import ScoredRows
-from sweep.analysis.statistics.error_sources import Source, error_sources
+from sweep.analysis.selection.kernels import has_groups, kernel_specs
+from sweep.analysis.statistics.error_sources import ErrorSource, default_group_rows, error_sources
 from sweep.analysis.statistics.errors import error_summary
-from sweep.analysis.statistics.prediction import prediction_error
-from sweep.analysis.statistics.summaries import summary
+from sweep.analysis.statistics.prediction import chosen_error
 from sweep.problems.table.spec import TableSpec
-from sweep.store.reading.cube import workflow_of
 
 MEASURES = ("unseen_error", "holdout_error", "risk")
 
 
 @dataclass(frozen=True)
 class Criterion:
-    """One of `MEASURES`, for the kernels of one learning problem."""
+    """The error that is minimised for the kernels of one learning problem."""
 
     name: str
+    """The name of the error, which is one of `MEASURES`."""
     is_table: bool
     rows: ScoredRows | None = None
     """The rows that the error is a mean over. The risk has none, since it is exact."""
+    group_rows: str | None = None
+    """The rows on which a table's groups are judged, as in `analysis.groups`, or None to leave groups out."""
 
     @classmethod
     def of(cls, cube: xr.Dataset, by: str) -> Self | None:
-        """What `by` means for these kernels, or None where they have no such error."""
-        sources = error_sources(cube)
-        spec = workflow_of(cube).kernels[next(iter(sources))]
+        """Return what `by` means for the cube's kernels, or None if they have no such error."""
+        spec = next(iter(kernel_specs(cube).values()))
         if not isinstance(spec, TableSpec):
             return None if by == "holdout_error" else cls("risk", is_table=False)
+        group_rows = _group_rows(cube, by)
         if by == "risk":
-            return cls(by, is_table=True)
+            return cls(by, is_table=True, group_rows=group_rows)
         held_out = len(spec.row_numbers()) - spec.largest_sample
-        if by == "holdout_error" or Source.HOLDOUT in sources.values():
-            return cls("holdout_error", True, ScoredRows(held_out, 0)) if held_out else None
-        return cls(by, True, ScoredRows(held_out, spec.largest_sample))
+        if by == "holdout_error" or ErrorSource.HOLDOUT in error_sources(cube).values():
+            if not held_out:
+                return None
+            return cls("holdout_error", is_table=True, rows=ScoredRows(held_out, 0), group_rows=group_rows)
+        return cls(by, is_table=True, rows=ScoredRows(held_out, spec.largest_sample), group_rows=group_rows)
 
     def summary(self, cube: xr.Dataset) -> xr.Dataset:
-        """The error's `mean` and `std` over `trials`."""
+        """Return the error's `mean` and `std` over trials, and the number of those `trials`."""
         if self.name == "holdout_error":
             return error_summary(cube, self.name, ["mean", "std"])
-        return (summary(cube) if self.name == "risk" else prediction_error(cube))[["mean", "std", "trials"]]
+        component = "risk" if self.name == "risk" else None
+        return chosen_error(cube, component)[["mean", "std", "trials"]]
+
+
+def _group_rows(cube: xr.Dataset, by: str) -> str | None:
+    """Choose the rows on which groups are judged. They include the training rows only if the risk was asked for."""
+    if not has_groups(cube):
+        return None
+    if by == "risk":
+        return "population"
+    return "unseen" if default_group_rows(cube) == "unseen" else None

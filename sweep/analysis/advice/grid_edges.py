@@ -5,52 +5,62 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.selection.kernels import family_name
+from sweep.analysis.selection.kernels import family_name, kernel_specs
 from sweep.analysis.selection.selecting import with_axes
 from sweep.arrays import Array
-from sweep.store.reading.cube import workflow_of
 
 
-class Edges:
-    """The edges of one cube's grid. Call it with a setting."""
+class GridEdges:
+    """The edges of one cube's grid.
+
+    Its methods return the directions in which to grow the grid: for an axis or swept parameter, "up", "down", or "both"
+    where it has one value.
+    """
 
     def __init__(self, cube: xr.Dataset) -> None:
         self.problems = with_axes(cube[["rank", "tail"]].compute(), "kernel", "M")
         self.ridges = np.atleast_1d(cube.ridge.values)
-        self.specs = workflow_of(cube).kernels
+        self.specs = kernel_specs(cube)
 
-    def __call__(self, kernel: str, M: int, ridge: float) -> dict[str, str]:
-        """For each such axis or swept parameter: "up", "down", or "both" where it has one value."""
+    def growth(self, kernel: str, M: int, ridge: float) -> dict[str, str]:
+        """Return a direction for each axis or swept parameter on whose edge this setting lies."""
         problem = self.problems.sel(kernel=kernel, M=M)
         # More modes cannot help a target that is in the span already, or a kernel that has none left.
-        gains = bool(problem["rank"] == M) and bool(problem["tail"] > 0)
-        ways = {
-            "M": _way(M, self.problems.M.values, M > 1, gains),
-            "ridge": _way(ridge, self.ridges, ridge > 0, True),
+        more_modes_help = bool(problem["rank"] == M) and bool(problem["tail"] > 0)
+        directions = {
+            "M": _direction(M, self.problems.M.values, may_fall=M > 1, may_rise=more_modes_help),
+            "ridge": _direction(ridge, self.ridges, may_fall=ridge > 0),
         }
-        family = [label for label in self.problems.kernel.values if family_name(label) == family_name(kernel)]
+        family = [spec for label, spec in self.specs.items() if family_name(label) == family_name(kernel)]
         for name, value in self.specs[kernel].swept.items():
-            if name.startswith("target_"):
-                continue
-            ways[name] = _way(value, [self.specs[label].swept.get(name, value) for label in family], value != 0, True)
-        return {axis: way for axis, way in ways.items() if way}
+            if not name.startswith("target_"):
+                values = [spec.swept.get(name, value) for spec in family]
+                directions[name] = _direction(value, values, may_fall=value != 0)
+        return {axis: direction for axis, direction in directions.items() if direction}
 
-    def shared(self, tied: Array, kernels: Array, ranks: Array, ridges: Array) -> dict[str, str]:
-        """The ways that all the `tied` settings agree on. One inside the grid shows that growing gains nothing."""
+    def shared_growth(self, tied: Array, kernels: Array, ranks: Array, ridges: Array) -> dict[str, str]:
+        """Return the directions that all `tied` settings agree on. One inside the grid shows that growth is no gain."""
         agreed: dict[str, str] | None = None
         for setting in zip(kernels[tied], ranks[tied], ridges[tied], strict=True):
-            ways = self(*setting)
-            agreed = ways if agreed is None else {axis: way for axis, way in agreed.items() if ways.get(axis) == way}
+            directions = self.growth(*setting)
+            if agreed is None:
+                agreed = directions
+            agreed = {axis: direction for axis, direction in agreed.items() if directions.get(axis) == direction}
             if not agreed:
                 break
         return agreed or {}
 
-    def beyond_the_ranks(self) -> dict[str, str]:
-        """To grow M, unless every kernel has run out of modes."""
+    def rank_growth(self) -> dict[str, str]:
+        """Return the direction that raises M, unless every kernel has run out of modes."""
         largest = self.problems.M.values.max()
         return {"M": "up"} if (self.problems["rank"] == largest).any() else {}
 
 
-def _way(value: float, axis: Any, may_fall: bool, may_rise: bool) -> str:
+def _direction(value: float, axis: Any, *, may_fall: bool, may_rise: bool = True) -> str:
+    """Return the direction in which `axis` can grow past `value`, or "" if there is none."""
     down, up = may_fall and value == min(axis), may_rise and value == max(axis)
-    return "both" if down and up else "down" if down else "up" if up else ""
+    if down and up:
+        return "both"
+    if down:
+        return "down"
+    return "up" if up else ""

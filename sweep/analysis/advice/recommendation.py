@@ -1,22 +1,23 @@
 """The best kernel, rank and ridge of one learning problem, at each N and noise level."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from sweep.analysis.advice.criterion import Criterion
-from sweep.analysis.advice.grid_edges import Edges
+from sweep.analysis.advice.grid_edges import GridEdges
 from sweep.analysis.advice.scored_rows import ScoredRows
 from sweep.analysis.engine.derived import derive
 from sweep.analysis.engine.lazy import Outputs
-from sweep.analysis.engine.ranking import least, pick, round_off, ties_for_least
-from sweep.analysis.selection.selecting import parameters_of, with_axes
+from sweep.analysis.engine.ranking import Winner, least, other_ties, round_off, ties_for_least
+from sweep.analysis.selection.selecting import parameters_of, trial_count, with_axes
 from sweep.analysis.statistics.errors import error_summary
 from sweep.analysis.statistics.groups import groups
 from sweep.analysis.statistics.summaries import summary
 
-CHOICE = ("kernel", "M", "ridge")
+CHOSEN_AXES = ("kernel", "M", "ridge")
 BEST: Outputs = {
     "kernel": (object, "best kernel"),
     "M": (float, "best rank"),
@@ -52,67 +53,75 @@ GROUPS: Outputs = {
 
 
 class Recommendation:
-    """Over (N, noise_var), `best` is the setting with the least mean error. Where none is finite it is "" and NaN.
+    """The best setting of one learning problem, which is the one with the least mean error.
 
-    `group_rows` names the rows on which groups are judged, or is None to leave groups out.
+    `best` holds it over (N, noise_var). Where no setting has a finite mean, its names are "" and its numbers NaN.
     """
 
-    def __init__(self, cube: xr.Dataset, criterion: Criterion, group_rows: str | None) -> None:
-        self.cube, self.criterion, self.edges = cube, criterion, Edges(cube)
+    def __init__(self, cube: xr.Dataset, criterion: Criterion) -> None:
+        self.cube, self.criterion, self.edges = cube, criterion, GridEdges(cube)
         maps = criterion.summary(cube).drop_vars(parameters_of(cube)).rename(mean="error")
         self.rows = criterion.rows
         if self.rows:
             maps = maps.load()
-            self.rows = _fitted(self.rows, maps)
-        maps = maps.assign(self._other_maps(maps.variables["error"], group_rows))
+            self.rows = _with_fitted_dispersion(self.rows, maps)
+        maps = maps.assign(self._other_maps(maps.variables["error"]))
         self.outputs = {**BEST, **{name: output for name, output in TABLE_ERRORS.items() if name in maps}}
-        if group_rows:
+        if criterion.group_rows:
             self.outputs |= GROUPS
-        self.best = with_axes(derive(maps, self.outputs, self._choose, CHOICE).load(), "N", "noise_var")
+        self.best = with_axes(derive(maps, self.outputs, self._choose, CHOSEN_AXES).load(), "N", "noise_var")
         if self.rows:
             counts = self.rows.count(self.best.N.values).astype(int)
             self.best["scored_rows"] = ("N", counts, {"long_name": "rows that each trial is scored on"})
 
-    def _other_maps(self, error: xr.Variable, group_rows: str | None) -> dict[str, xr.Variable]:
-        cube = self.cube
-        maps = {"round_off": round_off(cube, None if self.rows else "risk"), self.criterion.name: error}
+    def _other_maps(self, error: xr.Variable) -> dict[str, xr.Variable]:
+        """Return the round-off of the minimised `error`, and the maps that are reported with the best setting."""
+        cube, criterion = self.cube, self.criterion
+        maps = {"round_off": round_off(cube, None if self.rows else "risk"), criterion.name: error}
         if "risk" not in maps:
             maps["risk"] = summary(cube).variables["mean"]
-        if self.criterion.is_table and "holdout_error" not in maps:
+        if criterion.is_table and "holdout_error" not in maps:
             maps["holdout_error"] = error_summary(cube, "holdout_error", ["mean"]).variables["mean"]
-        if group_rows:
-            each = groups(cube, group_rows).variables
-            maps |= {"worst_group": each["worst_group"], "worst_error": each["worst"], "worst_gap": each["gap"]}
+        if criterion.group_rows:
+            found = groups(cube, criterion.group_rows).variables
+            maps |= {"worst_group": found["worst_group"], "worst_error": found["worst"], "worst_gap": found["gap"]}
         return maps
 
     def _choose(self, part: xr.Dataset) -> dict[str, Any]:
-        part = part.stack(setting=CHOICE, create_index=False)
+        """Compute the outputs from a part of the maps that has every kernel, M and ridge."""
+        part = part.stack(setting=CHOSEN_AXES, create_index=False)
         tied = ties_for_least(part.error, "setting", part.round_off)
-        best = _smallest(part, tied)
-        stderr = pick(self._stderr(part), "setting", best)
+        best = _least_at_smallest_rank(part, tied)
+        stderr = best.pick(self._stderr(part))
         close = ties_for_least(part.error, "setting", part.round_off + stderr.fillna(0))
-        results = _at(part, best, [name for name in self.outputs if name in part and name != "trials"])
-        results |= _at(part, _smallest(part, close), [*CHOICE, "error", "risk"], "smallest_")
+        results = _values_at(part, best, [name for name in self.outputs if name in part and name != "trials"])
+        smallest = _least_at_smallest_rank(part, close)
+        results |= _values_at(part, smallest, [*CHOSEN_AXES, "error", "risk"], "smallest_")
         if "worst_error" in part:
-            fairest = ties_for_least(part.worst_error, "setting", part.round_off)
-            minimax = _smallest(part, fairest)
-            results |= _at(part, minimax, list(CHOICE), "minimax_")
-            results |= {"minimax_error": pick(part.worst_error, "setting", minimax), "minimax_ties": _others(fairest)}
-        settings = (part[axis].variable for axis in CHOICE)
+            results |= _minimax(part)
+        settings = (part[axis].variable for axis in CHOSEN_AXES)
         grow = xr.apply_ufunc(
-            self.edges.shared, tied, *settings, input_core_dims=[["setting"]] * 4, vectorize=True, output_dtypes=["O"]
+            self.edges.shared_growth,
+            tied,
+            *settings,
+            input_core_dims=[["setting"]] * 4,
+            vectorize=True,
+            output_dtypes=["O"],
         )
         return results | {
             "stderr": stderr,
-            "trials": pick(part.trials, "setting", best, 0),
-            "ties": _others(tied),
-            "close": _others(close),
-            "waiting": (part.trials < self.cube.sizes.get("trial", 1)).sum("setting"),
+            "trials": best.pick(part.trials, 0),
+            "ties": other_ties(tied, "setting"),
+            "close": other_ties(close, "setting"),
+            "waiting": (part.trials < trial_count(self.cube)).sum("setting"),
             "grow": grow,
         }
 
     def _stderr(self, part: xr.Dataset) -> xr.DataArray:
-        """Trials share a table's rows, so the luck of those rows adds an error that their spread does not show."""
+        """Return the standard error of each setting's mean.
+
+        A table's trials share its rows, so the chance choice of those rows adds an error that their spread cannot show.
+        """
         if not self.rows:
             return part["std"] / part.trials**0.5
         sizes = np.atleast_1d(part.N.values)
@@ -123,25 +132,32 @@ class Recommendation:
         return (xr.ufuncs.fmax(part["std"] ** 2, own) / part.trials + shared) ** 0.5
 
 
-def _fitted(rows: ScoredRows, maps: xr.Dataset) -> ScoredRows:
-    """`rows`, with the dispersion that the best settings show at the least noise level."""
-    quiet = with_axes(maps, *CHOICE, "N", "noise_var").isel(noise_var=0).stack(setting=CHOICE, create_index=False)
-    relative_std = pick(quiet["std"] / quiet.error, "setting", least(quiet.error, "setting"))
-    return rows.fitted(quiet.N.values, relative_std.values)
+def _with_fitted_dispersion(rows: ScoredRows, maps: xr.Dataset) -> ScoredRows:
+    """Return `rows` with the dispersion that the best settings show at the least noise level."""
+    least_noise = with_axes(maps, *CHOSEN_AXES, "N", "noise_var").isel(noise_var=0)
+    settings = least_noise.stack(setting=CHOSEN_AXES, create_index=False)
+    relative_std = least(settings.error, "setting").pick(settings["std"] / settings.error)
+    return rows.fitted(settings.N.values, relative_std.values)
 
 
-def _others(eligible: xr.DataArray) -> xr.DataArray:
-    return (eligible.sum("setting") - 1).clip(min=0)
+def _minimax(part: xr.Dataset) -> dict[str, Any]:
+    """Compute the outputs that describe the setting whose worst group has the least error."""
+    tied = ties_for_least(part.worst_error, "setting", part.round_off)
+    winner = _least_at_smallest_rank(part, tied)
+    results = _values_at(part, winner, CHOSEN_AXES, "minimax_")
+    return results | {"minimax_error": winner.pick(part.worst_error), "minimax_ties": other_ties(tied, "setting")}
 
 
-def _smallest(part: xr.Dataset, eligible: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
-    """Among the eligible settings of the smallest rank, the one with the least mean."""
-    rank = pick(part.M, "setting", least(part.M.where(eligible), "setting"))
+def _least_at_smallest_rank(part: xr.Dataset, eligible: xr.DataArray) -> Winner:
+    """Among the eligible settings that have the smallest rank, choose the one with the least mean error."""
+    rank = least(part.M.where(eligible), "setting").pick(part.M)
     return least(part.error.where(eligible & (rank == part.M)), "setting")
 
 
-def _at(part: xr.Dataset, winner: Any, names: list[str], prefix: str = "") -> dict[str, Any]:
-    return {
-        prefix + name: pick(part[name], "setting", winner, "" if part[name].dtype.kind in "OU" else np.nan)
-        for name in names
-    }
+def _values_at(part: xr.Dataset, winner: Winner, names: Sequence[str], prefix: str = "") -> dict[str, Any]:
+    """Return the winning setting's value of each named variable, with `prefix` before its name."""
+    values = {}
+    for name in names:
+        is_text = part[name].dtype.kind in "OU"
+        values[prefix + name] = winner.pick(part[name], "" if is_text else np.nan)
+    return values

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.advice.recommendation import CHOICE, Recommendation
+from sweep.analysis.advice.recommendation import CHOSEN_AXES, Recommendation
 from sweep.analysis.advice.sample_size import Answer, Record, SampleSize
 from sweep.analysis.bounds.tightness import tightness
 from sweep.analysis.engine.ranking import place_of_least
@@ -39,7 +39,7 @@ class RiskTarget:
         """Whether any N can reach the target, given the least tail on the grid, and which N does."""
         tail = self.edges.problems["tail"]
         problem = place_of_least(tail)
-        floor = problem and problem | {"tail": float(tail.sel(problem)), "grow": self.edges.beyond_the_ranks()}
+        floor = problem and problem | {"tail": float(tail.sel(problem)), "grow": self.edges.rank_growth()}
         # A problem that is still pending may yet have a smaller tail.
         reachable = True if floor and self.risk > floor["tail"] else None if tail.isnull().any() else False
         known = reachable and self.best
@@ -164,5 +164,5 @@ class RiskTarget:
 
 
 def _plane(values: xr.DataArray) -> xr.DataArray:
-    plane = with_axes(values.compute().to_dataset(name="value"), *CHOICE).value
+    plane = with_axes(values.compute().to_dataset(name="value"), *CHOSEN_AXES).value
     return plane.reset_coords(drop=True)

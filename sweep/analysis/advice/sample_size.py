@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sweep.analysis.advice.recommendation import CHOICE, Recommendation
+from sweep.analysis.advice.recommendation import CHOSEN_AXES, Recommendation
 from sweep.store.reading.cube import workflow_of
 
 Answer = dict[str, Any]
@@ -28,7 +28,7 @@ class SampleSize:
     def answer(self, recommendation: Recommendation, best: list[Record], setting: Record) -> Answer:
         """The figures and the `setting` as plain data. `best` has a record for each measured N, in rising order."""
         sizes = [record["N"] for record in best]
-        choice = {axis: setting[axis] for axis in CHOICE}
+        choice = {axis: setting[axis] for axis in CHOSEN_AXES}
         size = self._figure(self.estimate, sizes, 3, ROUND_CEILING)
         low = self._figure(min(self.low, self.estimate), sizes, 2, ROUND_FLOOR) or self.horizon
         high = self._figure(max(self.high, size or np.inf), sizes, 2, ROUND_CEILING)
@@ -48,7 +48,7 @@ class SampleSize:
             "risk": setting.get("risk") if size else None,
             "extrapolated": size not in sizes,
             "largest_N": largest,
-            "grow": grow | recommendation.edges(**choice),
+            "grow": grow | recommendation.edges.growth(**choice),
         }
 
     def _figure(self, size: float, measured: list[int], digits: int, rounding: str) -> int | None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sweep.analysis.advice.forecast import Forecast, forecast
-from sweep.analysis.advice.recommendation import CHOICE, Recommendation
+from sweep.analysis.advice.recommendation import CHOSEN_AXES, Recommendation
 from sweep.analysis.advice.sample_size import Record, SampleSize
 from sweep.analysis.advice.scored_rows import FEW_ROWS, ScoredRows
 from sweep.analysis.engine.ranking import round_off
@@ -35,7 +35,7 @@ def table_target(recommendation: Recommendation, rows: ScoredRows, best: list[Re
     # A curve is also flat before learning has begun, so the lowest floor must agree that it has ended.
     if is_complete and curve.chance_in_the_limit < DOUBT and lowest_floor > target:
         least = min(trusted, key=lambda record: record["error"] + record["stderr"])
-        floor = {name: least[name] for name in (*CHOICE, "N", "error", "stderr", "grow")}
+        floor = {name: least[name] for name in (*CHOSEN_AXES, "N", "error", "stderr", "grow")}
         return answer | {"reachable": False, "floor": floor}
 
     low, median, high = (curve.first_size(chance) or np.inf for chance in (DOUBT, 0.5, 1 - DOUBT))
@@ -45,7 +45,7 @@ def table_target(recommendation: Recommendation, rows: ScoredRows, best: list[Re
         estimate, setting = reached[0]["N"], reached[0]
     else:
         estimate = max(median, trusted[-1]["N"] + 1)
-        setting = {axis: trusted[-1][axis] for axis in CHOICE} | {"error": target}
+        setting = {axis: trusted[-1][axis] for axis in CHOSEN_AXES} | {"error": target}
     measured = SampleSize(estimate, low, high, horizon).answer(recommendation, trusted, setting)
     return answer | {
         "reachable": True if high <= horizon else None,

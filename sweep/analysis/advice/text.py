@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from sweep.analysis.advice.recommendation import CHOICE
+from sweep.analysis.advice.recommendation import CHOSEN_AXES
 from sweep.analysis.advice.sample_size import Answer, Record
 from sweep.analysis.output.text_table import aligned
 from sweep.analysis.selection.selecting import describe
@@ -69,7 +69,7 @@ def _frame(rows: list[Record], problem: dict[str, Any]) -> pd.DataFrame:
     """The columns to print, each named `<heading>_<title>`. An error's title says which error it is."""
     frame, by = pd.DataFrame(rows), problem["by"]
     frame["grow"] = [_growth(row["grow"]) for row in rows]
-    columns = {"N": "N"} | {name: f"best_{name}" for name in (*CHOICE, by, "stderr")}
+    columns = {"N": "N"} | {name: f"best_{name}" for name in (*CHOSEN_AXES, by, "stderr")}
     if "scored_rows" in frame:
         columns |= {"scored_rows": "best_rows", "close": "best_close"}
     elif "holdout_error" in frame:
@@ -82,7 +82,9 @@ def _frame(rows: list[Record], problem: dict[str, Any]) -> pd.DataFrame:
     if problem["groups"]:
         error = GROUP_ERRORS[problem["groups"]]
         columns |= {"worst_group": "worst_group", "worst_error": f"worst_{error}", "worst_gap": "worst_gap"}
-        columns |= {f"minimax_{axis}": f"minimax_{axis}" for axis in CHOICE} | {"minimax_error": f"minimax_{error}"}
+        columns |= {f"minimax_{axis}": f"minimax_{axis}" for axis in CHOSEN_AXES} | {
+            "minimax_error": f"minimax_{error}"
+        }
         if frame.minimax_ties.any():
             columns["minimax_ties"] = "minimax_ties"
     return frame[list(columns)].rename(columns=columns)
@@ -131,4 +133,4 @@ def _sentence(answer: Answer) -> str:
     size = f"N = {answer['N']:,} (range {answer['N_low']:,} to {high})"
     if answer["extrapolated"]:
         size = f"about {size}, an extrapolation,"
-    return f"{size} with {describe({axis: answer[axis] for axis in CHOICE})}.{growth}"
+    return f"{size} with {describe({axis: answer[axis] for axis in CHOSEN_AXES})}.{growth}"

@@ -35,7 +35,7 @@ def available_bounds(cube: xr.Dataset, component: str = "risk") -> list[str]:
     ]
 
 
-def beside(
+def with_bounds(
     maps: xr.Dataset, cube: xr.Dataset, bounds: Mapping[str, OneBound], component: str, parts: Sequence[str]
 ) -> xr.Dataset:
     """`maps`, with those `parts` of each bound's `tightness` as `<bound>_<part>`."""

@@ -8,8 +8,8 @@ from scipy.special import betaincinv
 
 from sweep.analysis.bounds.comparison import OneBound
 from sweep.analysis.bounds.tightness import tightness
-from sweep.analysis.engine.derived import PIECE_VALUES, derive
-from sweep.analysis.engine.lazy import Outputs, regions
+from sweep.analysis.engine.derived import derive, in_blocks
+from sweep.analysis.engine.lazy import Outputs
 from sweep.analysis.selection.selecting import with_axes
 from sweep.errors import InputError
 from sweep.store.reading.cube import Cube, as_cube, workflow_of
@@ -67,10 +67,8 @@ def failures(
     cube = as_cube(cube)
     needed, maps = required_coverage(cube, level), tightness(cube, bound, component)
     found, judged_cells = [], 0
-    for region in regions(maps.coverage.sizes, PIECE_VALUES / len(maps)):
-        part = with_axes(
-            maps[["actual", "lower", "upper", "coverage", "judged", "proven"]].isel(region).compute(), *MAP
-        )
+    for block in in_blocks(maps):
+        part = with_axes(block[["actual", "lower", "upper", "coverage", "judged", "proven"]].compute(), *MAP)
         judged_cells += int(part.coverage.count())
         at = np.nonzero(part.coverage.values < needed)
         cells = part.isel({dim: xr.Variable("cell", index) for dim, index in zip(part.coverage.dims, at, strict=True)})

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.bounds.comparison import Bounds, available_bounds, beside, named_bounds
+from sweep.analysis.bounds.comparison import Bounds, available_bounds, named_bounds, with_bounds
 from sweep.analysis.bounds.coverage import required_coverage
 from sweep.analysis.engine.derived import derive, stack
 from sweep.analysis.engine.lazy import Outputs
-from sweep.analysis.engine.ranking import least, pick, round_off, tied_names, ties_for_least
+from sweep.analysis.engine.ranking import least, names_of_least, round_off
 from sweep.analysis.statistics.summaries import summary
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import Cube, as_cube
@@ -47,11 +47,11 @@ def tightest(
         results = {"actual": part["median"]}
         for kind, eligible in (("holding", share * judged / part.trials >= needed), ("proven", proven)):
             looseness = (value if side == "upper" else -value).where(eligible & np.isfinite(value))
-            best = pick(value, "bound", least(looseness, "bound"))
-            results[kind] = tied_names(ties_for_least(looseness, "bound", part.floor), "bound")
+            best = least(looseness, "bound").pick(value)
+            results[kind] = names_of_least(looseness, "bound", part.floor)
             results[f"{kind}_value"] = best
             results[f"{kind}_ratio"] = best / part["median"]
         return results
 
-    maps = beside(actual, cube, named, component, (side, "coverage", "judged", "proven"))
+    maps = with_bounds(actual, cube, named, component, (side, "coverage", "judged", "proven"))
     return derive(maps, TIGHTEST, compute).assign_attrs(bounds=list(named), side=side)

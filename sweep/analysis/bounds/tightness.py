@@ -37,19 +37,24 @@ def tightness(cube: Cube, bound: str | BoundFunction = "certified", component: s
     """
     found, cube = find_bound(bound), as_cube(cube)
     check_component(component)
-    stored = isinstance(bound, str) and (found.prediction or _has_current_summaries(cube, found))
     if found.needs_fluctuation and "delta" not in cube:
         raise InputError(f"The bound {bound} needs δ and ‖E‖. Set fluctuation = true and run the sweep again.")
-    from_summaries = partial(_from_summaries, found, component) if stored and component in found.components else None
+    from_summaries = None
+    if isinstance(bound, str) and component in found.components:
+        if found.prediction:
+            from_summaries = partial(_from_summaries, found, component)
+        elif _has_current_summaries(cube, found, component):
+            from_summaries = partial(_from_summaries, found, component)
+            cube = cube.sel(bound=found.name, component=component, drop=True)
     maps = reduce_trials(cube, OUTPUTS, partial(_from_trials, found, component), from_summaries)
     maps.actual.attrs["long_name"] = f"median {component}"
     return maps.assign_attrs(bound=found.name, component=component)
 
 
-def _has_current_summaries(cube: xr.Dataset, bound: Bound) -> bool:
-    """Whether the stored coverage is that of the bound's present formula."""
-    stored_version = layout_of(cube).bound_versions.get(bound.name)
-    return bound.name in cube.indexes.get("bound", ()) and stored_version == bound.version
+def _has_current_summaries(cube: xr.Dataset, bound: Bound, component: str) -> bool:
+    """Return whether the cube holds this bound's summaries for the component, made with its present formula."""
+    is_selected = bound.name in cube.indexes.get("bound", ()) and component in cube.indexes.get("component", ())
+    return is_selected and layout_of(cube).bound_versions.get(bound.name) == bound.version
 
 
 def _from_trials(bound: Bound, component: str, setting: Setting) -> dict[str, Array]:
@@ -62,13 +67,13 @@ def _from_summaries(bound: Bound, component: str, setting: Setting) -> dict[str,
     count = setting.read("summary_trials")
     if bound.by_draw:
         parts = ("upper", "lower", "judged", "proven")
-        verdict = {part: setting.read(f"bound_{part} {bound.name} {component}") for part in parts}
+        verdict = {part: setting.read(f"bound_{part}") for part in parts}
     else:
         limits = limits_of(bound, setting)
         verdict = {side: limits.side(component, side) for side in ("upper", "lower")}
         verdict |= {"judged": count * limits.is_defined(component), "proven": np.array(limits.proven, ndmin=5)}
     if not bound.prediction:
-        verdict["coverage"] = setting.read(f"bound_coverage {bound.name} {component}")
+        verdict["coverage"] = setting.read("bound_coverage")
     return _complete(bound, verdict, stored_statistic(setting, component, "median"), count)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.bounds.comparison import Bounds, available_bounds, beside, named_bounds
+from sweep.analysis.bounds.comparison import Bounds, available_bounds, named_bounds, with_bounds
 from sweep.analysis.engine.derived import derive, stack
 from sweep.analysis.engine.lazy import Outputs
 from sweep.analysis.engine.reduction import reduce_trials
@@ -61,7 +61,7 @@ def decay_exponents(
         {f"{name}_limit": (float, "limit") for name in curves},
         partial(_limits, found, component),
     )
-    maps = beside(maps, cube, named, component, ["upper"]).assign(
+    maps = with_bounds(maps, cube, named, component, ["upper"]).assign(
         {name: limits.variables[name] for name in limits}
         | {name: cube.variables[name] for name in ("rank", "target_norm")}
     )

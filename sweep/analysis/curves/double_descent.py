@@ -7,7 +7,7 @@ import xarray as xr
 
 from sweep.analysis.engine.derived import derive
 from sweep.analysis.engine.lazy import Outputs
-from sweep.analysis.engine.ranking import least, pick, tied_range, ties_for_least
+from sweep.analysis.engine.ranking import first_tied, tied_range, ties_for_least
 from sweep.analysis.statistics.prediction import chosen_error
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import Cube, as_cube
@@ -42,13 +42,13 @@ def double_descent(cube: Cube, over: str = "N", component: str | None = None) ->
         prominence = (height / np.maximum(before, after)).where(height > 1e-12 * part.target_norm)
         highest = ties_for_least(-height.where(prominence >= LEAST_PROMINENCE), over)
         place, tied_to = tied_range(highest, over)
-        winner = least(height[over].where(highest), over)
+        winner = first_tied(highest, over)
         return {
             f"peak_{over}": place,
             "tied_to": tied_to,
-            "N_over_M": pick((height.N / height.M).broadcast_like(height), over, winner),
-            "peak": pick(height, over, winner),
-            "prominence": pick(prominence, over, winner),
+            "N_over_M": winner.pick((height.N / height.M).broadcast_like(height)),
+            "peak": winner.pick(height),
+            "prominence": winner.pick(prominence),
         }
 
     maps = errors[["median"]].assign(target_norm=cube.target_norm.variable)

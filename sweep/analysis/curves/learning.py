@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.bounds.comparison import Bounds, beside, named_bounds
+from sweep.analysis.bounds.comparison import Bounds, named_bounds, with_bounds
 from sweep.analysis.selection.selecting import SAME_VALUE, nearest
 from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
@@ -17,7 +17,7 @@ from sweep.store.reading.cube import Cube, as_cube
 from sweep.workflow.grid import AXES
 
 BOUND_PARTS = ("lower", "upper", "upper_ratio", "coverage", "proven")
-Tie = str | float | Callable[[Array], Array]
+AxisRule = str | float | Callable[[Array], Array]
 """One axis as a function of another: arithmetic in that axis's name, a number, or a function of its values."""
 
 
@@ -25,19 +25,19 @@ def learning_curves(cube: Cube, component: str = "risk", bounds: Bounds = ()) ->
     """The `median`, `q25`, `q75` and `mean` over trials, beside each bound's `<name>_upper`, `_lower`, `_upper_ratio`,
     `_coverage` and `_proven`."""
     cube, named = as_cube(cube), named_bounds(bounds)
-    return beside(summary(cube, component), cube, named, component, BOUND_PARTS).assign_attrs(bounds=list(named))
+    return with_bounds(summary(cube, component), cube, named, component, BOUND_PARTS).assign_attrs(bounds=list(named))
 
 
-def along(cube: Cube, over: str = "N", component: str = "risk", bounds: Bounds = (), **ties: Tie) -> xr.Dataset:
+def along(cube: Cube, over: str = "N", component: str = "risk", bounds: Bounds = (), **ties: AxisRule) -> xr.Dataset:
     """`learning_curves` with other axes tied to `over`, as in `ridge="0.1 * N**-0.5"` or `M=lambda N: N / 2`.
 
     Each tied axis becomes a coordinate that holds the grid values used, the nearest in ratio. Beside it are
     `<axis>_wanted`, and `<axis>_outside` where that lies beyond the grid.
     """
-    return tie(learning_curves(cube, component, bounds), over, ties)
+    return tie_axes(learning_curves(cube, component, bounds), over, ties)
 
 
-def tie(maps: xr.Dataset, over: str, ties: dict[str, Tie]) -> xr.Dataset:
+def tie_axes(maps: xr.Dataset, over: str, ties: dict[str, AxisRule]) -> xr.Dataset:
     """Any maps along tied axes."""
     for axis in (over, *ties):
         if axis not in AXES:
@@ -45,7 +45,7 @@ def tie(maps: xr.Dataset, over: str, ties: dict[str, Tie]) -> xr.Dataset:
         if axis not in maps.dims:
             raise InputError(f"The selection leaves no {axis} axis to tie. Keep that axis whole.")
     if over in ties:
-        raise InputError(f"{over} cannot be tied to itself. Tie another axis to it, such as M = N/2.")
+        raise InputError(f"{over} cannot be tied to itself. AxisRule another axis to it, such as M = N/2.")
     index, notes = {}, {}
     for axis, rule in ties.items():
         grid, wanted = maps[axis].values, _wanted(axis, rule, over, maps[over].values.astype(float))

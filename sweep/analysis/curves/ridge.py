@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.bounds.comparison import OneBound, beside
+from sweep.analysis.bounds.comparison import OneBound, with_bounds
 from sweep.analysis.engine.derived import derive
 from sweep.analysis.engine.lazy import Outputs
-from sweep.analysis.engine.ranking import least, pick, round_off, tied_range, ties_for_least
+from sweep.analysis.engine.ranking import first_tied, round_off, tied_range, ties_for_least
 from sweep.analysis.statistics.prediction import chosen_error
+from sweep.arrays import Array
 from sweep.store.reading.cube import Cube, as_cube
 
 BEST_RIDGE: Outputs = {
@@ -38,10 +39,9 @@ def best_ridge(cube: Cube, component: str | None = None, bound: OneBound | None 
     def compute(part: xr.Dataset) -> dict[str, Any]:
         best = ties_for_least(part["median"], "ridge", part.floor)
         ridge, tied_to = tied_range(best, "ridge")
-        winner = least(part.ridge.where(best), "ridge")
-        results = {name: pick(part[name], "ridge", winner) for name in ("median", "q25", "q75")}
-        lowest, highest = part.ridge.values.min(), part.ridge.values.max()
-        edge = 1 * (ridge == highest) - 1 * (ridge == lowest) * (lowest > 0 or lowest == highest)
+        winner = first_tied(best, "ridge")
+        results = {name: winner.pick(part[name]) for name in ("median", "q25", "q75")}
+        edge = _edge(ridge, part.ridge.values)
         results |= {"best_ridge": ridge, "tied_to": tied_to, "edge": edge.where(tied_to.isnull(), 0)}
         if bound is not None:
             chosen = ties_for_least(part.bound_upper, "ridge", part.floor)
@@ -53,7 +53,15 @@ def best_ridge(cube: Cube, component: str | None = None, bound: OneBound | None 
     errors = chosen_error(cube, component)
     maps, outputs = errors[["median", "q25", "q75"]].assign(floor=round_off(cube, component)), BEST_RIDGE
     if bound is not None:
-        maps = beside(maps, cube, {"bound": bound}, component or "risk", ["upper"])
+        maps = with_bounds(maps, cube, {"bound": bound}, component or "risk", ["upper"])
         outputs = {**BEST_RIDGE, **BOUND_RIDGE}
     named = {name: (dtype, words.format(error=errors.error)) for name, (dtype, words) in outputs.items()}
     return derive(maps, named, compute, ["ridge"])
+
+
+def _edge(ridge: xr.DataArray, grid: Array) -> xr.DataArray:
+    """Return 1 at the grid's largest ridge, −1 at its smallest unless that is 0, and 0 elsewhere or if it has one."""
+    lowest, highest = grid.min(), grid.max()
+    if lowest == highest:
+        return xr.zeros_like(ridge, int)
+    return xr.where(ridge == highest, 1, xr.where((ridge == lowest) & (lowest > 0), -1, 0))

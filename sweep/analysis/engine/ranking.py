@@ -1,33 +1,75 @@
-"""Winners that are equal within the accuracy contract, so that neither order nor round-off picks one of them."""
+"""Finding the least of several values, and those that tie with it.
 
-from typing import Any
+Values tie where they are equal within the accuracy contract. They are reported together, so that neither their order
+nor round-off picks one of them.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
 
+from sweep.analysis.selection.kernels import kernel_specs, per_kernel
 from sweep.risk.accuracy import BIAS_FLOOR, RELATIVE
-from sweep.store.reading.cube import workflow_of
 
-TIE = " = "
-"""The text between the names of those that tie."""
+TIE_SEPARATOR = " = "
+"""The text between the names of those that tie, as in "bach = cheng"."""
 TABLE_FLOOR = 1e-15
-"""In an older store, an error on a table's rows may be off by this share of ‖f‖² beyond the relative tolerance."""
+"""In an older store, an error on a table's rows may be off by this share of the target's squared norm, beyond the
+relative tolerance."""
+
+
+class Winner(NamedTuple):
+    """In each cell, the `position` of the least finite value along the axis `dim`, and whether one was `found`."""
+
+    dim: str
+    position: xr.DataArray
+    found: xr.DataArray
+
+    def pick(self, values: xr.DataArray, otherwise: Any = np.nan) -> xr.DataArray:
+        """Return `values` at the winning position, or `otherwise` where there is no winner."""
+        return xr.DataArray(values.variable).isel({self.dim: self.position}).where(self.found, otherwise)
+
+
+def least(values: xr.DataArray, dim: str) -> Winner:
+    """Find the least finite value along `dim`. Of equal values the first wins, and a NaN never does."""
+    finite = xr.DataArray(np.isfinite(values.variable))
+    position = xr.DataArray(values.variable).where(finite, np.inf).argmin(dim)
+    assert isinstance(position, xr.DataArray)
+    return Winner(dim, position, finite.any(dim))
+
+
+def place_of_least(values: xr.DataArray) -> dict[str, Any] | None:
+    """Return the coordinates of the least finite value of the whole array, or None if there is none."""
+    finite = np.isfinite(values.values)
+    if not finite.any():
+        return None
+    return _coordinates(values, int(np.where(finite, values.values, np.inf).argmin()))
+
+
+def place_of_first(tied: xr.DataArray) -> dict[str, Any]:
+    """Return the coordinates of the first of the cells that tie."""
+    return _coordinates(tied, int(tied.values.argmax()))
+
+
+def _coordinates(values: xr.DataArray, flat_position: int) -> dict[str, Any]:
+    positions = np.unravel_index(flat_position, values.shape)
+    return {str(dim): values[dim].values.tolist()[at] for dim, at in zip(values.dims, positions, strict=True)}
 
 
 def round_off(cube: xr.Dataset, component: str | None) -> xr.Variable:
-    """Over (kernel, M), the absolute error that a component may have. None stands for the prediction error."""
-    norm = cube.variables["target_norm"].compute()
+    """Return the absolute error that a component may have, over (kernel, M). None stands for the prediction error."""
+    target_norm = cube.variables["target_norm"].compute()
     if component is not None:
-        return norm * (0 if component == "variance" else BIAS_FLOOR)
-    specs = workflow_of(cube).kernels
-    shares = [TABLE_FLOOR if specs[label].has_holdout else BIAS_FLOOR for label in np.atleast_1d(cube.kernel.values)]
-    return norm * xr.Variable(cube.kernel.dims, np.reshape(shares, cube.kernel.shape))
+        return target_norm * (0 if component == "variance" else BIAS_FLOOR)
+    shares = [TABLE_FLOOR if spec.has_holdout else BIAS_FLOOR for spec in kernel_specs(cube).values()]
+    return target_norm * per_kernel(cube, shares)
 
 
 def ties_for_least(values: xr.DataArray, dim: str | list[str], floor: xr.DataArray | float = 0.0) -> xr.DataArray:
-    """Where a value is the least along `dim`, or within the relative tolerance and `floor` of it.
+    """Mark each value that is the least along `dim`, or within the relative tolerance plus `floor` of the least.
 
-    Neither NaN nor +∞ is ever the least.
+    Neither NaN nor +∞ is ever marked.
     """
     candidates = values.where(values < np.inf, np.inf)
     lowest = candidates.min(dim, skipna=False)
@@ -35,51 +77,38 @@ def ties_for_least(values: xr.DataArray, dim: str | list[str], floor: xr.DataArr
     return (values < np.inf) & ((values == lowest) | (values <= lowest + slack))
 
 
-def tied_names(tied: xr.DataArray, dim: str) -> xr.DataArray:
-    """The labels along `dim` that are marked, in alphabetical order with TIE between them, or "" where none is."""
-    tied = tied.sortby(dim).transpose(..., dim)
+def other_ties(tied: xr.DataArray, dim: str | None = None) -> xr.DataArray:
+    """Count the marked cells other than the winner, along `dim` or else in the whole array."""
+    return (tied.sum(dim) - 1).clip(min=0)
+
+
+def tie_remark(tied: xr.DataArray) -> str:
+    """Return the words that follow the name of a winning setting, which are none if no other ties with it."""
+    others = int(other_ties(tied))
+    if not others:
+        return ""
+    return f" (tied with {others:,} other {'setting' if others == 1 else 'settings'})"
+
+
+def names_of_least(values: xr.DataArray, dim: str, floor: xr.DataArray) -> xr.DataArray:
+    """Name the labels along `dim` that tie for the least value, in alphabetical order, or give "" where none does."""
+    tied = ties_for_least(values, dim, floor).sortby(dim).transpose(..., dim)
     labels = tied[dim].values
+    # Joining text cell by cell is slow, so each cell's marks are packed into bytes, and each pattern is named once.
     packed = np.ascontiguousarray(np.packbits(tied.values.reshape(-1, len(labels)), axis=1))
-    patterns, which = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)
+    patterns, pattern_of_cell = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)
     marks = np.unpackbits(patterns.view(np.uint8).reshape(len(patterns), -1), axis=1, count=len(labels))
-    names = np.array([TIE.join(labels[row == 1]) for row in marks], object)
-    return xr.DataArray(names[which].reshape(tied.shape[:-1]), dims=tied.dims[:-1])
+    names = np.array([TIE_SEPARATOR.join(labels[row == 1]) for row in marks], object)
+    return xr.DataArray(names[pattern_of_cell].reshape(tied.shape[:-1]), dims=tied.dims[:-1])
 
 
 def tied_range(tied: xr.DataArray, dim: str) -> tuple[xr.DataArray, xr.DataArray]:
-    """The least marked value of the axis `dim`, and the greatest where that is another. Each is otherwise NaN."""
+    """Return the least marked value of the axis `dim`, and the greatest if that is another. Each is otherwise NaN."""
     marked = tied[dim].astype(float).where(tied)
-    first, last = (marked.reduce(extreme.reduce, dim) for extreme in (np.fmin, np.fmax))
+    first, last = marked.reduce(np.fmin.reduce, dim), marked.reduce(np.fmax.reduce, dim)
     return first, last.where(last > first)
 
 
-def least(values: xr.DataArray, dim: str) -> tuple[xr.DataArray, xr.DataArray]:
-    """The position along `dim` of the least finite value, and whether there is one. A NaN never wins."""
-    finite = xr.DataArray(np.isfinite(values.variable))
-    position = xr.DataArray(values.variable).where(finite, np.inf).argmin(dim)
-    assert isinstance(position, xr.DataArray)
-    return position, finite.any(dim)
-
-
-def pick(values: xr.DataArray, dim: str, winner: tuple[xr.DataArray, xr.DataArray], otherwise: Any = np.nan) -> Any:
-    """`values` at the position that `least` found."""
-    position, found = winner
-    return xr.DataArray(values.variable).isel({dim: position}).where(found, otherwise)
-
-
-def place_of_least(values: xr.DataArray) -> dict[str, Any] | None:
-    """The coordinates of the least finite value, if there is one."""
-    finite = np.where(np.isfinite(values.values), values.values, np.inf)
-    at = np.unravel_index(finite.argmin(), finite.shape)
-    place = {str(dim): values[dim].values.tolist()[i] for dim, i in zip(values.dims, at, strict=True)}
-    return place if np.isfinite(finite[at]) else None
-
-
-def first_place(tied: xr.DataArray) -> tuple[dict[str, Any], str]:
-    """The coordinates of the first marked setting, and the words to put after them if others tie with it."""
-    at = np.unravel_index(tied.values.argmax(), tied.shape)
-    place = {str(dim): tied[dim].values.tolist()[position] for dim, position in zip(tied.dims, at, strict=True)}
-    others = int(tied.sum()) - 1
-    if not others:
-        return place, ""
-    return place, f" (tied with {others:,} other {'setting' if others == 1 else 'settings'})"
+def first_tied(tied: xr.DataArray, dim: str) -> Winner:
+    """Choose, among those that tie, the one with the least value of the axis `dim`."""
+    return least(tied[dim].where(tied), dim)

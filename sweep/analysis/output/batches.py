@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 import xarray as xr
 
-from sweep.analysis.engine.lazy import regions
-from sweep.arrays import blocks
+from sweep.analysis.engine.lazy import regions, tile
 from sweep.store.variables import MAP
 
 BATCH_ROWS, READ_VALUES = 2**17, 2**23
@@ -40,7 +39,7 @@ def _reads(data: xr.Dataset, sizes: Mapping[Any, int]) -> Iterator[dict[Any, sli
     steps = {dim: chunked.get(dim, 1) for dim in sizes} | {"noise_var": 1}
     for dim in (dim for dim in ("noise_var", "trial") if dim in sizes):
         steps[dim] = min(steps[dim] * max(rows // prod(steps.values()), 1), sizes[dim])
-    return (dict(zip(sizes, b, strict=True)) for b in blocks(list(sizes.values()), [steps[dim] for dim in sizes]))
+    return tile(sizes, [steps[dim] for dim in sizes])
 
 
 def _table(data: xr.Dataset, sizes: Mapping[Any, int]) -> pa.Table:

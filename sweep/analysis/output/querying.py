@@ -7,17 +7,14 @@ from typing import Any
 import xarray as xr
 
 from sweep import analysis as analyses
-from sweep.analysis.bounds.comparison import Bounds, OneBound, beside, named_bounds
-from sweep.analysis.curves.learning import BOUND_PARTS, Tie, tie
-from sweep.analysis.engine.derived import derive
+from sweep.analysis.bounds.comparison import Bounds, OneBound, named_bounds, with_bounds
+from sweep.analysis.curves.learning import BOUND_PARTS, AxisRule, tie_axes
 from sweep.analysis.selection.kernels import has_tables
 from sweep.analysis.selection.selecting import select
-from sweep.analysis.statistics.errors import REMEDIES, error_summary
-from sweep.analysis.statistics.groups import group_summary
-from sweep.analysis.statistics.summaries import check_component, summary
-from sweep.analysis.statistics.variables import over_draws
+from sweep.analysis.statistics.errors import REMEDIES, missing_error
+from sweep.analysis.statistics.summaries import check_component
+from sweep.analysis.statistics.variables import over_trials
 from sweep.bounds.setting import COMPONENTS
-from sweep.cell_status import Status
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import WITH_NOISE, Cube, as_cube
 from sweep.store.variables import TRIAL_VARIABLES
@@ -34,7 +31,7 @@ def query(
     bounds: Bounds = (),
     component: str | None = None,
     analysis: str | None = None,
-    ties: Mapping[str, Tie] | None = None,
+    ties: Mapping[str, AxisRule] | None = None,
 ) -> xr.Dataset:
     """The cube at `sel`, with each `var` (by default the component, or the risk) summarised over trials.
 
@@ -47,7 +44,7 @@ def query(
     check_component(component)
     if analysis is None:
         variables = list(dict.fromkeys([component] * (bool(named) or not variables) + variables))
-        result = beside(_summaries(cube, variables), cube, named, component, BOUND_PARTS)
+        result = with_bounds(_summaries(cube, variables), cube, named, component, BOUND_PARTS)
         result.attrs = {"headings": [*variables, *named]}
     elif analysis not in ANALYSES:
         raise InputError(f"Unknown analysis {analysis!r}. {suggest(analysis, ANALYSES)}.")
@@ -57,7 +54,7 @@ def query(
         result = ANALYSES[analysis](cube, named, asked)
         if has_tables(cube):
             result = _with_labels(result)
-    return tie(result, "N", dict(ties)) if ties else result
+    return tie_axes(result, "N", dict(ties)) if ties else result
 
 
 def _with_labels(result: xr.Dataset) -> xr.Dataset:
@@ -74,7 +71,7 @@ def check_variables(cube: xr.Dataset, names: Iterable[str]) -> None:
     for name in names:
         if name not in cube.data_vars:
             if name in REMEDIES:
-                raise InputError(f"The cube has no {name}. {REMEDIES[name]}.")
+                raise missing_error(name)
             raise InputError(f"Unknown variable {name!r}. {suggest(name, sorted(map(str, cube.data_vars)))}.")
 
 
@@ -86,7 +83,7 @@ def _summaries(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
         if name not in (*COMPONENTS, *WITH_NOISE, *TRIAL_VARIABLES):
             columns[name] = cube.variables[name]
             continue
-        reduced = _over_trials(cube, name)
+        reduced = over_trials(cube, name)
         parts = list(reduced) if name == "status" else STATISTICS
         columns |= {f"{name}_{part}": reduced.variables[part] for part in parts}
         trials = trials or ({"trials": reduced.variables["trials"]} if "trials" in reduced else {})
@@ -95,25 +92,6 @@ def _summaries(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
     if "group" in result.dims:
         used["group"] = cube.group.variable.set_dims("group")
     return result.assign_coords(used)
-
-
-def _over_trials(cube: xr.Dataset, name: str) -> xr.Dataset:
-    if name in COMPONENTS:
-        return summary(cube, name)
-    if name in ("group_error", "unseen_group_error"):
-        return group_summary(cube, name)
-    if name in WITH_NOISE:
-        return error_summary(cube, name)
-    if name == "status":
-        codes = {code.name.lower(): code for code in Status}
-        outputs = {state: (int, f"trials that are {state}") for state in codes}
-        return derive(
-            cube[[name]],
-            outputs,
-            lambda part: {s: (part.status == c).sum("trial") for s, c in codes.items()},
-            ["trial"],
-        )
-    return over_draws(cube, name)
 
 
 def _only(named: Named, default: OneBound | None) -> Any:

@@ -6,16 +6,15 @@ import numpy as np
 import xarray as xr
 
 from sweep.analysis.curves.decay import decay_exponents
-from sweep.analysis.engine.derived import PIECE_VALUES
-from sweep.analysis.engine.ranking import TIE, first_place, round_off, ties_for_least
+from sweep.analysis.engine.derived import BLOCK_VALUES
+from sweep.analysis.engine.ranking import TIE_SEPARATOR, place_of_first, round_off, tie_remark, ties_for_least
 from sweep.analysis.selection.comparable import comparable_kernels
 from sweep.analysis.selection.defaults import default_values
-from sweep.analysis.selection.kernels import has_tables
+from sweep.analysis.selection.kernels import has_groups, has_tables
 from sweep.analysis.selection.selecting import describe, select, with_axes
 from sweep.analysis.statistics.error_sources import RUN_AGAIN, lacks_unseen_error
 from sweep.analysis.statistics.groups import GROUP_ROWS, groups
 from sweep.analysis.statistics.prediction import known_prediction_error
-from sweep.store.reading.cube import workflow_of
 from sweep.store.variables import MAP
 
 MOST_PROBLEMS = 12
@@ -48,13 +47,13 @@ def _best(cube: xr.Dataset, opening: str) -> Iterator[str]:
         return
     floor = xr.DataArray(round_off(cube, None))
     tied = ties_for_least(errors["median"], ["kernel", "M", "ridge"], floor)
-    (place, ties), size = first_place(tied), errors.N.item()
+    place, size = place_of_first(tied), errors.N.item()
     yield (
         f"{opening} noise_var = {noise:g} and N = {size}, the largest with results, the least median {errors.error} is "
-        f"{float(errors['median'].min()):.3g}, with {describe(place)}{ties}."
+        f"{float(errors['median'].min()):.3g}, with {describe(place)}{tie_remark(tied)}."
     )
     curve = select(cube, place)
-    if workflow_of(cube).kernels[place["kernel"]].has_groups and "group_error" in cube:
+    if has_groups(curve) and "group_error" in cube:
         yield from _groups(select(curve, N=size))
     if not has_tables(curve):
         fit = decay_exponents(curve, ()).sel(curve="actual")
@@ -68,7 +67,7 @@ def _at_largest_size(cube: xr.Dataset) -> xr.Dataset | None:
     The N axis is read from its end, in steps that double, since that N is nearly always among the last.
     """
     sizes = np.sort(np.atleast_1d(cube.N.values))
-    longest_step = max(PIECE_VALUES * len(sizes) // cube.summary_trials.size, 1)
+    longest_step = max(BLOCK_VALUES * len(sizes) // cube.summary_trials.size, 1)
     step = 1
     while len(sizes):
         sizes, last = sizes[:-step], sizes[-step:]
@@ -89,9 +88,9 @@ def _groups(cell: xr.Dataset) -> Iterator[str]:
         yield f"There, on {rows}, every group has an error of {float(found.worst):.3g}."
     else:
         yield (
-            f"There, on {rows}, the worst group, {worst.replace(TIE, ' tied with ')}, has an error of "
+            f"There, on {rows}, the worst group, {worst.replace(TIE_SEPARATOR, ' tied with ')}, has an error of "
             f"{float(found.worst):.3g}, against {float(found.best):.3g} for the best, "
-            f"{best.replace(TIE, ' tied with ')}."
+            f"{best.replace(TIE_SEPARATOR, ' tied with ')}."
         )
     if found.rows == "population":
         yield f"To judge the groups on unseen rows, {RUN_AGAIN}."

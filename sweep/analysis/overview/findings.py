@@ -12,13 +12,12 @@ from sweep.analysis.bounds.fluctuation import fluctuation
 from sweep.analysis.bounds.tightest import tightest
 from sweep.analysis.bounds.tightness import tightness
 from sweep.analysis.curves.double_descent import double_descent
-from sweep.analysis.engine.derived import PIECE_VALUES
-from sweep.analysis.engine.lazy import regions
-from sweep.analysis.engine.ranking import TIE, first_place, ties_for_least
+from sweep.analysis.engine.derived import in_blocks
+from sweep.analysis.engine.ranking import TIE_SEPARATOR, place_of_first, tie_remark, ties_for_least
 from sweep.analysis.overview.best_settings import best_findings
 from sweep.analysis.overview.thinning import can_scan, thinned
 from sweep.analysis.selection.kernels import has_tables
-from sweep.analysis.selection.selecting import describe, select, with_axes
+from sweep.analysis.selection.selecting import describe, select, trial_count, with_axes
 from sweep.analysis.statistics.error_sources import error_name, lacks_unseen_error
 from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
@@ -40,16 +39,22 @@ def findings(cube: Cube) -> list[str]:
     if _is_part(sample, whole):
         counts = ", ".join(f"{sample.sizes.get(dim, 1)} of {whole.sizes.get(dim, 1):,} for {dim}" for dim in MAP)
         sentences.append(f"The counts and shares below come from a sample of the grid's values: {counts}.")
-    if (waiting := int((risk.trials < whole.sizes.get("trial", 1)).sum())) > 0:
+    if (waiting := int((risk.trials < trial_count(whole)).sum())) > 0:
         sentences.append(f"{waiting:,} of {risk.trials.size:,} settings still wait for trials, so these may change.")
-    return [*sentences, *_bounds(sample, whole), *_tightest(sample), *_peak(sample, whole), *_fluctuation(sample)]
+    return [
+        *sentences,
+        *_coverage_sentences(sample, whole),
+        *_tightest_sentences(sample),
+        *_peak_sentences(sample, whole),
+        *_fluctuation_sentences(sample),
+    ]
 
 
 def _is_part(sample: xr.Dataset, whole: xr.Dataset) -> bool:
     return sample.summary_trials.size < whole.summary_trials.size
 
 
-def _bounds(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
+def _coverage_sentences(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
     needed, failing = required_coverage(sample), []
     level = f"{100 * needed:.6g}%"
     for name in available_bounds(sample):
@@ -76,16 +81,14 @@ def _finite_ratios(maps: xr.Dataset) -> Array:
 
 
 def _least_ratio(cube: xr.Dataset) -> float:
-    maps = tightness(cube, "certified")
-    parts = regions(maps.coverage.sizes, PIECE_VALUES / len(maps))
-    return min(_finite_ratios(maps.isel(part)).min(initial=np.inf) for part in parts)
+    return min(_finite_ratios(block).min(initial=np.inf) for block in in_blocks(tightness(cube, "certified")))
 
 
-def _tightest(cube: xr.Dataset) -> Iterator[str]:
+def _tightest_sentences(cube: xr.Dataset) -> Iterator[str]:
     winners = Counter(name for name in tightest(cube).holding.values.ravel() if name)
     if not winners:
         return
-    alone = Counter({name: count for name, count in winners.items() if TIE not in name})
+    alone = Counter({name: count for name, count in winners.items() if TIE_SEPARATOR not in name})
     clauses = []
     if alone:
         clauses.append("the tightest is " + ", ".join(f"{name} in {count:,}" for name, count in alone.most_common()))
@@ -94,29 +97,33 @@ def _tightest(cube: xr.Dataset) -> Iterator[str]:
     yield f"Of {winners.total():,} settings where some finite upper bound holds, {', and '.join(clauses)}."
 
 
-def _peak(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
-    cube = whole if not _is_part(sample, whole) or can_scan(whole, needs_trials=has_tables(whole)) else sample
+def _peak_sentences(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
+    """Describe the sharpest double-descent peak along N, or if there is none, along M."""
+    is_whole = not _is_part(sample, whole) or can_scan(whole, needs_trials=has_tables(whole))
+    cube = whole if is_whole else sample
     if lacks_unseen_error(cube):
         return
     for over in ("N", "M"):
         others = [dim for dim in MAP if dim != over]
         peaks = with_axes(double_descent(cube, over).load(), *others)
-        if (tied := ties_for_least(-peaks.prominence, others)).any():
-            place, ties = first_place(tied)
-            peak = peaks.sel(place)
-            height = f"{float(peak.prominence):.3g}× its sides" if np.isfinite(peak.peak) else "beyond float64"
-            top = f"{over} = {int(peak[f'peak_{over}'])}"
-            if np.isfinite(peak.tied_to):
-                top += f" to {int(peak.tied_to)}"
-            opening, error = "The" if cube is whole else "In that sample, the", error_name(select(cube, place))
-            yield (
-                f"{opening} sharpest double-descent peak of the {error} is at {top}, with {describe(place)}{ties}: "
-                f"{height}."
-            )
-            return
+        tied = ties_for_least(-peaks.prominence, others)
+        if not tied.any():
+            continue
+        place = place_of_first(tied)
+        peak = peaks.sel(place)
+        height = f"{float(peak.prominence):.3g}× its sides" if np.isfinite(peak.peak) else "beyond float64"
+        top = f"{over} = {int(peak[f'peak_{over}'])}"
+        if np.isfinite(peak.tied_to):
+            top += f" to {int(peak.tied_to)}"
+        opening = "The" if is_whole else "In that sample, the"
+        yield (
+            f"{opening} sharpest double-descent peak of the {error_name(select(cube, place))} is at {top}, "
+            f"with {describe(place)}{tie_remark(tied)}: {height}."
+        )
+        return
 
 
-def _fluctuation(cube: xr.Dataset) -> Iterator[str]:
+def _fluctuation_sentences(cube: xr.Dataset) -> Iterator[str]:
     if "delta" in cube and (draws := fluctuation(cube)).trials.any():
         share = float((draws.below_rate * draws.trials).sum() / draws.trials.sum())
         yield f"δ ≤ √(log N / N), on which the paper's theorem rests, holds in {share:.0%} of draws."

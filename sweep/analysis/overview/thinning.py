@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from sweep.analysis.selection.defaults import default_values
-from sweep.analysis.selection.selecting import nearest
+from sweep.analysis.selection.selecting import nearest, trial_count
 from sweep.store.reading.caching import chunk_lengths
 from sweep.store.variables import MAP
 
@@ -20,7 +20,7 @@ def thinned(cube: xr.Dataset) -> xr.Dataset:
     """Evenly spread values of each axis, few enough to bound both the chunks read and the values held."""
     sizes = {dim: cube.sizes[dim] for dim in MAP if dim in cube.dims}
     counts, chunks = dict(sizes), _chunk_counts(cube)
-    depth = max(cube.sizes.get("trial", 1), 16)
+    depth = max(trial_count(cube), 16)
     while max(counts.values(), default=1) > 1:
         touched = {dim: min(counts[dim], chunks[dim]) for dim in counts}
         too_many_chunks = prod(touched.values()) > SAMPLE_CHUNKS
@@ -39,7 +39,7 @@ def thinned(cube: xr.Dataset) -> xr.Dataset:
 
 def can_scan(cube: xr.Dataset, needs_trials: bool = False) -> bool:
     """Whether every setting can be read quickly: from the stored summaries, unless they will not do or are not in."""
-    settings, trials = cube.summary_trials.size, cube.sizes.get("trial", 1)
+    settings, trials = cube.summary_trials.size, trial_count(cube)
     if settings > SCAN_VALUES or prod(_chunk_counts(cube).values()) > SCAN_CHUNKS:
         return False
     return settings * trials <= SCAN_VALUES or (not needs_trials and bool((cube.summary_trials == trials).all()))

@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 
-import numpy as np
 import xarray as xr
 
-from sweep.store.reading.cube import workflow_of
+from sweep.analysis.selection.kernels import kernel_specs
 
 
 def comparable_kernels(cube: xr.Dataset) -> list[list[str]]:
-    """The cube's kernels, in one list for each learning problem."""
-    specs, problems = workflow_of(cube).kernels, defaultdict(list)
-    for label in np.atleast_1d(cube.kernel.values):
-        problems[repr(specs[label].comparison_key())].append(str(label))
+    """Return the labels of the cube's kernels, in one list for each learning problem: one target on the same inputs."""
+    problems = defaultdict(list)
+    for label, spec in kernel_specs(cube).items():
+        problems[repr(spec.comparison_key())].append(label)
     return list(problems.values())

@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
 from sweep.analysis.selection.defaults import default_selection, default_values
-from sweep.analysis.selection.kernels import siblings
+from sweep.analysis.selection.kernels import kernel_specs, siblings
 from sweep.analysis.selection.selecting import parameters_of, select
 from sweep.errors import InputError, suggest
-from sweep.store.reading.cube import workflow_of
 from sweep.store.variables import MAP
 
 
@@ -49,8 +47,8 @@ def varying_axes(free: Sequence[str]) -> set[str]:
 
 
 def _first_sweeping(cube: xr.Dataset, parameters: list[str]) -> str:
-    specs = workflow_of(cube).kernels
-    for label in np.atleast_1d(cube.kernel.values):
-        if set(parameters) <= set(specs[label].swept):
-            return str(label)
+    """Return the label of the first kernel that sweeps all of `parameters`."""
+    for label, spec in kernel_specs(cube).items():
+        if set(parameters) <= set(spec.swept):
+            return label
     raise InputError(f"No selected kernel sweeps {' and '.join(parameters)}. Choose another kernel or axis.")

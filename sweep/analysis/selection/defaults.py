@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import xarray as xr
 
+from sweep.analysis.selection.kernels import kernel_specs
 from sweep.analysis.selection.selecting import nearest, parameters_of
 from sweep.cell_status import Status
 from sweep.errors import InputError, suggest
-from sweep.store.reading.cube import Cube, as_cube, workflow_of
+from sweep.store.reading.cube import Cube, as_cube
 from sweep.store.variables import MAP
 
 PREFERRED_AXES = ("N", "M", "ridge", "noise_var", "kernel")
@@ -30,13 +31,12 @@ def default_values(cube: Cube) -> dict[str, Any]:
     paper's. A table's labels have their own noise, so it gets the least.
     """
     cube = as_cube(cube)
-    workflow = workflow_of(cube)
     kernel, ranks, sizes, ridges, noises = (np.atleast_1d(cube[axis].values) for axis in MAP)
     first = cube.status.variable.isel(dict.fromkeys(("kernel", "M", "ridge", "trial"), 0), missing_dims="ignore")
     possible = sizes[np.atleast_1d(first.values != Status.UNDEFINED)]
     size = possible.max() if len(possible) else sizes.min()
     below = np.sort(ranks[2 * ranks <= size])
-    noise = 0 if workflow.kernels[kernel[0]].has_noisy_labels else PAPER_NOISE
+    noise = 0 if kernel_specs(cube)[kernel[0]].has_noisy_labels else PAPER_NOISE
     return {
         "kernel": str(kernel[0]),
         "M": int(below[len(below) // 2] if len(below) else ranks.min()),

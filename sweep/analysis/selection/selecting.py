@@ -1,6 +1,6 @@
 """Selecting from a cube by axis or swept parameter, with errors that say what is there."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -43,15 +43,25 @@ def parameters_of(cube: xr.Dataset) -> list[str]:
     return [name for name in names if name in cube.coords]
 
 
-def with_axes(cube: xr.Dataset, *axes: str) -> xr.Dataset:
-    """The cube with each of `axes` as a dimension, even where a selection has left one value of it."""
+def trial_count(cube: xr.Dataset) -> int:
+    """Return the number of trials in the cube, which is 1 where a selection has dropped that axis."""
+    return cube.sizes.get("trial", 1)
+
+
+def require_axes(cube: xr.Dataset, axes: Iterable[str]) -> None:
+    """Refuse a cube that no longer says where it lies on one of `axes`."""
     for axis in axes:
         if axis not in cube.coords:
             raise InputError(f"The cube has lost its {axis} coordinate. Select from it without drop=True.")
-    lost = [axis for axis in axes if axis not in cube.dims]
-    if not lost:
+
+
+def with_axes(cube: xr.Dataset, *axes: str) -> xr.Dataset:
+    """Return the cube with each of `axes` as a dimension, even where a selection has left one value of it."""
+    require_axes(cube, axes)
+    dropped = [axis for axis in axes if axis not in cube.dims]
+    if not dropped:
         return cube
-    cube = cube.expand_dims(lost)
+    cube = cube.expand_dims(dropped)
     return cube.transpose(*(dim for dim in MAP if dim in cube.dims), ...)
 
 

@@ -52,8 +52,14 @@ def statistic_outputs(statistics: Collection[str], error: str) -> Outputs:
 
 
 def require_error(cube: xr.Dataset, variable: str) -> None:
+    """Refuse a cube that has no values of this error."""
     if variable not in cube or not cube[variable].size:
-        raise InputError(f"The cube has no {variable}. {REMEDIES.get(variable, 'Give what `sweep.open` returns')}.")
+        raise missing_error(variable)
+
+
+def missing_error(variable: str) -> InputError:
+    """Return the exception that says how to get a cube with this error."""
+    return InputError(f"The cube has no {variable}. {REMEDIES.get(variable, 'Give what `sweep.open` returns')}.")
 
 
 def stored_error_statistics(prefix: str, names: Collection[str], setting: Setting) -> dict[str, Array]:

@@ -8,8 +8,8 @@ import xarray as xr
 
 from sweep.analysis.engine.derived import derive, stack
 from sweep.analysis.engine.lazy import Outputs
-from sweep.analysis.engine.ranking import least, pick, round_off, tied_names, ties_for_least
-from sweep.analysis.statistics.error_sources import group_rows
+from sweep.analysis.engine.ranking import least, names_of_least, round_off
+from sweep.analysis.statistics.error_sources import default_group_rows
 from sweep.analysis.statistics.errors import error_summary, require_error
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import Cube, as_cube
@@ -38,7 +38,7 @@ def groups(cube: Cube, rows: str | None = None) -> xr.Dataset:
     A group that a kernel lacks is NaN and takes no part. With no group left, the names are "".
     """
     cube = as_cube(cube)
-    rows = rows or group_rows(cube)
+    rows = rows or default_group_rows(cube)
     if rows not in GROUP_ROWS:
         raise InputError(f"Unknown rows {rows!r}. {suggest(rows, GROUP_ROWS)}.")
     variable, words = GROUP_ROWS[rows]
@@ -48,8 +48,8 @@ def groups(cube: Cube, rows: str | None = None) -> xr.Dataset:
         error, results = stack(part, labels, "median", "group"), {}
         for name, sign in (("worst", -1), ("best", 1)):
             ranked = sign * error.where(np.isfinite(error))
-            results[f"{name}_group"] = tied_names(ties_for_least(ranked, "group", part.floor), "group")
-            results[name] = pick(error, "group", least(ranked, "group")).where(~(error == np.inf).any("group"), np.inf)
+            results[f"{name}_group"] = names_of_least(ranked, "group", part.floor)
+            results[name] = least(ranked, "group").pick(error).where(~(error == np.inf).any("group"), np.inf)
         return results | {"gap": results["worst"] - results["best"]}
 
     outputs = {name: (dtype, f"{long_name}, on {words}") for name, (dtype, long_name) in GROUPS.items()}

@@ -8,15 +8,14 @@ import xarray as xr
 
 from sweep.analysis.engine.derived import derive
 from sweep.analysis.engine.reduction import reduce_trials
+from sweep.analysis.selection.kernels import kernel_specs, per_kernel
 from sweep.analysis.statistics.error_sources import (
     RUN_AGAIN,
-    Source,
+    ErrorSource,
     error_name,
     error_sources,
     lacks_unseen_error,
     needs_running_again,
-    read_untrained,
-    with_sources,
 )
 from sweep.analysis.statistics.errors import error_statistics, statistic_outputs, stored_error_statistics
 from sweep.analysis.statistics.summaries import summary
@@ -55,26 +54,44 @@ def known_prediction_error(cube: xr.Dataset) -> xr.Dataset:
     """`prediction_error`, which is all NaN where that would refuse."""
     sources = error_sources(cube)
     kinds, name = set(sources.values()), error_name(cube)
-    if kinds == {Source.RISK}:
+    if kinds == {ErrorSource.RISK}:
         return summary(cube).assign_attrs(error=name)
-    cube, outputs = with_sources(cube, sources), statistic_outputs(ALL_STATISTICS, name)
+    cube, outputs = _with_sources(cube, sources), statistic_outputs(ALL_STATISTICS, name)
     tables = reduce_trials(cube, outputs, _table_statistics)
-    if Source.RISK not in kinds:
+    if ErrorSource.RISK not in kinds:
         return tables.assign_attrs(error=name)
 
     def either(part: xr.Dataset) -> dict[str, Any]:
-        return {key: part[f"risk_{key}"].where(part.source == Source.RISK, part[key]) for key in outputs}
+        return {key: part[f"risk_{key}"].where(part.source == ErrorSource.RISK, part[key]) for key in outputs}
 
     risk = summary(cube)
     both = tables.assign({f"risk_{key}": risk.variables[key] for key in outputs} | {"source": cube.variables["source"]})
     return derive(both, outputs, either).assign_attrs(error=name)
 
 
+def _with_sources(cube: xr.Dataset, sources: dict[str, ErrorSource]) -> xr.Dataset:
+    """Add each kernel's `source` and `population_rows` to the cube as variables, where a `Setting` can read them."""
+    rows = [spec.largest_sample for spec in kernel_specs(cube).values()]
+    return cube.assign(source=per_kernel(cube, list(sources.values())), population_rows=per_kernel(cube, rows))
+
+
 def _table_statistics(setting: Setting) -> dict[str, Array]:
-    source = Source(setting.read("source").item())
-    if source == Source.RISK:
+    source = ErrorSource(setting.read("source").item())
+    if source == ErrorSource.RISK:
         return dict.fromkeys(ALL_STATISTICS, np.full((1,) * 5, np.nan)) | {"trials": np.zeros((1,) * 5, int)}
-    if source == Source.UNTRAINED:
-        found = error_statistics(partial(read_untrained, setting), ALL_STATISTICS)
+    if source == ErrorSource.UNTRAINED:
+        found = error_statistics(partial(_read_untrained, setting), ALL_STATISTICS)
         return found | {name: np.where(setting.noise_var == 0, found[name], np.nan) for name in ALL_STATISTICS}
-    return stored_error_statistics("unseen_" if source == Source.UNSEEN else "holdout_", ALL_STATISTICS, setting)
+    return stored_error_statistics("unseen_" if source == ErrorSource.UNSEEN else "holdout_", ALL_STATISTICS, setting)
+
+
+def _read_untrained(setting: Setting, name: str) -> Array:
+    """`setting.read`, with the bias taken over the population rows that the trial did not train on.
+
+    The risk averages over all P rows, and without noise the training error is the same average over N of them.
+    """
+    if name != "bias":
+        return setting.read(name)
+    rows, trained = setting.read("population_rows"), setting.N
+    total = rows * setting.read("bias") - trained * setting.read("train_bias")
+    return np.maximum(total, 0) / np.where(trained < rows, rows - trained, np.nan)

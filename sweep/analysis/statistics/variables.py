@@ -6,12 +6,40 @@ import numpy as np
 import xarray as xr
 
 from sweep.analysis.engine.derived import derive
+from sweep.analysis.statistics.errors import error_summary
+from sweep.analysis.statistics.groups import GROUP_ROWS, group_summary
+from sweep.analysis.statistics.summaries import summary
+from sweep.bounds.setting import COMPONENTS
 from sweep.bounds.trials import QUANTILES, quantiles
 from sweep.cell_status import Status
+from sweep.store.reading.cube import WITH_NOISE
 from sweep.store.variables import STATISTIC_NAMES, TRIAL_VARIABLES
 
 
-def over_draws(cube: xr.Dataset, name: str) -> xr.Dataset:
+def over_trials(cube: xr.Dataset, name: str) -> xr.Dataset:
+    """Return the statistics over trials of any variable that has trials. For `status` they are counts of each state."""
+    if name in COMPONENTS:
+        return summary(cube, name)
+    if name in dict(GROUP_ROWS.values()):
+        return group_summary(cube, name)
+    if name in WITH_NOISE:
+        return error_summary(cube, name)
+    if name == "status":
+        return _state_counts(cube)
+    return _stored_statistics(cube, name)
+
+
+def _state_counts(cube: xr.Dataset) -> xr.Dataset:
+    codes = {code.name.lower(): code for code in Status}
+
+    def count(part: xr.Dataset) -> dict[str, xr.DataArray]:
+        return {state: (part.status == code).sum("trial") for state, code in codes.items()}
+
+    outputs = {state: (int, f"trials that are {state}") for state in codes}
+    return derive(cube[["status"]], outputs, count, ["trial"])
+
+
+def _stored_statistics(cube: xr.Dataset, name: str) -> xr.Dataset:
     """The quartiles and mean over trials of a stored variable, with unresolved and failed trials as in `summary`."""
 
     def compute(part: xr.Dataset) -> dict[str, Any]:
@@ -23,9 +51,10 @@ def over_draws(cube: xr.Dataset, name: str) -> xr.Dataset:
         return quartiles(values) | {"mean": mean.where(np.isfinite(mean))}
 
     outputs = {key: (float, f"{word} over trials") for key, word in STATISTIC_NAMES.items()}
-    by_cell = "ridge" in TRIAL_VARIABLES[name].dims
+    # The status is that of a fit at one ridge, so it says nothing about a variable of the draw alone, such as δ.
+    needed = [name, "status"] if "ridge" in TRIAL_VARIABLES[name].dims else [name]
     groups = {"group": cube.group.values.tolist()} if "group" in cube[name].dims else None
-    return derive(cube[[name, *["status"] * by_cell]], outputs, compute, ["trial"], groups)
+    return derive(cube[needed], outputs, compute, ["trial"], groups)
 
 
 def quartiles(values: xr.DataArray) -> dict[str, Any]:

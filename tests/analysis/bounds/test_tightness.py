@@ -149,3 +149,10 @@ def test_summaries_that_are_half_written_are_not_used(cube):
     late = cube.sel(noise_var=1)
     torn = late.assign({name: late[name] * np.nan for name in ("bias_median", "variance_per_noise_median")})
     xr.testing.assert_allclose(sweep.tightness(torn, component="bias"), sweep.tightness(late, component="bias"))
+
+
+@pytest.mark.parametrize("bound", ["certified", "per_draw"])
+@pytest.mark.parametrize("where", [{"component": "bias"}, {"component": ["bias"]}, {"bound": ["bach"]}])
+def test_a_selection_without_the_bounds_summaries_is_judged_from_its_trials(cube, bound, where):
+    found = sweep.tightness(cube.sel(where, drop=True), bound)
+    xr.testing.assert_allclose(found, sweep.tightness(cube, bound), rtol=1e-12)

@@ -1,6 +1,7 @@
 """Whatever ranks settings on a table judges them on rows that the trial did not train on."""
 
 import io
+import json
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,10 @@ def test_each_kernel_of_a_mixed_store_has_its_own_error(noisy, monkeypatch, eage
 def test_an_older_store_never_falls_back_to_the_risk(noisy, kept_as_nan):
     old = without_unseen(noisy)
     if kept_as_nan:
-        old = old.assign({name: noisy[name] * np.nan for name in set(noisy) - set(old)})
+        # A store that is still gaining these variables has their arrays, and records them as unfinished.
+        gaining = sorted(set(noisy) - set(old))
+        layout = json.loads(noisy.attrs["layout"]) | {"unfinished": {"held": gaining, "all": gaining}}
+        old = old.assign({name: noisy[name] * np.nan for name in gaining}).assign_attrs(layout=json.dumps(layout))
     found = analysis.prediction_error(old)["median"]
     np.testing.assert_allclose(found.sel(kernel="held"), median(noisy.holdout_error.sel(kernel="held")))
     exact = {"kernel": "all", "noise_var": 0}
