@@ -7,7 +7,7 @@ import numpy as np
 from sweep.arrays import Array, spans
 from sweep.errors import ProblemError
 from sweep.kernels.base import Kernel
-from sweep.parsing.user_code import describe_failure
+from sweep.parsing.loading import describe_failure
 
 PSD_TOLERANCE = 1e-9
 """A negative eigenvalue within this share of the largest is round-off."""

@@ -1,34 +1,29 @@
-"""A user's own Python definition: found, packed by value for the workers, and named in a store without being kept."""
+"""A user's own function or basis in a workflow. Workers get a pickle of it, and a store only its name and digest."""
 
-import os
-import runpy
 import sys
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from pickle import loads
-from pkgutil import resolve_name
 from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from sweep.parsing.fingerprint import fingerprint, is_users_module
-from sweep.paths import locate
+from sweep.parsing.loading import loaded_definition
 
 
 @dataclass(frozen=True)
 class UserCode:
-    """A definition and the digest of its code. A store's copy has no payload, and so nothing to run."""
+    """A definition's name, the digest of its code, and its pickle. A store's copy has no pickle, so it cannot run."""
 
     name: str
     digest: str
     payload: bytes | None = field(default=None, repr=False, compare=False)
 
     def load(self) -> Any:
-        """The definition itself."""
+        """Return the definition itself."""
         if self.payload is None:
             raise ValueError(f"a store does not keep the code of {self.name}. Use the workflow that defines it")
         return _unpack(self.payload)
@@ -37,49 +32,17 @@ class UserCode:
 _unpack = lru_cache(maxsize=16)(loads)
 
 
-def describe_failure(error: BaseException) -> str:
-    """An exception from a user's code in one line, with the place in their code that raised it."""
-    ours = (str(Path(__file__).parents[1]), sys.prefix, sys.base_prefix, "<frozen")
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(ours)]
-    if not frames:
-        return f"{type(error).__name__}: {error}"
-    # Packed code has lost its file's name.
-    place = Path(frames[-1].filename).name if frames[-1].name == "<module>" else frames[-1].name
-    return f"{type(error).__name__}: {error} (in {place}, line {frames[-1].lineno})"
-
-
 def _read(reference: str, folder: Path) -> UserCode:
+    """Load and pack the definition that a workflow names."""
     source, _, name = reference.rpartition(":")
     if not source or not name:
         raise ValueError('write "file.py:name" or "module:name"')
-    path = locate(source, folder)
-    if source.endswith(".py") and not os.path.isfile(path):  # noqa: PTH113, since Path raises for a long name
-        raise ValueError(f"there is no file {path}. Give its path from the workflow's folder")
-    with _importing_from(path.parent):
-        try:
-            found = runpy.run_path(str(path)).get(name) if source.endswith(".py") else resolve_name(reference)
-        except (Exception, SystemExit) as error:
-            raise ValueError(f"loading it raised {describe_failure(error)}. Correct {source}") from None
-        if found is None:
-            raise ValueError(f"{source} defines no {name!r}. Check the name")
-        return _pack(found)
-
-
-@contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    """Let the modules in `folder` be imported, and then forget them, so that the next workflow sees any edits."""
-    before = set(sys.modules)
-    sys.path.insert(0, str(folder))
-    try:
-        yield
-    finally:
-        sys.path.remove(str(folder))
-        for name in filter(is_users_module, sys.modules.keys() - before):
-            if Path(str(sys.modules[name].__file__)).is_relative_to(folder):
-                del sys.modules[name]
+    with loaded_definition(source, name, folder, is_file=source.endswith(".py")) as definition:
+        return _pack(definition)
 
 
 def _pack(definition: Any) -> UserCode:
+    """Pickle a definition together with the user's modules that it refers to, which workers may not have."""
     import cloudpickle
 
     registered = cloudpickle.list_registry_pickle_by_value()
@@ -101,6 +64,7 @@ def _pack(definition: Any) -> UserCode:
 
 
 def _parse(given: Any, info: ValidationInfo) -> UserCode:
+    """Check a workflow's value. The context's `folder` is None for a store's record, whose text is never loaded."""
     if isinstance(given, UserCode):
         return given
     folder = (info.context or {}).get("folder", Path.cwd())
@@ -118,3 +82,4 @@ def _parse(given: Any, info: ValidationInfo) -> UserCode:
 Definition = Annotated[
     UserCode, PlainValidator(_parse), PlainSerializer(lambda code: {"name": code.name, "digest": code.digest})
 ]
+"""The type of a key whose value is "file.py:name", "module:name" or, from Python, the definition itself."""

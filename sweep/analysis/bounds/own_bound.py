@@ -1,6 +1,5 @@
 """A researcher's own bound, named on the command line."""
 
-import runpy
 from functools import wraps
 from pathlib import Path
 from traceback import extract_tb
@@ -8,6 +7,7 @@ from typing import Any
 
 from sweep.bounds.setting import BoundFunction, Setting
 from sweep.errors import InputError, suggest
+from sweep.parsing.loading import FailedLoadError, MissingFileError, MissingNameError, loaded_definition
 from sweep.paths import locate
 
 
@@ -22,16 +22,16 @@ def load_bound(text: str) -> str | BoundFunction:
     if not colon:
         return text
     path = locate(file)
-    if not path.is_file():
-        raise InputError(f"The bound {text} names {file}, which is not a file. Write it as file.py:function.")
     try:
-        defined = runpy.run_path(str(path))
-    except Exception as error:
-        raise _fault(text, path, error) from None
-    if not callable(function := defined.get(name)):
-        functions = [key for key, value in defined.items() if getattr(value, "__module__", None) == defined["__name__"]]
-        remedy = suggest(name, functions) if functions else "Define it there"
-        raise InputError(f"{file} has no function {name!r}. {remedy}.")
+        with loaded_definition(file, name, Path(), is_file=True, accepts=callable) as definition:
+            function: BoundFunction = definition
+    except MissingFileError:
+        raise InputError(f"The bound {text} names {file}, which is not a file. Write it as file.py:function.") from None
+    except FailedLoadError as failure:
+        raise _fault(text, path, failure.error) from None
+    except MissingNameError as missing:
+        remedy = suggest(name, missing.defined) if missing.defined else "Define it there"
+        raise InputError(f"{file} has no function {name!r}. {remedy}.") from None
 
     @wraps(function)
     def guarded(setting: Setting) -> Any:
@@ -46,7 +46,7 @@ def load_bound(text: str) -> str | BoundFunction:
     return guarded
 
 
-def _fault(text: str, path: Path, error: Exception) -> InputError:
+def _fault(text: str, path: Path, error: BaseException) -> InputError:
     lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
     place = f" at line {lines[-1]}" if lines else ""
     return InputError(f"The bound {text} raised {type(error).__name__}{place}: {error}. Correct it there.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import ProblemError
-from sweep.parsing.user_code import describe_failure
+from sweep.parsing.loading import describe_failure
 from sweep.problems.inputs import Inputs, Stream, generator
 
 SAMPLED_AT_ONCE = 1024
