@@ -10,8 +10,7 @@ from timeit import repeat
 import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 
-from sweep.kernels.base import Kernel
-from sweep.kernels.matrices import kernel_matrix
+from sweep.kernels.registry import parse_kernel
 from sweep.problems.building import build_problems
 from sweep.workflow.labels import parse_kernels
 
@@ -49,7 +48,7 @@ def main() -> None:
 
     X, Z = np.split(np.random.default_rng(0).standard_normal((400 if quick else 6000, 100)), 2)
     names = ("rbf", "laplace", "matern", "ntk")
-    jobs = {name: partial(kernel_matrix, Kernel(kernel=name, lengthscale=10), X, Z) for name in names}
+    jobs = {name: partial(parse_kernel({"kernel": name, "lengthscale": 10}).matrix, X, Z) for name in names}
     print(f"\n{f'matrix of {len(X)} × {len(Z)}':24}{'ms':>7}")
     for name, job in (jobs | {"scikit-learn's rbf": partial(rbf_kernel, X, Z, 1 / 200)}).items():
         print(f"{name:24}{1e3 * min(repeat(job, number=1, repeat=3)):7.1f}")

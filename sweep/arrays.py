@@ -12,6 +12,8 @@ Array = NDArray[Any]
 EPS = float(np.finfo(float).eps)
 BLOCK_VALUES = 2**20
 """How many feature values are held at once."""
+CACHED_VALUES = 2**15
+"""How many values can be transformed at once while their temporaries stay in the processor's cache."""
 
 
 def spans(length: int, step: int) -> list[slice]:
@@ -22,6 +24,11 @@ def spans(length: int, step: int) -> list[slice]:
 def row_blocks(rows: int, width: int) -> list[slice]:
     """Slices of `rows` rows, each with a bounded number of values where a row has `width`."""
     return spans(rows, max(256, BLOCK_VALUES // max(width, 1)))
+
+
+def cache_blocks(rows: int, width: int) -> list[slice]:
+    """Return slices of `rows` rows that each fit in the processor's cache, where a row has `width` values."""
+    return spans(rows, max(1, CACHED_VALUES // max(width, 1)))
 
 
 def as_slice(positions: Sequence[int] | Array) -> Array | slice:

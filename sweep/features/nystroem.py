@@ -1,7 +1,8 @@
-"""Nyström features, the first M of which do not depend on how many more there are.
+"""Nyström features, which approximate a kernel K from its values at some of the inputs, the landmarks Z.
 
-Where landmarks are nearly dependent, L⁻¹ magnifies round-off up to a million times. So L is always built in whole
-panels, and such features are computed in tiles.
+The features are φ(x) = L⁻¹K(Z, x), where K(Z, Z) = LLᵀ is the Cholesky factorisation. Where landmarks are nearly
+dependent, L⁻¹ magnifies round-off up to a million times. So L is always built in whole panels, and such features are
+computed in tiles, as `tiles.py` explains.
 """
 
 import numpy as np
@@ -11,61 +12,67 @@ from sweep.arrays import Array, spans
 from sweep.features.base import FeatureMap
 from sweep.features.tiles import PANEL, by_tiles, whole_panels
 from sweep.kernels.base import Kernel
-from sweep.kernels.matrices import kernel_matrix, require_psd
+from sweep.kernels.definiteness import require_psd
+from sweep.kernels.inputs import InputCollection, take
 
 LEAST_PIVOT = 1e-10
 """A landmark adds nothing once the earlier ones explain all but this share of its K(x, x)."""
 JITTER = 1e-13
-"""Added to each landmark's K(x, x), as a share: a factor without pivoting would otherwise amplify round-off."""
+"""The share of K(z, z) that is added to it, because a factor without pivoting would otherwise amplify round-off."""
 HARMLESS_GAIN = 100
 """A feature that magnifies the round-off of kernel values by less than this may be computed in any order."""
 
 
 class Nystroem(FeatureMap):
-    """φ(x) = L⁻¹K(Z, x), for landmarks Z drawn from the rows and K(Z, Z) = LLᵀ."""
+    """Nyström features, whose landmarks are the first inputs in a random order."""
 
-    def __init__(self, function: Kernel, rows: Array, count: int, seed: int) -> None:
-        self.function, self.count = function, min(count, len(rows))
-        order = np.random.default_rng(seed).permutation(len(rows))
-        # More landmarks than `count`, so that the last panel is the same whatever that is.
-        self._padded = rows[order[: whole_panels(count)]].astype(float)
-        self.inverse_factor, diagonal, pivots = _inverse_factor(function, self._padded)
+    def __init__(self, kernel: Kernel, inputs: InputCollection, count: int, seed: int) -> None:
+        self.kernel, self.count = kernel, min(count, len(inputs))
+        order = np.random.default_rng(seed).permutation(len(inputs))
+        # Extra landmarks fill the last panel, so that its round-off does not depend on `count`.
+        self._padded = kernel.prepare(take(inputs, order[: whole_panels(count)]))
+        self.inverse_factor, diagonal, pivots = _inverse_factor(kernel, self._padded)
         require_psd(diagonal[: self.count])
         if pivots[: self.count].min() < -LEAST_PIVOT * diagonal[: self.count].max():
-            require_psd(np.linalg.eigvalsh(kernel_matrix(function, self.landmarks, self.landmarks)))
+            require_psd(np.linalg.eigvalsh(kernel.matrix(self.landmarks, self.landmarks)))
         gains = np.sqrt(np.einsum("ij,ij,j->i", self.inverse_factor, self.inverse_factor, diagonal))
-        self._harmless = int(np.argmax(np.append(gains > HARMLESS_GAIN, True)))
-        self.magnifies_round_off = self.count > self._harmless
+        # This counts the features before the first one that magnifies round-off.
+        self._harmless_count = int(np.argmax(np.append(gains > HARMLESS_GAIN, True)))
+        self.magnifies_round_off = self.count > self._harmless_count
 
     @property
-    def landmarks(self) -> Array:
+    def landmarks(self) -> InputCollection:
+        """The input behind each feature."""
         return self._padded[: self.count]
 
-    def __call__(self, X: Array, count: int) -> Array:
-        similarities = kernel_matrix(self.function, X, self.landmarks[:count])
+    def __call__(self, X: InputCollection, count: int) -> Array:
+        similarities = self.kernel.matrix(X, self.landmarks[:count])
         return blas.dtrmm(1.0, self.inverse_factor[:count, :count], similarities.T, lower=1, overwrite_b=1).T
 
-    def reproducibly(self, X: Array, count: int) -> Array:
-        if count <= self._harmless:
+    def reproducibly(self, X: InputCollection, count: int) -> Array:
+        if count <= self._harmless_count:
             return self(X, count)
         panels = spans(min(whole_panels(count), len(self._padded)), PANEL)
 
-        def of_tile(tile: Array) -> Array:
-            similarities = np.hstack([kernel_matrix(self.function, tile, self._padded[panel]) for panel in panels])
+        def of_tile(tile: InputCollection) -> Array:
+            similarities = np.hstack([self.kernel.matrix(tile, self._padded[panel]) for panel in panels])
             return np.hstack([similarities[:, : at.stop] @ self.inverse_factor[at, : at.stop].T for at in panels])
 
         return by_tiles(of_tile, X, count)
 
 
 @np.errstate(all="ignore")
-def _inverse_factor(function: Kernel, landmarks: Array) -> tuple[Array, Array, Array]:
-    """L⁻¹, with a zero row and column for each landmark that adds nothing; then each one's |K(z, z)|, and its pivot."""
+def _inverse_factor(kernel: Kernel, landmarks: InputCollection) -> tuple[Array, Array, Array]:
+    """Return L⁻¹, the |K(z, z)| of each landmark z, and the pivot of each.
+
+    L⁻¹ has a zero row and a zero column for each landmark that adds nothing.
+    """
     size = len(landmarks)
     upper, inverse = np.zeros((size, size), order="F"), np.zeros((size, size), order="F")
     diagonal, pivots, kept = np.empty(size), np.empty(size), np.zeros(size, bool)
     for panel in spans(size, PANEL):
         start, stop = panel.start, panel.stop
-        values = kernel_matrix(function, landmarks[:stop], landmarks[panel])
+        values = kernel.matrix(landmarks[:stop], landmarks[panel])
         diagonal[panel] = abs(values[panel].diagonal())
         above = blas.dtrsm(1.0, upper[:start, :start], kept[:start] * values[:start].T, side=1).T
         square = np.triu(values[panel] + np.diag(JITTER * diagonal[panel]) - above.T @ above)

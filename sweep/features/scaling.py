@@ -10,15 +10,16 @@ from sweep.arrays import EPS, Array, row_blocks
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """Centres each column and scales it to unit variance. A column that was constant always maps to 0."""
+    """A map that centres each column and scales it to unit variance. A column that was constant always maps to 0."""
 
     centre: Array
     factor: Array
 
     @classmethod
     def fit(cls, rows: Array) -> Self:
+        """Return the scaling that standardises these rows."""
         low, high = rows.min(axis=0).astype(float), rows.max(axis=0).astype(float)
-        # Judged against the column's own size, so that a column of tiny values still counts as varying.
+        # The range is compared with the column's own size, so that a column of tiny values still counts as varying.
         varies = high - low > 4 * EPS * np.maximum(abs(low), abs(high))
         # Sums run in units of the range, where squares neither overflow nor underflow.
         width = np.where(varies, high - low, 1.0)

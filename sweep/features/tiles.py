@@ -1,31 +1,33 @@
-"""Matrices of one fixed shape, for features that magnify round-off.
+"""Computing features in matrices of one fixed shape, so that their round-off is always the same.
 
-BLAS rounds differently for each shape. In fixed ones, a feature of a row comes out the same to the last bit, whichever
-other features and rows are asked for.
+BLAS rounds differently for each shape of matrix. With a fixed shape, a feature of an input comes out the same to the
+last bit, whichever other features and inputs are asked for.
 """
 
 from collections.abc import Callable
+from math import ceil
 
 import numpy as np
 
 from sweep.arrays import Array, spans
+from sweep.kernels.inputs import InputCollection, take
 
 PANEL = 64
-"""The features that are computed together."""
+"""How many features are computed together."""
 TILE = 384
-"""The rows that are: a multiple of BLAS's register widths, since it sums a leftover row in another order."""
+"""How many inputs are computed together. BLAS's register widths divide it, as a leftover row is summed differently."""
 
 
 def whole_panels(count: int) -> int:
-    """`count`, rounded up to the end of its panel."""
-    return -(-count // PANEL) * PANEL
+    """Return `count` rounded up to a multiple of PANEL."""
+    return ceil(count / PANEL) * PANEL
 
 
-def by_tiles(function: Callable[[Array], Array], X: Array, count: int) -> Array:
-    """The first `count` columns of `function(X)`, which treats each row alone."""
+def by_tiles(function: Callable[[InputCollection], Array], X: InputCollection, count: int) -> Array:
+    """Return the first `count` columns of `function(X)`, TILE inputs at a time. Each input's row must be its own."""
     values = np.empty((len(X), count))
     for rows in spans(len(X), TILE):
-        # The last row is repeated to fill the last tile.
-        tile = X.take(np.arange(rows.start, rows.start + TILE), axis=0, mode="clip")
+        # The last input is repeated to fill the last tile.
+        tile = take(X, np.minimum(np.arange(rows.start, rows.start + TILE), len(X) - 1))
         values[rows] = function(tile)[: rows.stop - rows.start, :count]
     return values

@@ -1,1 +1,12 @@
-"""Kernel functions K(x, x′): their parameters, their matrices and their spectra."""
+"""Kernel functions K(x, x′). Each is one class in one file, which `registry.py` finds anywhere in this package.
+
+To add a kernel, subclass the closest of these, and give the class a `name`, its parameters and one method:
+
+    RadialKernel       `profile`, a function of the squared distance between two vectors
+    DotProductKernel   `profile`, a function of the inner product of two vectors
+    LengthscaleKernel  `unscaled_matrix`, for any other kernel on vectors that has a lengthscale
+    VectorKernel       `unscaled_matrix`, for one that has no lengthscale
+    Kernel             `unscaled_matrix`, for inputs that are not vectors of numbers
+
+Everything else that `Kernel` declares is optional, and makes the kernel faster, more accurate or more widely usable.
+"""

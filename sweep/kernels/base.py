@@ -1,109 +1,170 @@
-"""A kernel K(x, x′) as a workflow names it, whatever its inputs."""
+"""The base class of every kernel K(x, x′), where x and x′ are inputs of any kind."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, Literal, Self, get_args
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from math import inf
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import Field, model_serializer, model_validator
+import numpy as np
+from pydantic import Field, model_serializer
+from pydantic.fields import FieldInfo
 
-from sweep.errors import suggest
-from sweep.parsing.section import Count, Number, Positive, Section
-from sweep.parsing.user_code import Definition
+from sweep.arrays import Array
+from sweep.kernels.inputs import InputCollection
+from sweep.kernels.random import RandomFunctions, no_random_features
+from sweep.kernels.search import SearchRange
+from sweep.kernels.zonal.space import Space
+from sweep.kernels.zonal.spectra import integrated_spectrum
+from sweep.parsing.section import Positive, Section
+from sweep.parsing.user_code import UserCode
 
-MAX_TERMS = 16
-KernelName = Literal[
-    "linear", "polynomial", "rbf", "laplace", "matern", "nngp", "ntk", "sigmoid", "sum", "product", "custom"
-]
 Features = Literal["eigen", "nystroem", "random"]
-"""How a kernel on rows of numbers gets a finite rank."""
-PARAMETERS: dict[str, tuple[str, ...]] = {
-    "linear": ("scale",),
-    "polynomial": ("scale", "lengthscale", "degree", "offset"),
-    "rbf": ("scale", "lengthscale"),
-    "laplace": ("scale", "lengthscale"),
-    "matern": ("scale", "lengthscale", "nu"),
-    "nngp": ("scale", "lengthscale", "depth"),
-    "ntk": ("scale", "lengthscale", "depth"),
-    "sigmoid": ("scale", "lengthscale", "offset"),
-    "sum": ("scale", "terms"),
-    "product": ("scale", "terms"),
-    "custom": ("scale", "function"),
-}
-"""The parameters that each kernel takes."""
-EVERY_PARAMETER = frozenset().union(*PARAMETERS.values())
+"""The names of the feature maps, which are the ways to give a kernel a finite rank."""
+Scale = Annotated[Positive, Field(ge=1e-30, le=1e30)]
+
+
+class GaussianForm(NamedTuple):
+    """The two numbers of a kernel that equals peak · exp(−rate·‖x − x′‖²/2)."""
+
+    peak: float
+    rate: float
 
 
 class Kernel(Section):
-    """`scale` times the named kernel. With s = x·x′/ℓ² and r = ‖x − x′‖/ℓ, where ℓ is `lengthscale`:
+    """A kernel with values for its parameters, which are the fields of its class. Every kernel has `scale`, a factor.
 
-    linear      x·x′
-    polynomial  (s + offset)^degree
-    rbf         exp(−r²/2)
-    laplace     exp(−r)
-    matern      2^(1−ν)/Γ(ν) · z^ν K_ν(z), with z = √(2ν)·r
-    nngp, ntk   those of a ReLU network on x/ℓ with `depth` hidden layers, no biases and He scaling, so that
-                K(x, x) is ‖x/ℓ‖² and (depth + 1)·‖x/ℓ‖²
-    sigmoid     tanh(s + offset)
-    custom      function(X, Z), the matrix between two arrays of rows
+    A subclass needs only `name` and `unscaled_matrix`. The other members have defaults that are right for any kernel.
+    A pydantic field that holds a kernel must have the type `registry.AnyKernel`, or its parameters are not recorded.
     """
 
-    kernel: KernelName
-    lengthscale: Annotated[Positive, Field(ge=1e-30, le=1e30)] | None = None
-    degree: Annotated[Count, Field(le=64)] = 2
-    offset: Annotated[Number, Field(ge=-1e30, le=1e30)] = 1.0
-    nu: Annotated[Number, Field(ge=0.1, le=20)] = 1.5
-    depth: Annotated[Count, Field(le=32)] = 1
-    scale: Annotated[Positive, Field(ge=1e-30, le=1e30)] = 1.0
-    terms: Annotated[tuple["Kernel", ...], Field(max_length=MAX_TERMS)] = ()
-    function: Definition | None = None
+    name: ClassVar[str]
+    """The value of the key `kernel` that chooses this class."""
+    position: ClassVar[float] = inf
+    """Its place where messages list the kernels. Those that have none come last, in alphabetical order."""
+    search_range: ClassVar[SearchRange | None] = SearchRange()
+    """The parameters that tuning tries, or None if tuning does not search this kernel."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_kernel(cls, table: Any) -> Any:
-        name = table.get("kernel") if isinstance(table, dict) else None
-        if name is not None and name not in get_args(KernelName):
-            raise ValueError(f"kernel = {name!r} is unknown. {suggest(name, PARAMETERS)}")
-        return table
-
-    @model_validator(mode="after")
-    def _check_parameters(self) -> Self:
-        taken = PARAMETERS.get(self.kernel, ())
-        for key in sorted(EVERY_PARAMETER.difference(taken) & self.model_fields_set):
-            if getattr(self, key) is None:
-                continue
-            if not taken:
-                raise ValueError(f'{key} is given without a kernel. Remove it, or add one, such as kernel = "rbf"')
-            raise ValueError(f"kernel = {self.kernel!r} takes no {key}. Remove it: the keys are {', '.join(taken)}")
-        if "terms" in taken and not self.terms:
-            raise ValueError(
-                f'a {self.kernel} needs terms. Add terms = [{{ kernel = "rbf" }}, {{ kernel = "linear" }}]'
-            )
-        if "function" in taken and self.function is None:
-            raise ValueError('a custom kernel needs a function. Add function = "file.py:name"')
-        return self
+    scale: Scale = 1.0
 
     @model_serializer(mode="wrap")
-    def _omit_foreign_parameters(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
-        foreign = EVERY_PARAMETER.difference(PARAMETERS.get(self.kernel, ()))
-        return {key: value for key, value in dump(self).items() if key not in foreign}
+    def _dump_with_name(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        values = dump(self)
+        ordered = {key: values[key] for key in in_recorded_order(type(self).model_fields) if key in values}
+        return {"kernel": self.name} | ordered
+
+    # Values
+
+    @abstractmethod
+    def unscaled_matrix(self, X: InputCollection, Z: InputCollection) -> Array:
+        """Return a new array of K(x, z) for each input x of X and z of Z, without the factor `scale`."""
+
+    def matrix(self, X: InputCollection, Z: InputCollection) -> Array:
+        """Return K(x, z) for each input x of X and z of Z, as a float64 array that the caller may overwrite."""
+        values = np.require(self.unscaled_matrix(self.prepare(X), self.prepare(Z)), float, ["OWNDATA", "WRITEABLE"])
+        if self.scale != 1:
+            values *= self.scale
+        return values
 
     @property
-    def leaves(self) -> list["Kernel"]:
-        """Every kernel within this one that is not itself a sum or a product."""
-        return [leaf for term in self.terms for leaf in term.leaves] or [self]
+    def takes_vectors(self) -> bool:
+        """Whether its inputs are rows of numbers, which are converted to float64 and may be standardised."""
+        return False
+
+    def prepare(self, inputs: InputCollection) -> InputCollection:
+        """Return the inputs in the form that `unscaled_matrix` takes. Preparing them twice changes nothing."""
+        return np.asarray(inputs, float) if self.takes_vectors else inputs
+
+    def with_default_lengthscale(self, value: float) -> Self:
+        """Return this kernel with `value` for every lengthscale that was not given."""
+        return self
+
+    # Properties that other code relies on
 
     @property
-    def is_custom(self) -> bool:
-        """Whether any part is a user's code."""
-        return any(leaf.function is not None for leaf in self.leaves)
+    def user_code(self) -> list[UserCode]:
+        """The definitions of a user's own that the kernel calls."""
+        return [value for _, value in self if isinstance(value, UserCode)]
+
+    @property
+    def may_be_indefinite(self) -> bool:
+        """Whether it might have a negative eigenvalue on some inputs, and so must be checked on them."""
+        return True
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether it is `scale` · x·x′, whose modes are the principal components of the inputs."""
+        return False
+
+    @property
+    def gaussian_form(self) -> GaussianForm | None:
+        """Its peak and rate if it is a Gaussian kernel, whose modes on Gaussian inputs are Hermite functions."""
+        return None
+
+    def max_rank(self, columns: int) -> float:
+        """Return an upper limit on its rank, for inputs of `columns` numbers."""
+        return inf
+
+    # Feature maps
 
     @property
     def default_features(self) -> Features:
-        return "eigen" if self.kernel == "linear" else "nystroem"
+        """The feature map that is used unless another is asked for."""
+        return "nystroem"
 
-    def with_default_lengthscale(self, value: float) -> Self:
-        """This kernel with `value` for every lengthscale that was not given."""
-        if self.terms:
-            return self.model_copy(update={"terms": tuple(term.with_default_lengthscale(value) for term in self.terms)})
-        if self.lengthscale is None and "lengthscale" in PARAMETERS.get(self.kernel, ()):
-            return self.model_copy(update={"lengthscale": float(value)})
-        return self
+    def random_features(self, inputs: InputCollection, rng: np.random.Generator) -> RandomFunctions:
+        """Draw independent functions f with mean 0 and E[f(x) f(x′)] = K(x, x′), for inputs like these."""
+        raise no_random_features(self.name)
+
+    # Costs, for the estimates of `sweep plan`
+
+    @property
+    def value_seconds(self) -> float:
+        """The time to compute one value of the matrix, apart from the inner product of the two inputs."""
+        return 1e-8
+
+    @property
+    def projection_count(self) -> int:
+        """The number of random directions on which one random feature projects an input."""
+        return 1
+
+    # On the circle, the sphere and the hypercube. `zonal/spectra.py` describes a spectrum.
+
+    @property
+    def is_zonal(self) -> bool:
+        """Whether it is known to depend only on the angle between two inputs of one length. If not, that is tested."""
+        return False
+
+    @property
+    def has_extended_precision(self) -> bool:
+        """Whether `zonal_profile` computes in the precision of its angles, which is above that of float64."""
+        return False
+
+    @property
+    def modes_fall_by_degree(self) -> bool:
+        """Whether its eigenvalues fall as the degree rises, for all values of its parameters."""
+        return False
+
+    def zonal_profile(self, space: Space, angles: Array) -> Array:
+        """Return the kernel between inputs of `space` that lie at each of these angles."""
+        return self.matrix(space.points(np.zeros(1)), space.points(angles.astype(float)))[0]
+
+    def zonal_spectrum(self, space: Space, degrees: Array) -> Array:
+        """Return its spectrum at the degrees 0, 1, 2, …. A kernel that has a closed form overrides this."""
+        return integrated_spectrum(self, space, degrees)
+
+    def spare_degrees(self, space: Space) -> int:
+        """Return how many of the highest degrees `zonal_spectrum` may get wrong, so that more can be asked for."""
+        return 1
+
+    def series_degree(self, space: Space) -> float:
+        """Return its degree as a power series in the cosine, without negligible terms, or ∞ if it has no short one."""
+        return inf
+
+    def multiply_spectrum(self, spectrum: Array, space: Space) -> Array:
+        """Return the spectrum of this kernel times the one that has `spectrum`. It needs a finite `series_degree`."""
+        raise NotImplementedError(f"{type(self).__name__} has a finite series_degree, so it needs multiply_spectrum")
+
+
+def in_recorded_order(fields: Mapping[str, FieldInfo]) -> list[str]:
+    """Return the names of parameters as a store lists them: the optional ones, `scale`, then the required ones."""
+    return sorted(fields, key=lambda key: (fields[key].is_required(), key == "scale"))

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from sweep.arrays import Array
-from sweep.kernels.base import Kernel
+from sweep.kernels.registry import parameter_names, parse_kernel
 from sweep.learners.model import Model, Recipe, plain
 
 if TYPE_CHECKING:
@@ -37,6 +37,8 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         Centre and scale the inputs, and centre the target. There is no other intercept.
     random_state : int, RandomState or None
         Seeds the landmarks or the random features.
+    **kernel_parameters
+        Any parameter of the kernel that is not listed above.
 
     Attributes
     ----------
@@ -63,6 +65,7 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         ridge: float = 1e-4,
         standardize: bool = True,
         random_state: Any = 0,
+        **kernel_parameters: Any,
     ) -> None:
         self.kernel = kernel
         self.lengthscale = lengthscale
@@ -78,6 +81,17 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         self.ridge = ridge
         self.standardize = standardize
         self.random_state = random_state
+        self._kernel_parameters = kernel_parameters
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters by name, including those of the kernel that the signature does not list."""
+        return super().get_params(deep) | self._kernel_parameters
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters by name, including those of any kernel that the signature does not list."""
+        unlisted = {*parameter_names(), *self._kernel_parameters} - super().get_params(deep=False).keys()
+        self._kernel_parameters = self._kernel_parameters | {key: params[key] for key in params if key in unlisted}
+        return super().set_params(**{key: params[key] for key in params if key not in unlisted})
 
     @classmethod
     def from_search(cls, search: "Search") -> Self:
@@ -110,8 +124,9 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
 
     def _recipe(self) -> Recipe:
         values = plain(self.get_params(deep=False))
-        kernel = {key: value for key in Kernel.model_fields if (value := values.pop(key)) is not None}
-        function = Kernel.parse({"kernel": self.kernel, **kernel})
+        given = {key: values.pop(key) for key in {*parameter_names(), *self._kernel_parameters} & values.keys()}
+        kernel = {key: given[key] for key in sorted(given) if given[key] is not None}
+        function = parse_kernel({"kernel": values.pop("kernel"), **kernel})
         values["features"] = self.features or function.default_features
         if not isinstance(values["random_state"], int):
             values["random_state"] = int(check_random_state(self.random_state).randint(2**31 - 1))

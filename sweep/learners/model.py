@@ -11,7 +11,8 @@ from sweep.arrays import Array, row_blocks
 from sweep.errors import InputError, ProblemError
 from sweep.features import FeatureMap, feature_map
 from sweep.features.scaling import Scaling
-from sweep.kernels.base import Features, Kernel
+from sweep.kernels.base import Features
+from sweep.kernels.registry import AnyKernel
 from sweep.learners.ridge import moments, solve_plane
 from sweep.linalg.factorisations import decompose, triangle
 from sweep.parsing.section import Count, Number, Section
@@ -33,7 +34,7 @@ def plain(values: dict[str, Any]) -> dict[str, Any]:
 class Recipe(Section):
     """Everything that decides a model, given its training rows."""
 
-    function: Kernel
+    function: AnyKernel
     features: Features
     rank: Rank
     ridge: Annotated[Number, Field(ge=0)] = 0.0

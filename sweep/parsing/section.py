@@ -2,6 +2,7 @@
 
 import re
 import reprlib
+from collections.abc import Collection
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -15,6 +16,14 @@ Whole = Annotated[int, Field(strict=True), BeforeValidator(lambda n: int(n) if i
 Count = Annotated[Whole, Field(ge=1)]
 
 
+def refuse_unknown_keys(table: dict[Any, Any], known: Collection[str], hidden: Collection[str]) -> None:
+    """Refuse the first key of `table` that is not known, and suggest the known keys that are not hidden."""
+    for key in table:
+        if key not in known:
+            offered = [name for name in known if name not in hidden]
+            raise ValueError(f"unknown key {key!r} (set to {reprlib.repr(table[key])}). {suggest(key, offered)}")
+
+
 class Section(BaseModel):
     """An immutable table that refuses unknown keys."""
 
@@ -25,10 +34,8 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, table: Any) -> Any:
-        for key in table if isinstance(table, dict) else ():
-            if key not in cls.model_fields:
-                offered = [name for name in cls.model_fields if name not in cls.hidden]
-                raise ValueError(f"unknown key {key!r} (set to {reprlib.repr(table[key])}). {suggest(key, offered)}")
+        if isinstance(table, dict):
+            refuse_unknown_keys(table, cls.model_fields, cls.hidden)
         return table
 
     @classmethod

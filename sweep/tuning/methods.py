@@ -71,7 +71,7 @@ METHODS = {"grid": grid, "random": random, "bayes": bayes}
 def best_of_each_family(ranked: Iterable[Kernel]) -> list[Kernel]:
     leaders: dict[str, Kernel] = {}
     for candidate in ranked:
-        leaders.setdefault(candidate.kernel, candidate)
+        leaders.setdefault(candidate.name, candidate)
     return list(leaders.values())
 
 
@@ -94,13 +94,14 @@ def _even_grid(space: list[Family], size: int) -> list[tuple[Family, int, float]
 
 def _beside(leader: Kernel, tried: Iterable[Kernel]) -> list[Kernel]:
     """The leader at lengthscales halfway to its neighbours, or past the end of the range where it has none."""
-    if (centre := leader.lengthscale) is None:
+    if (centre := getattr(leader, "lengthscale", None)) is None:
         return []
 
     def at(lengthscale: float) -> Kernel:
         return leader.model_copy(update={"lengthscale": rounded(lengthscale)})
 
-    others = [other.lengthscale for other in tried if other.lengthscale and other == at(other.lengthscale)]
+    lengthscales = {other: getattr(other, "lengthscale", None) for other in tried}
+    others = [length for other, length in lengthscales.items() if length and other == at(length)]
     below = max((other for other in others if other < centre), default=centre / 4)
     above = min((other for other in others if other > centre), default=centre * 4)
     return [at((centre * neighbour) ** 0.5) for neighbour in (below, above)]

@@ -5,11 +5,12 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from sweep.errors import suggest
+from sweep.kernels.dot_product.linear import Linear
 from sweep.learners.model import Rank, Seed
 from sweep.parsing.section import Count, Number, Section
 from sweep.tuning.space import FAMILIES
 
-KERNELS = (*(family.kernel for family in FAMILIES), "linear")
+KERNELS = (*(family.kernel for family in FAMILIES), Linear.name)
 
 
 class Options(Section):

@@ -59,7 +59,7 @@ class Search:
     @property
     def contenders(self) -> list[Trial]:
         """The trials that could win: the linear model is only a baseline where `kernels` leaves it out."""
-        return [trial for trial in self.trials if trial.candidate.function.kernel in self.options.kernels]
+        return [trial for trial in self.trials if trial.candidate.function.name in self.options.kernels]
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from tqdm import tqdm
 from sweep.errors import InputError, RunError
 from sweep.execution.cluster.connection import connect
 from sweep.kernels.base import Features, Kernel
+from sweep.kernels.dot_product.linear import Linear
 from sweep.learners.model import Recipe
 from sweep.store.metadata import ROOT_KEY
 from sweep.store.storage.location import Location, StoreSource
@@ -48,7 +49,7 @@ def run_search(
     ):
         scorer = Scorer(client, split, journal, bar)
         linear = _score_candidates(scorer, options, *split.inputs.shape)
-        contenders = scorer.trials if "linear" in options.kernels else scorer.trials[1:]
+        contenders = scorer.trials if Linear.name in options.kernels else scorer.trials[1:]
         winner = min(contenders, key=lambda trial: trial.cv_error)
         if not np.isfinite(winner.cv_error):
             raise RunError("No candidate has a finite error. Check the table for extreme values, or try other kernels.")
@@ -77,7 +78,7 @@ def _score_candidates(scorer: Scorer, options: Options, rows: int, columns: int)
         return scorer.score([Recipe.parse({"function": function, **shared}) for function in functions])
 
     # The principal axes of very many columns cost far more than landmarks do.
-    (linear,) = score([Kernel(kernel="linear")], min(columns, top), "eigen" if columns <= top else "nystroem")
+    (linear,) = score([Linear()], min(columns, top), "eigen" if columns <= top else "nystroem")
     if space := families(options.kernels, columns, low):
         search = METHODS[options.method]
         search(space, options.budget, options.seed, lambda batch: [trial.cv_error for trial in score(batch, low)])

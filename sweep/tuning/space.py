@@ -1,56 +1,54 @@
-"""The kernels that a search may try."""
+"""The kernels that a search may try, each with the range that its class declares."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from sweep.kernels.base import Kernel
+from sweep.kernels.registry import kernel_classes, parse_kernel
+from sweep.kernels.search import SearchRange
 
 
-@dataclass(frozen=True)
-class Family:
+@dataclass(frozen=True, kw_only=True)
+class Family(SearchRange):
+    """The search range of the kernel that is named `kernel`."""
+
     kernel: str
-    weight: int
-    """Its share of a grid or of random draws."""
-    lengthscales: tuple[float, float] | None
-    """The range, in units of √columns until `families` sets it for a table. None where only the ridge would change."""
-    shapes: tuple[dict[str, Any], ...] = ({},)
-    """Its other parameters, the most useful first."""
 
     def member(self, shape: int, share: float) -> Kernel:
-        """The kernel whose lengthscale lies `share` of the way along the range, on a log scale."""
+        """Return the kernel with that one of the shapes, and a lengthscale `share` of the way along the log range."""
         parameters = {"kernel": self.kernel, **self.shapes[shape]}
         if self.lengthscales:
             low, high = self.lengthscales
             parameters["lengthscale"] = rounded(low * (high / low) ** share)
-        return Kernel.parse(parameters)
+        return parse_kernel(parameters)
+
+    def for_table(self, columns: int, rank: int) -> "Family":
+        """Return the family with its lengthscales in the units of standardised rows, for `rank` landmarks."""
+        if not self.lengthscales:
+            return self
+        low, high = (bound * columns**0.5 for bound in self.lengthscales)
+        if self.follows_landmark_spacing:
+            low *= rank ** (-1 / columns)
+        return replace(self, lengthscales=(low, high))
 
 
-DEPTHS = tuple({"depth": depth} for depth in (2, 1, 4))
-# The RBF's error is sharp in the lengthscale. The others level off at long ones, so a few points serve them.
-FAMILIES = (
-    Family("rbf", 7, (0.3, 12)),
-    Family("matern", 3, (0.5, 24), ({"nu": 2.5}, {"nu": 1.5})),
-    Family("laplace", 1, (0.5, 24)),
-    Family("polynomial", 1, (0.5, 4), ({"degree": 3}, {"degree": 2}, {"degree": 4})),
-    Family("ntk", 1, None, DEPTHS),
-    Family("nngp", 1, None, DEPTHS),
-)
+def _searchable_families() -> list[Family]:
+    """Return a family for each kernel whose search range gives all the parameters that it requires."""
+    found = []
+    for name, kind in kernel_classes().items():
+        required = {key for key, field in kind.model_fields.items() if field.is_required()}
+        if kind.search_range and all(required <= shape.keys() for shape in kind.search_range.shapes):
+            found.append(Family(kernel=name, **vars(kind.search_range)))
+    return sorted(found, key=lambda family: family.position)
+
+
+FAMILIES = _searchable_families()
 
 
 def rounded(lengthscale: float) -> float:
-    """To the three digits that are printed."""
+    """Round a lengthscale to the three digits that are printed, so that the printed estimator is the one scored."""
     return float(f"{lengthscale:.3g}")
 
 
 def families(kernels: tuple[str, ...], columns: int, rank: int) -> list[Family]:
-    """The named families, with their ranges for standardised rows of `columns` values."""
-    chosen = []
-    for family in FAMILIES:
-        if family.lengthscales:
-            low, high = (bound * columns**0.5 for bound in family.lengthscales)
-            # In few dimensions landmarks lie close together, and resolve a much shorter lengthscale.
-            spacing = rank ** (-1 / columns) if family.kernel == "rbf" else 1
-            family = replace(family, lengthscales=(low * spacing, high))
-        if family.kernel in kernels:
-            chosen.append(family)
-    return chosen
+    """Return the families of the named kernels, for a table of `columns` inputs and `rank` landmarks."""
+    return [family.for_table(columns, rank) for family in FAMILIES if family.kernel in kernels]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sweep.errors import InputError, suggest
+from sweep.kernels.registry import is_whole_parameter
 from sweep.problems.registry import TYPE_MODULES, spec_class
 from sweep.problems.spec import ProblemSpec
 from sweep.workflow.grid import Range, round_significant
@@ -17,8 +18,8 @@ from sweep.workflow.grid import Range, round_significant
 MAX_KERNELS = 1000
 NEVER_SWEPT = frozenset({"values", "coefficients", "data"})
 """Keys whose list of numbers is one value, not several to sweep."""
-WHOLE = frozenset({"dim", "degree", "depth", "modes"})
-"""Keys whose ranges are rounded."""
+WHOLE = frozenset({"dim", "modes"})
+"""Keys whose ranges are rounded, besides the parameters of kernels that take whole numbers."""
 Keys = tuple[Any, ...]
 
 
@@ -70,7 +71,8 @@ def _swept_lists(
             continue
         if isinstance(child, dict) and "start" in child:
             values = Range.parse(child, f"{path}.{key}").values()
-            yield (*keys, key), sorted({round(value) if key in WHOLE else value for value in values})
+            is_whole = key in WHOLE or is_whole_parameter(str(key))
+            yield (*keys, key), sorted({round(value) if is_whole else value for value in values})
         elif values := _numbers(child):
             yield (*keys, key), sorted(set(values))
         elif isinstance(child, dict | list | tuple):

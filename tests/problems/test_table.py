@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 import sweep
 from sweep.bounds.concentration import concentration
 from sweep.features import feature_map
-from sweep.kernels.base import Kernel
+from sweep.kernels.registry import parse_kernel
 from sweep.problems.building import build_problems
 from sweep.problems.table.rows import Rows
 from sweep.workflow.schema import load_workflow
@@ -64,7 +64,7 @@ def reference_features(label, X, inside, rank):
         values, vectors = np.linalg.eigh(rbf_kernel(X[inside], gamma=gamma))
         top = np.flatnonzero(values > 1e-12 * values[-1])[::-1][:rank]
         return rbf_kernel(X, X[inside], gamma=gamma) @ vectors[:, top] / np.sqrt(values[top])
-    drawn = feature_map(Kernel(kernel="rbf", lengthscale=LENGTH), label, X[inside], rank, 0)
+    drawn = feature_map(parse_kernel({"kernel": "rbf", "lengthscale": LENGTH}), label, X[inside], rank, 0)
     if label == "random":
         return drawn(X, rank) / np.sqrt(rank)
     landmarks = np.unique(drawn.landmarks, axis=0)

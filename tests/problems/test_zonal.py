@@ -14,12 +14,11 @@ from scipy.special import eval_gegenbauer, roots_jacobi
 from sklearn.gaussian_process.kernels import RBF
 
 from sweep import InputError
-from sweep.kernels.base import Kernel
-from sweep.kernels.matrices import kernel_matrix
+from sweep.kernels.registry import parse_kernel
+from sweep.kernels.zonal.spectra import log_spectrum
 from sweep.problems.mercer.bases.spherical import SphericalHarmonics, harmonic_count
 from sweep.problems.mercer.zonal.bessel import log_scaled_bessel
 from sweep.problems.mercer.zonal.spaces import CubeSpace, SphereSpace
-from sweep.problems.mercer.zonal.spectra import log_spectrum
 from tests.support import problem_of
 
 ONE = {"target": {"coefficients": [1]}}
@@ -117,7 +116,7 @@ def krawtchouk(dim, degree, flips):
 
 
 def assert_accurate(table, space, degrees, **precision):
-    values, errors = np.exp(log_spectrum(Kernel.parse(table), space, 1))[:, degrees]
+    values, errors = np.exp(log_spectrum(parse_kernel(table), space, 1))[:, degrees]
     truth = true_eigenvalues(table, space, degrees, **precision)
     assert (np.abs(values - truth) <= 2e-12 * truth + errors).all(), (values, truth, errors)
     assert (errors[:3] <= 1e-9 * values[:3]).all()
@@ -161,7 +160,7 @@ def test_extreme_eigenvalues_keep_their_digits(table, space, degrees):
 
 def test_a_matern_kernel_of_any_order_on_the_sphere():
     table = named("matern", nu=0.8)
-    found = np.exp(log_spectrum(Kernel.parse(table), SphereSpace(3), 1)[0, 6])
+    found = np.exp(log_spectrum(parse_kernel(table), SphereSpace(3), 1)[0, 6])
     with mp.workdps(17):
         truth = mp.quad(lambda t: profile(table, t, 1) * mp.legendre(6, t) / 2, [-1, 1])
     assert found == pytest.approx(float(truth), rel=1e-11)
@@ -183,7 +182,7 @@ def mercer_sum(problem, x):
 def test_the_modes_of_a_hypercube_sum_to_its_kernel(table):
     problem = problem_of(cube(6) | table, 100)
     corners = np.array(list(itertools.product([-1.0, 1.0], repeat=6)))
-    matrix = kernel_matrix(Kernel.parse(table).with_default_lengthscale(6**0.5), corners, corners)
+    matrix = parse_kernel(table).with_default_lengthscale(6**0.5).matrix(corners, corners)
     np.testing.assert_allclose(mercer_sum(problem, corners), matrix, atol=1e-13 * matrix.max())
     assert problem.rank == np.linalg.matrix_rank(matrix)
     assert (np.diff(problem.eigenvalues) <= 0).all()
@@ -195,7 +194,7 @@ def test_the_modes_of_a_sphere_sum_to_its_kernel(table, space, rank):
     problem = problem_of(space | table, rank)
     x = problem.basis.inputs.stream(0, 0)(60)
     rows = np.column_stack([np.cos(x), np.sin(x)]) if space is CIRCLE else x
-    left_out = kernel_matrix(Kernel.parse(table), rows, rows) - mercer_sum(problem, x)
+    left_out = parse_kernel(table).matrix(rows, rows) - mercer_sum(problem, x)
     # What is left out is itself a kernel, whose trace is that of the eigenvalues left out.
     trace = float(profile(table, 1, 1)) - problem.eigenvalues.sum()
     assert np.linalg.eigvalsh(left_out)[0] > -1e-11

@@ -11,9 +11,9 @@ NAMES = [family.kernel for family in FAMILIES]
 
 def planted(function):
     """Least, at 0, for the RBF with lengthscale 3. Polynomials have no score at all."""
-    if function.kernel == "polynomial":
+    if function.name == "polynomial":
         return np.inf
-    return abs(np.log((function.lengthscale or 1) / 3)) + 2 * (function.kernel != "rbf")
+    return abs(np.log((function.lengthscale or 1) / 3)) + 2 * (function.name != "rbf")
 
 
 def tried(method, kernels, budget, seed=0, error=planted):
@@ -34,7 +34,7 @@ def test_methods_keep_to_their_budget_kernels_and_seed(method, kernels, budget, 
     asked = tried(method, kernels, budget, seed)
     assert 1 <= len(asked) <= budget
     assert len(asked) == budget or (method == "grid" and kernels & {"ntk", "nngp"})
-    assert {function.kernel for function in asked} <= kernels
+    assert {function.name for function in asked} <= kernels
     assert asked == tried(method, kernels, budget, seed)
 
 

@@ -2,12 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from math import ceil, comb, inf, prod
+from math import ceil
 
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.kernels.base import Kernel
 from sweep.risk import costs
 
 SAMPLED_SIZES = 48
@@ -72,17 +71,3 @@ def solver_values(ranks: Array, size: int) -> float:
     by_path = np.cumsum(costs.path_seconds(ranks, size, 1))
     nested = ranks[costs.cholesky_seconds(ranks, 1) < CHOLESKY_ALLOWANCE * by_path].max(initial=0)
     return SQUARE_MATRICES * top**2 + max(DECOMPOSED_MATRICES * top * min(top, size), CHOLESKY_MATRICES * nested**2.0)
-
-
-def function_rank(function: Kernel, columns: int) -> float:
-    """An upper limit on the rank of a kernel on inputs of `columns` numbers."""
-    match function.kernel:
-        case "linear":
-            return columns
-        case "polynomial":
-            return float(min(comb(columns + function.degree, function.degree), 10**9))
-        case "sum":
-            return sum(function_rank(term, columns) for term in function.terms)
-        case "product":
-            return prod(function_rank(term, columns) for term in function.terms)
-    return inf

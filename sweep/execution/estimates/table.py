@@ -9,9 +9,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.execution.estimates.kernel import KernelCosts, function_rank, nested_seconds, solver_values, sum_over_sizes
-from sweep.features.random import STREAM_FEATURES
-from sweep.kernels.base import Kernel
+from sweep.execution.estimates.kernel import KernelCosts, nested_seconds, solver_values, sum_over_sizes
+from sweep.kernels.random import STREAM_FEATURES
 from sweep.problems.problem import heaviest_count
 from sweep.problems.table.row_features import REMEMBERED_VALUES, SENT_VALUES
 from sweep.problems.table.spec import TableSpec
@@ -51,11 +50,11 @@ class TableCosts(KernelCosts):
     def of(cls, spec: TableSpec) -> Self:
         rows, columns = spec.table.inputs.shape
         population = rows - spec.holdout_rows(rows)
-        features = "columns" if spec.features == "eigen" and spec.kernel == "linear" else str(spec.features)
-        terms = sum(leaf.degree if leaf.kernel == "polynomial" else 1 for leaf in spec.leaves)
-        value = 2.5e-8 * terms if features == "random" else sum(map(_value_seconds, spec.leaves))
+        features = "columns" if spec.features == "eigen" and spec.kernel.is_linear else str(spec.features)
+        terms = spec.kernel.projection_count
+        value = 2.5e-8 * terms if features == "random" else spec.kernel.value_seconds
         groups = tuple(group_rows(spec.table).values()) if spec.has_groups else ()
-        limit = min(population, function_rank(spec, columns))
+        limit = min(population, spec.kernel.max_rank(columns))
         return cls(limit, rows, population, columns, groups, features, terms, value + 2 * PRODUCT * columns * terms)
 
     def trial_seconds(self, ranks: Array, sizes: Array, ridges: Array, fluctuation: bool) -> float:
@@ -205,10 +204,3 @@ def kept_values(kernels: Counter[KernelCosts], ranks: Array) -> tuple[float, flo
         min(features, REMEMBERED_VALUES) + sent,
         sent,
     )
-
-
-def _value_seconds(function: Kernel) -> float:
-    if function.kernel in ("nngp", "ntk"):
-        return 1e-8 + 3e-8 * function.depth
-    needs_bessel = function.kernel == "matern" and function.nu not in (0.5, 1.5, 2.5)
-    return 3e-7 if needs_bessel else 1e-8

@@ -21,7 +21,7 @@ def history_chart(result: "FiniteRankKRR | Search") -> Chart:
     if not isinstance(search, Search):
         raise InputError("This model has no search behind it. Give the result of sweep.tune, without fitting it again.")
     errors = np.array([trial.cv_error for trial in search.contenders])
-    kernels = np.array([trial.candidate.function.kernel for trial in search.contenders])
+    kernels = np.array([trial.candidate.function.name for trial in search.contenders])
     numbers = np.arange(1, len(errors) + 1)
     series = [
         Series(kernel, numbers[kernels == kernel], errors[kernels == kernel], nth_style(position)[0], dash=None)
@@ -31,7 +31,7 @@ def history_chart(result: "FiniteRankKRR | Search") -> Chart:
     linear = np.full(len(numbers), search.baselines["linear"].cv_error)
     series.append(Series("linear model", numbers, linear, MUTED, "dashed", guide=True))
     best = search.winner.best
-    subtitle = f"{search.options.method} search; winner: {best.function.kernel}, M = {best.rank}, λ = {best.ridge:g}"
+    subtitle = f"{search.options.method} search; winner: {best.function.name}, M = {best.rank}, λ = {best.ridge:g}"
     return curve_chart("Best score against trials", subtitle, "trial", "cross-validated error", series, log_x=False)
 
 

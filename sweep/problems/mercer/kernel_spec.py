@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, SerializeAsAny, model_validator
 
 from sweep.errors import ProblemError
-from sweep.kernels.base import Kernel, KernelName
+from sweep.kernels.base import Kernel
+from sweep.kernels.registry import KernelKeys, parameter_names
 from sweep.parsing.expression import Expression
 from sweep.parsing.section import Count
 from sweep.parsing.user_code import UserCode
@@ -17,13 +18,13 @@ MAX_DIM = 1024
 Dim = Annotated[Count, Field(le=MAX_DIM)]
 
 
-class NamedKernelSpec(MercerSpec, Kernel):
+class NamedKernelSpec(MercerSpec, KernelKeys):
     """A Mercer type whose eigenvalues come from exactly one of a named kernel and a spectrum."""
 
     example_kernel: ClassVar[str] = "rbf"
     """The kernel that an error suggests."""
 
-    kernel: KernelName | None = None  # type: ignore[assignment]
+    kernel: SerializeAsAny[Kernel] | None = None  # type: ignore[assignment]
 
     @model_validator(mode="after")
     def _check_one_source(self) -> Self:
@@ -38,7 +39,7 @@ class NamedKernelSpec(MercerSpec, Kernel):
 
     @property
     def user_code(self) -> list[UserCode]:
-        return [leaf.function for leaf in self.leaves if leaf.function is not None]
+        return self.kernel.user_code if self.kernel else []
 
     def stored_inputs(self, label: str, largest_rank: int, seed: int) -> Inputs:
         if self.spectrum is None:
@@ -50,11 +51,12 @@ class NamedKernelSpec(MercerSpec, Kernel):
     def comparison_key(self) -> tuple[Any, ...]:
         if isinstance(self.target, Expression) or not self.kernel_changes_basis:
             return super().comparison_key()
-        fields = self.identity()
-        return *super().comparison_key(), {key: fields.get(key) for key in Kernel.model_fields if key != "scale"}
+        assert self.kernel is not None
+        return *super().comparison_key(), self.kernel.model_dump(mode="json", exclude={"scale"})
 
     def _basis_parameters(self) -> dict[str, Any]:
-        return {key: value for key, value in super()._basis_parameters().items() if key not in Kernel.model_fields}
+        kernel_keys = {"kernel", *parameter_names()}
+        return {key: value for key, value in super()._basis_parameters().items() if key not in kernel_keys}
 
     def _underflow_error(self, usable: int, rank: int) -> ProblemError:
         if self.kernel is None:

@@ -7,13 +7,11 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import ProblemError
+from sweep.kernels.zonal.space import Space
+from sweep.kernels.zonal.spectra import log_spectrum
 from sweep.problems.basis import Basis
 from sweep.problems.mercer.kernel_spec import NamedKernelSpec
-from sweep.problems.mercer.zonal.spaces import Space
-from sweep.problems.mercer.zonal.spectra import log_spectrum
 
-FALLING_BY_DEGREE = ("rbf", "laplace", "matern")
-"""Mixtures of Gaussian kernels, whose eigenvalues fall as the degree rises."""
 ACCURACY = 1e-7
 """The relative error allowed in an eigenvalue. The risk can be off by a few times this."""
 TIE_DECIMALS = 10
@@ -34,15 +32,16 @@ class ZonalSpec(NamedKernelSpec):
 
     @property
     def kernel_changes_basis(self) -> bool:
-        return self.kernel is not None and self.kernel not in FALLING_BY_DEGREE
+        return self.kernel is not None and not self.kernel.modes_fall_by_degree
 
     def eigensystem(self, rank: int) -> tuple[Basis, Array]:
         space, modes = self.space, self.modes_needed(rank)
         if self.spectrum:
             basis = self.basis_of(tuple(space.degrees(modes).tolist()))
             return basis, self.spectrum.eigenvalues(int(min(rank, basis.size)))
-        function = self.with_default_lengthscale(sqrt(space.squared_radius))
-        degrees, eigenvalues = _rank_modes(log_spectrum(function, space, modes), space, rank)
+        assert self.kernel is not None
+        kernel = self.kernel.with_default_lengthscale(sqrt(space.squared_radius))
+        degrees, eigenvalues = _rank_modes(log_spectrum(kernel, space, modes), space, rank)
         return self.basis_of(degrees), eigenvalues
 
 

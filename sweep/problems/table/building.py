@@ -155,7 +155,7 @@ def _row_features(spec: TableSpec, population: Population, count: int, seed: int
     rows = population.everything
     if _is_principal(spec):
         return RowFeatures(rows)
-    function = spec.kernel_function.with_default_lengthscale(population.spread)
+    function = spec.kernel.with_default_lengthscale(population.spread)
     fitted: Any = replace(rows, rows=population.rows.population)
     features = RowFeatures(rows, feature_map(function, spec.features or function.default_features, fitted, count, seed))
     if spec.features != "eigen":
@@ -180,7 +180,7 @@ def _send_sensitive_values(features: RowFeatures, bases: list[RowBasis]) -> None
 
 
 def _is_principal(spec: TableSpec) -> bool:
-    return spec.features == "eigen" and spec.kernel == "linear"
+    return spec.features == "eigen" and spec.kernel.is_linear
 
 
 def _modes(
@@ -211,11 +211,11 @@ def _modes(
 def _principal_modes(
     spec: TableSpec, population: Population, features: RowFeatures, factor: Array, ranks: Sequence[int]
 ) -> Modes:
-    modes = spectral_modes(factor, features.count, spec.scale)
+    modes = spectral_modes(factor, features.count, spec.kernel.scale)
     if not (modes.is_ill_conditioned or modes.is_tied_at(ranks)):
         return modes
     with threadpool_limits(1):
-        return spectral_modes(population.factors(features)[0], features.count, spec.scale)
+        return spectral_modes(population.factors(features)[0], features.count, spec.kernel.scale)
 
 
 def require_limits(spec: TableSpec, population: Population, ranks: Sequence[int]) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from sweep.arrays import row_blocks
 from sweep.features import feature_map
-from sweep.kernels.matrices import kernel_matrix
 from sweep.problems.table.building import Population, population_of, require_limits, table_kernel
 from sweep.problems.table.spec import TableSpec
 
@@ -33,21 +32,21 @@ def check_table_kernel(spec: TableSpec, ranks: Sequence[int], seed: int) -> None
 
 def _is_sure_to_build(spec: TableSpec, population: Population, least_rank: int, seed: int) -> bool:
     """Whether the kernel is positive semi-definite, cannot overflow, and is not zero at the least rank."""
-    function = spec.kernel_function.with_default_lengthscale(population.spread)
-    if any(leaf.kernel in ("sigmoid", "custom") or leaf.offset < 0 for leaf in function.leaves):
+    function = spec.kernel.with_default_lengthscale(population.spread)
+    if function.may_be_indefinite:
         return False
     # For every other kernel, K(x, x) bounds the features of x, and does not fall as ‖x‖ rises.
     rows = population.everything
     norms = np.concatenate([np.linalg.norm(rows[block], axis=1) for block in row_blocks(*rows.shape)])
     longest = rows[norms.argmax(axis=0, keepdims=True)]
     least, greatest = SAFE_VALUES
-    if not (norms.max() < greatest and kernel_matrix(function, longest, longest).item() < greatest):
+    if not (norms.max() < greatest and function.matrix(longest, longest).item() < greatest):
         return False
 
     fitted: Any = replace(rows, rows=population.rows.population)
     sample = fitted[:SAMPLED_ROWS]
     if spec.features == "eigen":
-        return bool(kernel_matrix(function, sample, sample).max() > least)
+        return bool(function.matrix(sample, sample).max() > least)
     count = min(least_rank, SAMPLED_ROWS)
     features = feature_map(function, spec.features or function.default_features, fitted, count, seed)
     return bool(np.abs(features(sample, features.count)).max() > least)

@@ -40,9 +40,6 @@ class ScaledRows:
         values = self.data.take(self.rows[at], axis=0)
         return self.scaling(values) if self.scaling else values.astype(float, copy=False)
 
-    def astype(self, dtype: type) -> Array:
-        return self[:].astype(dtype, copy=False)
-
 
 class RowValues(ABC):
     """`count` values for each of a table's `length` rows.

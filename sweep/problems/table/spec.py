@@ -21,7 +21,8 @@ from pydantic import (
 
 from sweep.arrays import Array
 from sweep.errors import InputError
-from sweep.kernels.base import Features, Kernel
+from sweep.kernels.base import Features
+from sweep.kernels.registry import KernelKeys
 from sweep.parsing.reading import READING_OPTIONS
 from sweep.parsing.section import Number, Section
 from sweep.parsing.user_code import UserCode
@@ -55,7 +56,7 @@ ReadingKeys: Any = create_model("ReadingKeys", __base__=Section, **_READING_FIEL
 """The options of `Reading` as keys of a workflow. Each is None unless it is given."""
 
 
-class TableKeys(ProblemSpec, Kernel):
+class TableKeys(ProblemSpec, KernelKeys):
     """The keys of a table kernel that say which table it is, and how its rows become features."""
 
     data: Any
@@ -110,7 +111,7 @@ class TableSpec(ReadingKeys, TableKeys):
         resolved = self.model_copy(
             update={
                 "data": os.fspath(self.data) if is_file else f"<{type(source).__name__}>",
-                "features": self.features or self.default_features,
+                "features": self.features or self.kernel.default_features,
                 "data_hash": f"sha256:{table.digest}",
                 "data_rows": len(table.kept),
                 "data_bytes": table.inputs.nbytes,
@@ -146,11 +147,6 @@ class TableSpec(ReadingKeys, TableKeys):
         if self._table is None:
             raise ValueError(f"a store does not keep the rows of {self.data}. Use the workflow that names it")
         return self._table
-
-    @property
-    def kernel_function(self) -> Kernel:
-        """The kernel alone, which can go to a worker without the table."""
-        return Kernel.model_construct(**{key: getattr(self, key) for key in Kernel.model_fields})
 
     @property
     def largest_sample(self) -> int:
@@ -204,7 +200,7 @@ class TableSpec(ReadingKeys, TableKeys):
 
     @property
     def user_code(self) -> list[UserCode]:
-        return [leaf.function for leaf in self.leaves if leaf.function is not None]
+        return self.kernel.user_code
 
     @property
     def has_noisy_labels(self) -> bool:

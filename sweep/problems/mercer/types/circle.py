@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from sweep.kernels.zonal.space import Space
 from sweep.problems.basis import Basis
 from sweep.problems.mercer.bases.harmonic import FourierBasis
 from sweep.problems.mercer.cost_profile import CostProfile
-from sweep.problems.mercer.zonal.spaces import Space, SphereSpace
+from sweep.problems.mercer.zonal.spaces import SphereSpace
 from sweep.problems.mercer.zonal_spec import ZonalSpec
 
 

@@ -44,9 +44,9 @@ class GaussianSpec(NamedKernelSpec):
 
     @model_validator(mode="after")
     def _check_kernel(self) -> Self:
-        if self.kernel not in (None, "linear"):
+        if self.kernel and not self.kernel.is_linear:
             raise ValueError(
-                f"kernel = {self.kernel!r} has no Gaussian features. Use 'linear' or a spectrum; "
+                f"kernel = {self.kernel.name!r} has no Gaussian features. Use 'linear' or a spectrum; "
                 "type = 'hermite' has the RBF kernel on Gaussian inputs"
             )
         if self.kernel and self.dim is None:
@@ -60,7 +60,11 @@ class GaussianSpec(NamedKernelSpec):
     def eigensystem(self, rank: int) -> tuple[Basis, Array]:
         available = self.dim or MAX_FEATURES
         rank = min(rank, available)
-        eigenvalues = self.spectrum.eigenvalues(rank) if self.spectrum else np.full(rank, self.scale)
+        if self.spectrum:
+            eigenvalues = self.spectrum.eigenvalues(rank)
+        else:
+            assert self.kernel is not None
+            eigenvalues = np.full(rank, self.kernel.scale)
         used = min(self.modes_needed(len(eigenvalues)), available)
         return Coordinates(Normal(used)), eigenvalues
 

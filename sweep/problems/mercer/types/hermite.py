@@ -4,12 +4,10 @@ from dataclasses import replace
 from math import comb, sqrt
 from typing import Self
 
-import numpy as np
 from pydantic import model_validator
 
 from sweep.arrays import Array
 from sweep.errors import ProblemError
-from sweep.kernels.base import Kernel
 from sweep.problems.basis import Basis
 from sweep.problems.mercer.bases.hermite import HermiteBasis
 from sweep.problems.mercer.cost_profile import CostProfile
@@ -25,9 +23,9 @@ class HermiteSpec(NamedKernelSpec):
 
     @model_validator(mode="after")
     def _check_kernel(self) -> Self:
-        if self.kernel is not None and not _is_rbf(self):
+        if self.kernel is not None and self.kernel.gaussian_form is None:
             raise ValueError(
-                f"kernel = {self.kernel!r} has no known basis on Gaussian inputs. Use 'rbf' or a product of them, "
+                f"kernel = {self.kernel.name!r} has no known basis on Gaussian inputs. Use 'rbf' or a product of them, "
                 "a spectrum, type = 'gaussian' for a linear kernel, or type = 'sphere' for any other"
             )
         return self
@@ -39,23 +37,14 @@ class HermiteSpec(NamedKernelSpec):
         basis = HermiteBasis(self.dim, tuple(range(highest_degree + 1)))
         if self.spectrum:
             return basis, self.spectrum.eigenvalues(rank)
-        # A product of RBF kernels is one RBF kernel, whose 1/lengthscale² is the sum of theirs.
-        function = self.with_default_lengthscale(sqrt(self.dim))
-        rate = sum((leaf.lengthscale or 1) ** -2 for leaf in function.leaves)
+        assert self.kernel is not None
+        form = self.kernel.with_default_lengthscale(sqrt(self.dim)).gaussian_form
+        assert form is not None
+        peak, rate = form
         if rate > LEAST_LENGTHSCALE**-2:
             raise ProblemError(f"lengthscale = {rate**-0.5:.3g} is too short here. Give at least {LEAST_LENGTHSCALE}")
-        basis = replace(basis, excess=4 * rate / (1 + sqrt(1 + 4 * rate)), scale=_scale(function))
+        basis = replace(basis, excess=4 * rate / (1 + sqrt(1 + 4 * rate)), scale=peak)
         return basis, basis.eigenvalues(rank)
 
     def cost_profile(self, largest_rank: int) -> CostProfile:
         return CostProfile(input_width=self.dim, has_quadrature=False, mode_seconds=5e-9)
-
-
-def _is_rbf(function: Kernel) -> bool:
-    """Return whether a kernel is the RBF kernel or a product of them."""
-    return all(map(_is_rbf, function.terms)) if function.kernel == "product" else function.kernel == "rbf"
-
-
-def _scale(function: Kernel) -> float:
-    """Return the product of all the scales within a kernel."""
-    return function.scale * float(np.prod([_scale(term) for term in function.terms]))

@@ -1,10 +1,11 @@
 """`type = "hypercube"`: a kernel between vectors of signs."""
 
+from sweep.kernels.zonal.space import Space
 from sweep.problems.basis import Basis
 from sweep.problems.mercer.bases.spherical import Parities
 from sweep.problems.mercer.cost_profile import CostProfile
 from sweep.problems.mercer.kernel_spec import Dim
-from sweep.problems.mercer.zonal.spaces import CubeSpace, Space
+from sweep.problems.mercer.zonal.spaces import CubeSpace
 from sweep.problems.mercer.zonal_spec import ZonalSpec
 
 

@@ -4,11 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
+from sweep.kernels.zonal.space import Space
 from sweep.problems.basis import Basis
 from sweep.problems.mercer.bases.spherical import SphericalHarmonics
 from sweep.problems.mercer.cost_profile import CostProfile
 from sweep.problems.mercer.kernel_spec import Dim
-from sweep.problems.mercer.zonal.spaces import Space, SphereSpace
+from sweep.problems.mercer.zonal.spaces import SphereSpace
 from sweep.problems.mercer.zonal_spec import ZonalSpec
 
 

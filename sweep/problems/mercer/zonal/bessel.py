@@ -1,4 +1,7 @@
-"""The modified Bessel function I in logarithms. SciPy's underflows at high orders and gives up at large arguments."""
+"""The logarithm of the modified Bessel function I.
+
+SciPy's own function underflows at high orders, and returns NaN at large arguments.
+"""
 
 from functools import cache
 
@@ -9,13 +12,13 @@ from scipy.special import gammaln
 from sweep.arrays import Array
 
 SERIES_RADIUS = 60
-"""Within this √(order² + x²) the power series is short, and beyond it Debye's expansion is exact to round-off."""
+"""Where √(order² + x²) is below this the power series is short. Above it, Debye's expansion is accurate."""
 SERIES_TERMS = 100
 DEBYE_TERMS = 9
 
 
 def log_scaled_bessel(order: Array, x: Array) -> Array:
-    """log(e⁻ˣ·I_order(x)), for order ≥ 0 and x > 0."""
+    """Return log(e⁻ˣ·I_order(x)), for order ≥ 0 and x > 0."""
     order, x = np.broadcast_arrays(order, x)
     radius = np.hypot(order, x)
     far = np.maximum(radius, SERIES_RADIUS)
@@ -33,7 +36,7 @@ def log_scaled_bessel(order: Array, x: Array) -> Array:
 
 @cache
 def _debye_polynomials() -> list[Array]:
-    """U_k(p)/pᵏ as polynomials in p², highest power first."""
+    """Return U_k(p)/pᵏ as polynomials in p², highest power first, where U_k are those of Debye's expansion."""
     p, terms = Polynomial([0, 1]), [Polynomial([1])]
     for _ in range(DEBYE_TERMS - 1):
         terms.append(p**2 * (1 - p**2) * terms[-1].deriv() / 2 + ((1 - 5 * p**2) * terms[-1]).integ() / 8)

@@ -1,81 +1,30 @@
-"""What the eigenvalues of a zonal kernel need to know of the sphere and of the hypercube.
+"""The sphere and the hypercube, as the spaces on which zonal kernels find their eigenvalues.
 
-With t the cosine between two inputs, and P_k(t) the Gegenbauer or Krawtchouk polynomial with P_k(1) = 1, the
-eigenvalue of degree k is E[K(t)·P_k(t)].
+With t the cosine between two inputs, P_k(t) is the Gegenbauer polynomial of degree k on the sphere, and the Krawtchouk
+polynomial on the hypercube. Both are scaled so that P_k(1) = 1.
 """
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from math import comb, lgamma, log, pi
 
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.problems.inputs import Hypercube, Sphere, Vectors
+from sweep.kernels.zonal.space import Space, SphericalSpace
+from sweep.problems.inputs import Hypercube, Sphere
 from sweep.problems.mercer.bases.spherical import harmonic_count
 from sweep.problems.mercer.zonal.bessel import log_scaled_bessel
 from sweep.problems.spec import MAX_RANK
 
 MAX_INTEGRATED_DEGREE = 1024
+"""The highest degree that is integrated on the circle."""
 MAX_MODES = MAX_RANK
 
 
-@dataclass(frozen=True)
-class Space(ABC):
-    """Inputs of one length, uniformly distributed."""
+class SphereSpace(SphericalSpace):
+    """The unit sphere in `dim` dimensions. With two dimensions it is the circle."""
 
-    dim: int
-
-    @property
-    @abstractmethod
-    def inputs(self) -> Vectors: ...
-
-    @property
-    @abstractmethod
-    def squared_radius(self) -> float: ...
-
-    @abstractmethod
-    def multiplicity(self, degree: int) -> int:
-        """How many modes have this degree."""
-
-    @abstractmethod
-    def degrees(self, modes: int, spare: int = 0) -> Array:
-        """0, 1, 2, …: enough to hold the first `modes` of any kernel, and `spare` more where there are more."""
-
-    @abstractmethod
-    def step_down(self, degrees: Array) -> Array:
-        """q_k such that t·P_k = q_k·P_{k−1} + (1 − q_k)·P_{k+1}."""
-
-    @abstractmethod
-    def log_rbf(self, rates: Array, degrees: Array) -> Array:
-        """The log eigenvalues of exp(−rate·(1 − t))."""
-
-    @abstractmethod
-    def rules(self) -> tuple[Array, Array]:
-        """Angles, and the weights of two rules for the mean over them, in extended precision."""
-
-    @abstractmethod
-    def polynomials(self, angles: Array) -> Array:
-        """P_k(cos angle) at the angles of `rules`, for each degree that they can integrate."""
-
-    @abstractmethod
-    def points(self, angles: Array) -> Array:
-        """Inputs at these angles from the one at angle 0."""
-
-    def _recur(self, angles: Array, highest: int) -> Array:
-        t = np.cos(angles)
-        values = np.ones((highest + 1, len(t)), t.dtype)
-        for degree, down in enumerate(self.step_down(np.arange(highest, dtype=t.dtype))):
-            values[degree + 1] = (t * values[degree] - down * values[degree - 1]) / (1 - down)
-        return values
-
-
-class SphereSpace(Space):
-    """The unit sphere. The circle is that of two dimensions."""
-
-    @property
-    def inputs(self) -> Vectors:
-        return Sphere(self.dim)
+    def sample(self, count: int) -> Array:
+        return Sphere(self.dim).stream(0, 0)(count)
 
     @property
     def squared_radius(self) -> float:
@@ -85,9 +34,10 @@ class SphereSpace(Space):
         return harmonic_count(self.dim, degree)
 
     def degrees(self, modes: int, spare: int = 0) -> Array:
-        return np.arange(max(self._degree_holding(modes), self._integrated_degree + 2) + spare + 1)
+        return np.arange(max(self._highest_degree(modes), self._integrated_degree + 2) + spare + 1)
 
-    def _degree_holding(self, modes: int) -> int:
+    def _highest_degree(self, modes: int) -> int:
+        """Return the highest degree that any kernel can have among its first `modes` modes."""
         # A power series in t with no negative term has λ_{k+2} ≤ λ_k, so `modes` of each parity are enough.
         counts, degree = [0, 0], -1
         while min(counts) < modes:
@@ -97,7 +47,8 @@ class SphereSpace(Space):
 
     @property
     def _integrated_degree(self) -> int:
-        return MAX_INTEGRATED_DEGREE if self.dim == 2 else max(32, self._degree_holding(MAX_MODES))
+        """The highest degree whose eigenvalue is integrated."""
+        return MAX_INTEGRATED_DEGREE if self.dim == 2 else max(32, self._highest_degree(MAX_MODES))
 
     def step_down(self, degrees: Array) -> Array:
         return degrees / np.maximum(2 * degrees + self.dim - 2, 1)
@@ -107,7 +58,7 @@ class SphereSpace(Space):
         return lgamma(order + 1) + order * np.log(2 / rates) + log_scaled_bessel(degrees + order, rates)
 
     def log_relu(self, power: int, degrees: Array) -> Array:
-        """log |E[max(t, 0)^power·P_k(t)]|, for a power of 0 or 1."""
+        # Degrees 0 and 1 are known, and each later value is a known multiple of the one two degrees before it.
         mean = lgamma(self.dim / 2) - lgamma((self.dim + 1) / 2) - log(4 * pi) / 2
         values = np.empty(len(degrees))
         values[:2] = (mean, -log(2 * self.dim)) if power else (-log(2), mean)
@@ -116,8 +67,8 @@ class SphereSpace(Space):
             values[parity::2] = np.cumsum(values[parity::2], dtype=np.longdouble)
         return values
 
-    def rules(self) -> tuple[Array, Array]:
-        # The tanh-sinh rule absorbs the kinks of a kernel at 0 and π. Its even and odd nodes are each a rule.
+    def quadrature_rules(self) -> tuple[Array, Array]:
+        # The tanh-sinh rule is accurate despite a kernel's kinks at 0 and π. Its even and odd nodes each make a rule.
         steps = np.linspace(-3.5, 3.5, 6 * self._integrated_degree + 2048, dtype=np.longdouble)
         half_turn = np.arccos(np.longdouble(-1))
         angles = half_turn / (1 + np.exp(-3 * np.sinh(steps)))
@@ -126,18 +77,17 @@ class SphereSpace(Space):
         return angles, weights / weights.sum(axis=1, keepdims=True)
 
     def polynomials(self, angles: Array) -> Array:
-        return self._recur(angles, self._integrated_degree)
+        return _polynomials_up_to(self, angles, self._integrated_degree)
 
     def points(self, angles: Array) -> Array:
         return np.pad(np.column_stack([np.cos(angles), np.sin(angles)]), ((0, 0), (0, self.dim - 2)))
 
 
 class CubeSpace(Space):
-    """The corners of [−1, 1]^dim."""
+    """The corners of the cube [−1, 1]^dim."""
 
-    @property
-    def inputs(self) -> Vectors:
-        return Hypercube(self.dim)
+    def sample(self, count: int) -> Array:
+        return Hypercube(self.dim).stream(0, 0)(count)
 
     @property
     def squared_radius(self) -> float:
@@ -157,16 +107,26 @@ class CubeSpace(Space):
         gap = -np.expm1(-2 * rates / self.dim)
         return (self.dim - degrees) * np.log1p(-gap / 2) + degrees * np.log(gap / 2)
 
-    def rules(self) -> tuple[Array, Array]:
+    def quadrature_rules(self) -> tuple[Array, Array]:
+        # The number of coordinates in which two inputs differ is binomial, so one exact rule serves as both.
         flips = np.arange(self.dim + 1, dtype=np.longdouble)
         weights = np.cumprod(np.append(np.longdouble(0.5) ** self.dim, (self.dim - flips[:-1]) / flips[1:]))
         return 2 * np.arctan2(np.sqrt(flips), np.sqrt(self.dim - flips)), np.array([weights, weights])
 
     def polynomials(self, angles: Array) -> Array:
         # The recurrence is stable up to half the dimension, and P_{dim−k} = ±P_k.
-        lower = self._recur(angles, self.dim // 2)
+        lower = _polynomials_up_to(self, angles, self.dim // 2)
         return np.vstack([lower, lower[: (self.dim + 1) // 2][::-1] * (-1) ** np.arange(self.dim + 1)])
 
     def points(self, angles: Array) -> Array:
         flips = np.rint(self.dim * np.sin(angles / 2) ** 2)
         return np.where(np.arange(self.dim) < flips[:, None], -1.0, 1.0)
+
+
+def _polynomials_up_to(space: Space, angles: Array, highest: int) -> Array:
+    """Return P_k(cos angle) for k = 0, …, `highest`, by the three-term recurrence."""
+    t = np.cos(angles)
+    values = np.ones((highest + 1, len(t)), t.dtype)
+    for degree, down in enumerate(space.step_down(np.arange(highest, dtype=t.dtype))):
+        values[degree + 1] = (t * values[degree] - down * values[degree - 1]) / (1 - down)
+    return values

@@ -10,8 +10,8 @@ from sklearn.metrics import pairwise
 
 from sweep import InputError
 from sweep.errors import ProblemError
-from sweep.kernels.base import Kernel
-from sweep.kernels.matrices import kernel_matrix, require_psd
+from sweep.kernels.definiteness import require_psd
+from sweep.kernels.registry import parse_kernel
 
 X, Z = np.split(np.random.default_rng(0).standard_normal((14, 3)), [6])
 RBF_AND_LINEAR = [{"kernel": "rbf", "lengthscale": 2}, {"kernel": "linear", "scale": 3}]
@@ -30,8 +30,8 @@ REFERENCES = [
 
 @pytest.mark.parametrize(("table", "reference"), REFERENCES)
 def test_kernels_match_scikit_learn(table, reference):
-    function = Kernel.parse(table)
-    np.testing.assert_allclose(kernel_matrix(function, X, Z), reference(X, Z), rtol=1e-12)
+    function = parse_kernel(table)
+    np.testing.assert_allclose(function.matrix(X, Z), reference(X, Z), rtol=1e-12)
 
 
 @pytest.mark.parametrize("depth", [1, 3])
@@ -46,21 +46,21 @@ def test_network_kernels_match_gaussian_layers(depth):
         covariance = 2 * (inputs * active) @ (inputs * active).T / len(turn)
         tangent = covariance + tangent * 2 * (active @ active.T) / len(turn)
     for name, expected in (("nngp", covariance), ("ntk", tangent)):
-        function = Kernel(kernel=name, depth=depth, lengthscale=2)
-        np.testing.assert_allclose(kernel_matrix(function, pair, pair), expected, rtol=1e-4)
+        function = parse_kernel({"kernel": name, "depth": depth, "lengthscale": 2})
+        np.testing.assert_allclose(function.matrix(pair, pair), expected, rtol=1e-4)
 
 
 @given(st.sampled_from(["laplace", "matern", "nngp", "ntk"]), st.integers(0, 99), st.integers(1, 4))
 def test_repeated_opposite_and_zero_rows_leave_a_kernel_positive(name, seed, columns):
     rows = np.random.default_rng(seed).standard_normal((5, columns))
     rows = np.vstack([rows, rows, -rows, 3 * rows, rows * (1 + 1e-9), 0 * rows])
-    eigenvalues = np.linalg.eigvalsh(kernel_matrix(Kernel(kernel=name), rows, rows))
+    eigenvalues = np.linalg.eigvalsh(parse_kernel({"kernel": name}).matrix(rows, rows))
     assert eigenvalues[0] > -1e-13 * eigenvalues[-1]
 
 
 def test_distances_keep_their_digits_far_from_the_origin():
     rows = np.vstack([X, X + 1e-7]) + 1e4
-    found = kernel_matrix(Kernel(kernel="laplace"), rows, rows)
+    found = parse_kernel({"kernel": "laplace"}).matrix(rows, rows)
     np.testing.assert_allclose(found, np.exp(-cdist(rows, rows)), rtol=1e-13)
 
 
@@ -71,10 +71,10 @@ def test_only_round_off_may_be_negative():
 
 
 def test_default_lengthscales_reach_every_term_that_lacks_one():
-    function = Kernel.parse({"kernel": "sum", "terms": [*RBF_AND_LINEAR, {"kernel": "ntk"}]})
+    function = parse_kernel({"kernel": "sum", "terms": [*RBF_AND_LINEAR, {"kernel": "ntk"}]})
     filled = function.with_default_lengthscale(5)
-    assert [term.lengthscale for term in filled.terms] == [2, None, 5]
-    assert Kernel.parse(filled.model_dump(mode="json")) == filled
+    assert [getattr(term, "lengthscale", None) for term in filled.terms] == [2, None, 5]
+    assert parse_kernel(filled.model_dump(mode="json")) == filled
 
 
 @pytest.mark.parametrize(
@@ -92,4 +92,4 @@ def test_default_lengthscales_reach_every_term_that_lacks_one():
 )
 def test_bad_kernels_are_refused(table, message):
     with pytest.raises(InputError, match=message):
-        Kernel.parse(table)
+        parse_kernel(table)

@@ -12,8 +12,7 @@ from sweep.errors import ProblemError
 from sweep.features import feature_map
 from sweep.features.eigen import MAX_EIGEN_ROWS
 from sweep.features.scaling import Scaling
-from sweep.kernels.base import Kernel
-from sweep.kernels.matrices import kernel_matrix
+from sweep.kernels.registry import parse_kernel
 
 RBF = {"kernel": "rbf", "lengthscale": 1.7}
 LINEAR = {"kernel": "linear", "scale": 0.3}
@@ -37,7 +36,7 @@ def normal(rows, columns, seed=0):
 
 
 def build(kernel, kind, rows, count, seed=0):
-    return feature_map(Kernel.parse(kernel), kind, rows, count, seed)
+    return feature_map(parse_kernel(kernel), kind, rows, count, seed)
 
 
 def induced(features, X):
@@ -49,7 +48,7 @@ def induced(features, X):
 @pytest.mark.parametrize("kind", ["nystroem", "eigen"])
 def test_full_rank_is_the_exact_kernel(kernel, kind):
     rows = normal(150, 3)
-    exact = kernel_matrix(Kernel.parse(kernel), rows, rows)
+    exact = parse_kernel(kernel).matrix(rows, rows)
     np.testing.assert_allclose(induced(build(kernel, kind, rows, 999), rows), exact, atol=1e-8 * exact.max())
 
 
@@ -58,7 +57,7 @@ def test_random_features_are_unbiased(kernel):
     rows, count = normal(5, 3), 2**15
     values = build(kernel, "random", rows, count)(rows, count)
     products = values[:, None] * values
-    miss = products.mean(axis=-1) - kernel_matrix(Kernel.parse(kernel), rows, rows)
+    miss = products.mean(axis=-1) - parse_kernel(kernel).matrix(rows, rows)
     assert np.all(abs(miss) < 4.5 * products.std(axis=-1) / np.sqrt(count))
 
 
@@ -98,7 +97,7 @@ def test_repeated_and_zero_landmarks_give_zero_columns(kernel, rank):
     features = build(kernel, "nystroem", rows, 120)
     assert features(normal(9, 3, seed=1), 120).any(axis=0).sum() == rank
     assert build(kernel, "eigen", rows, 120).count == rank
-    exact = kernel_matrix(Kernel.parse(kernel), rows, rows)
+    exact = parse_kernel(kernel).matrix(rows, rows)
     np.testing.assert_allclose(induced(features, rows), exact, atol=1e-9)
 
 

@@ -1,0 +1,1 @@
+"""Kernels that depend only on the inner product of two vectors."""

@@ -1,0 +1,1 @@
+"""Kernels that depend only on the distance between two vectors."""

@@ -1,0 +1,95 @@
+"""Finding the class of each kernel, and reading a kernel from the keys of a workflow."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from pkgutil import walk_packages
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo, model_serializer, model_validator
+
+import sweep.kernels
+from sweep.errors import suggest
+from sweep.kernels.base import Kernel, in_recorded_order
+from sweep.parsing.section import Section, refuse_unknown_keys
+
+
+@cache
+def kernel_classes() -> dict[str, type[Kernel]]:
+    """Return, by name, every subclass of `Kernel` in this package that sets a `name`."""
+    classes: dict[str, type[Kernel]] = {}
+    for module in walk_packages(sweep.kernels.__path__, "sweep.kernels."):
+        for member in vars(import_module(module.name)).values():
+            is_kernel = isinstance(member, type(Kernel)) and issubclass(member, Kernel) and "name" in vars(member)
+            if not is_kernel:
+                continue
+            if classes.setdefault(member.name, member) is not member:
+                raise TypeError(f"{member} and {classes[member.name]} are both named {member.name!r}. Rename one")
+    return dict(sorted(classes.items(), key=lambda item: (item[1].position, item[0])))
+
+
+def parameter_names() -> list[str]:
+    """Return the name of every parameter that some kernel takes."""
+    fields = {key: field for kind in kernel_classes().values() for key, field in kind.model_fields.items()}
+    return in_recorded_order(fields)
+
+
+def is_whole_parameter(key: str) -> bool:
+    """Return whether some kernel has a parameter of this name that takes only whole numbers."""
+    fields = [kind.model_fields[key] for kind in kernel_classes().values() if key in kind.model_fields]
+    return any(field.annotation is int for field in fields)
+
+
+class KernelKeys(Section):
+    """A section of a workflow in which a kernel's name and parameters stand beside the section's other keys.
+
+    They are read into the one field `kernel`, and written out side by side again.
+    """
+
+    kernel: SerializeAsAny[Kernel]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_kernel(cls, table: Any, info: ValidationInfo) -> Any:
+        if not isinstance(table, dict):
+            return table
+        name, classes = table.get("kernel"), kernel_classes()
+        if name is not None and not (isinstance(name, str) and name in classes):
+            raise ValueError(f"kernel = {name!r} is unknown. {suggest(name, classes)}")
+        refuse_unknown_keys(table, ["kernel", *parameter_names(), *cls.model_fields], cls.hidden)
+
+        others = {key: value for key, value in table.items() if key in cls.model_fields and key != "kernel"}
+        parameters = {key: value for key, value in table.items() if key not in cls.model_fields}
+        taken = {} if name is None else classes[name].model_fields
+        foreign = sorted(key for key, value in parameters.items() if key not in taken and value is not None)
+        if name is None:
+            if foreign and not cls.model_fields["kernel"].is_required():
+                raise ValueError(
+                    f'{foreign[0]} is given without a kernel. Remove it, or add one, such as kernel = "rbf"'
+                )
+            return others
+        if foreign:
+            raise ValueError(f"kernel = {name!r} takes no {foreign[0]}. Remove it: the keys are {', '.join(taken)}")
+        own = {key: value for key, value in parameters.items() if key in taken}
+        return others | {"kernel": classes[name].model_validate(own, context=info.context)}
+
+    @model_serializer(mode="wrap")
+    def _write_kernel(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        others = dump(self)
+        kernel = others.pop("kernel", None) or {}
+        return kernel | others
+
+
+def parse_kernel(table: dict[str, Any]) -> Kernel:
+    """Return the kernel that keys such as {"kernel": "rbf", "lengthscale": 2} describe, or raise an InputError."""
+    return KernelKeys.parse(table).kernel
+
+
+def _as_kernel(given: Any, info: ValidationInfo) -> Kernel:
+    if isinstance(given, Kernel):
+        return given
+    return KernelKeys.model_validate(given, context=info.context).kernel
+
+
+AnyKernel = Annotated[SerializeAsAny[Kernel], BeforeValidator(_as_kernel)]
+"""The type of a field that holds a kernel of any class, given as an instance or as its keys."""
