@@ -35,7 +35,7 @@ import typer
 from sweep.commands import app
 from tests.manual.output import matches
 from tests.manual.pages import MARK, Page
-from tests.manual.reader import Reader
+from tests.manual.reader import follow
 
 ROOT = Path(__file__).parents[1]
 PATHS = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -45,16 +45,6 @@ every_page = pytest.mark.parametrize("path", PATHS, ids=lambda path: path.stem)
 @pytest.fixture(scope="module")
 def finished_stores(tmp_path_factory):
     return tmp_path_factory.mktemp("finished")
-
-
-def follow(path, finished_stores):
-    with Reader(finished_stores) as reader:
-        for block in Page(path).blocks():
-            try:
-                reader.follow(block)
-            except Exception as error:
-                error.add_note(f"The block is at line {block.line} of {path.name}.")
-                raise
 
 
 def unknown_usage(code):

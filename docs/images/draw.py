@@ -1,6 +1,7 @@
 """Redraw the pictures in this folder, from the repository's root: `python -m docs.images.draw`."""
 
 import io
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,8 +12,19 @@ from sweep.plot.backends.files import render
 from sweep.plot.chart import Chart
 from sweep.plot.charts import maps, paper
 from tests.browser import Visit, chromium
+from tests.manual.reader import follow
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
+# Each picture of a tutorial shows, side by side, these files that the tutorial's own code saves.
+TUTORIAL_PICTURES = {
+    "is-this-bound-tight.md": {
+        "tutorial-cheng.png": ["cheng.png"],
+        "tutorial-two-bounds.png": ["cheng_sums.png", "certified.png"],
+        "tutorial-bound-curves.png": ["curves.png"],
+        "tutorial-own-bound.png": ["doubled-ntk.png", "doubled-polynomials.png"],
+    },
+    "from-a-table-to-a-model.md": {"tutorial-ridge.png": ["ridge.png"], "tutorial-learning-curve.png": ["curve.png"]},
+}
 TIGHTNESS = {
     "trials": 20,
     "grid": {
@@ -25,14 +37,13 @@ TIGHTNESS = {
 }
 
 
-def keep(image: Image.Image, name: str) -> None:
-    image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, 3, dither=Image.Dither.NONE).save(
-        HERE / name, optimize=True
-    )
+def save(image: Image.Image, name: str) -> None:
+    """Write a picture to this folder, with 256 colours to keep it small."""
+    reduced = image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, 3, dither=Image.Dither.NONE)
+    reduced.save(HERE / name, optimize=True)
 
 
-def side_by_side(charts: list[Chart]) -> Image.Image:
-    panels = [Image.open(io.BytesIO(render(chart, "png", (4.0, 3.3), 160))) for chart in charts]
+def side_by_side(panels: list[Image.Image]) -> Image.Image:
     width = max(panel.width for panel in panels) + 24
     sheet = Image.new("RGB", (width * len(panels), max(panel.height for panel in panels) + 24), "white")
     for position, panel in enumerate(panels):
@@ -40,26 +51,46 @@ def side_by_side(charts: list[Chart]) -> Image.Image:
     return sheet
 
 
+def save_charts(charts: list[Chart], name: str) -> None:
+    save(side_by_side([Image.open(io.BytesIO(render(chart, "png", (4.0, 3.3), 160))) for chart in charts]), name)
+
+
+def draw_paper(store: str) -> None:
+    cube = sweep.run("workflows/paper_ridges.toml", store)
+    charts = [paper.paper_figure_2(cube, "N"), paper.paper_figure_2(cube, "ridge"), paper.paper_figure_3(cube)]
+    save_charts(charts, "paper.png")
+
+
+def draw_maps_and_dashboard(store: str) -> None:
+    cube = sweep.run(TIGHTNESS, store)
+    charts = [
+        maps.tightness_map(cube, "N", "ridge", "cheng_sums"),
+        maps.tightness_map(cube, kernel="legendre", ridge=0),
+        maps.tightest_map(cube, ridge=1e-5),
+    ]
+    save_charts(charts, "maps.png")
+    with chromium() as browser, sweep.dashboard(store, 0) as running:
+        visit = Visit(browser, device_scale_factor=1.25)
+        visit.page.goto(f"{running.url}?bound=cheng_sums&ridge=1e-6&M=35&N=181&detail=ridge")
+        for pane in ("map", "curve", "trials", "detail"):
+            visit.wait(pane)
+        save(Image.open(io.BytesIO(visit.page.screenshot(full_page=True))), "dashboard.png")
+
+
+def draw_tutorials() -> None:
+    """Follow each tutorial in an empty folder, so that its pictures are those that its reader gets."""
+    for tutorial, pictures in TUTORIAL_PICTURES.items():
+        with TemporaryDirectory() as folder, chdir(folder):
+            follow(HERE.parent / "tutorials" / tutorial, Path(folder))
+            for name, files in pictures.items():
+                save(side_by_side([Image.open(file).reduce(2) for file in files]), name)
+
+
 def main() -> None:
     with TemporaryDirectory() as folder:
-        cube = sweep.run("workflows/paper_ridges.toml", f"{folder}/paper.zarr")
-        keep(
-            side_by_side([*(paper.paper_figure_2(cube, x) for x in ("N", "ridge")), paper.paper_figure_3(cube)]),
-            "paper.png",
-        )
-        cube = sweep.run(TIGHTNESS, f"{folder}/tightness.zarr")
-        charts = [
-            maps.tightness_map(cube, "N", "ridge", "cheng_sums"),
-            maps.tightness_map(cube, kernel="legendre", ridge=0),
-            maps.tightest_map(cube, ridge=1e-5),
-        ]
-        keep(side_by_side(charts), "maps.png")
-        with chromium() as browser, sweep.dashboard(f"{folder}/tightness.zarr", 0) as running:
-            visit = Visit(browser, device_scale_factor=1.25)
-            visit.page.goto(f"{running.url}?bound=cheng_sums&ridge=1e-6&M=35&N=181&detail=ridge")
-            for pane in ("map", "curve", "trials", "detail"):
-                visit.wait(pane)
-            keep(Image.open(io.BytesIO(visit.page.screenshot(full_page=True))), "dashboard.png")
+        draw_paper(f"{folder}/paper.zarr")
+        draw_maps_and_dashboard(f"{folder}/tightness.zarr")
+    draw_tutorials()
 
 
 if __name__ == "__main__":

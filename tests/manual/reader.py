@@ -20,6 +20,7 @@ from urllib.request import urlopen
 import sweep
 from sweep.commands import main
 from tests.manual.output import matches
+from tests.manual.pages import Page
 from tests.manual.shell import Shell
 from tests.support import workflow
 
@@ -30,6 +31,17 @@ LOOPBACK_PORT = re.compile(r"(?<=127\.0\.0\.1:)[1-9]\d*")
 SHELL_SYNTAX = re.compile(r"[|&;<>$~*]")
 QUOTED_OR_COMMENT = re.compile(r"'[^']*'| #.*")
 REPOSITORY_SWEEP = re.compile(r"sweep run workflows/(\w+)\.toml\s*(#.*)?")
+
+
+def follow(path, finished_stores):
+    """Follow a page from top to bottom in the current folder, and raise at the first block that does not work."""
+    with Reader(finished_stores) as reader:
+        for block in Page(path).blocks():
+            try:
+                reader.follow(block)
+            except Exception as error:
+                error.add_note(f"The block is at line {block.line} of {path.name}.")
+                raise
 
 
 class Reader(ExitStack):
