@@ -1,5 +1,7 @@
 """Recovering the training inputs of any cell, from the store alone."""
 
+from __future__ import annotations
+
 from numbers import Integral
 
 from sweep.arrays import Array
@@ -9,7 +11,29 @@ from sweep.store.storage.location import Location, StoreSource
 
 
 def draw(store: StoreSource, kernel: str, trial: int, N: int) -> Array:
-    """The first `N` inputs of a trial, as the sweep drew them. For a table they are 0-based data rows."""
+    """Return the training inputs that a sweep drew for one trial.
+
+    Parameters
+    ----------
+    store : str or path
+        The store's path or URL.
+    kernel : str
+        A label on the store's kernel axis. For a `CustomBasis`, call the basis's own `draw` instead.
+    trial : int
+        The trial's number, from 0.
+    N : int
+        The number of inputs. It need not be on the grid, since a smaller sample is the start of a larger one.
+
+    Returns
+    -------
+    numpy.ndarray
+        The first `N` inputs, along the first axis. For a table they are the numbers of its data rows, from 0.
+
+    Examples
+    --------
+    >>> sweep.draw("results/workflow.zarr", "ntk", trial=0, N=16).shape
+    (16,)
+    """
     workflow = Store(Location.of(store)).layout.workflow
     if kernel not in workflow.kernels:
         raise InputError(f"Unknown kernel {kernel!r}. {suggest(kernel, workflow.kernels)}.")

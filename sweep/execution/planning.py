@@ -1,9 +1,12 @@
 """What a sweep will take, worked out without running or writing anything."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from dask.system import CPU_COUNT
+from dask.utils import format_bytes, format_time
 
 from sweep.errors import InputError
 from sweep.execution.estimates.duration import driver_seconds, worker_seconds
@@ -19,43 +22,77 @@ from sweep.store.layout import Layout
 from sweep.workflow.schema import WorkflowSource, load_workflow
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Plan:
-    """The size, memory and time of a sweep. The memory is an upper limit, and the time is a rough estimate."""
+    """The size, memory and time of a sweep, as `sweep.plan` returns them.
+
+    The memory is an upper limit, and the time is a rough estimate.
+
+    Attributes
+    ----------
+    cells : int
+        The number of cells. A cell is one trial of one kernel, M, N and ridge.
+    tasks : int
+        The number of tasks that the workers will run.
+    files : int
+        About how many files or objects the store will have.
+    store_bytes : int
+        The size of the store before compression.
+    task_bytes : int
+        The memory that one worker needs.
+    driver_bytes : int
+        The memory of the driver, which is the process that builds the kernels and hands out the tasks.
+    driver_seconds : float
+        The time before the first task starts.
+    core_seconds : float
+        The time of all tasks added together.
+    workers : int
+        The number of workers that `seconds` assumes.
+    seconds : float
+        The time from start to finish.
+
+    Examples
+    --------
+    >>> sweep.plan("workflow.toml", workers=1)
+    Plan(7,560 cells, ... tasks, roughly ... on 1 worker(s), ... for each worker, ... for the driver)
+    """
 
     cells: int
     tasks: int
     files: int
-    """About how many files or objects the store will have."""
     store_bytes: int
-    """The size of the store before compression."""
     task_bytes: int
-    """The memory that one worker needs."""
     driver_bytes: int
-    """The memory that the driver needs: the process that builds the kernels and hands out the tasks."""
     driver_seconds: float
-    """The time before the first task starts."""
     core_seconds: float
-    """The time of all tasks together."""
     workers: int
-    _layout: Layout = field(repr=False, compare=False)
+    _layout: Layout = field(compare=False)
 
     @property
     def seconds(self) -> float:
+        """The time from start to finish."""
         return self.driver_seconds + self.core_seconds / min(self.workers, self.tasks)
 
     def require_memory(self) -> None:
-        """Refuse a sweep whose driver and workers would not fit on this machine together."""
+        """Raise `InputError` if the driver and the workers would not fit in this machine's memory together."""
         require_local_memory(self._layout, self.workers)
+
+    def __repr__(self) -> str:
+        return (
+            f"Plan({self.cells:,} cells, {self.tasks:,} tasks, roughly {format_time(self.seconds)} on {self.workers} "
+            f"worker(s), {format_bytes(self.task_bytes)} for each worker, {format_bytes(self.driver_bytes)} for the "
+            "driver)"
+        )
 
 
 def check_workers(workers: int | None) -> None:
+    """Refuse a number of workers that is below 1, or far more than this machine has cores."""
     if workers is not None and not 1 <= workers <= 4 * CPU_COUNT + 64:
         raise InputError(f"workers = {workers} is not allowed. Use from 1 to this machine's {CPU_COUNT} cores.")
 
 
 def plan_layout(layout: Layout, workers: int | None = None, labels: Collection[str] | None = None) -> Plan:
-    """The plan of a whole store. It refuses kernels that the driver could not build, wherever the workers are.
+    """Return the plan of a whole store, or refuse kernels that are too large for the driver to build.
 
     `workers` defaults to one for each core, or as many as there are tasks or as fit in memory. Only the kernels in
     `labels` take memory, which by default is all of them.
@@ -75,7 +112,9 @@ def plan_layout(layout: Layout, workers: int | None = None, labels: Collection[s
     on_batch_jobs = workers is None and workflow.cluster is not None
     if workers is None and workflow.cluster:
         workers = workflow.cluster.jobs * workflow.cluster.cores
-    workers = workers or max(1, min(CPU_COUNT, trial_tasks, (available - memory.driver_bytes) // memory.worker_bytes))
+    if workers is None:
+        fitting = (available - memory.driver_bytes) // memory.worker_bytes
+        workers = max(1, min(CPU_COUNT, trial_tasks, fitting))
     if memory.driver_bytes > available:
         require_local_memory(running, 0 if on_batch_jobs else workers)
     return Plan(
@@ -95,7 +134,31 @@ def plan_layout(layout: Layout, workers: int | None = None, labels: Collection[s
 def plan(workflow: WorkflowSource, workers: int | None = None) -> Plan:
     """Estimate the size, memory and time of running a workflow into a new store.
 
-    Raises the InputError that `sweep.run` would raise for the workflow or for its memory.
+    Nothing is written, and no worker is started.
+
+    Parameters
+    ----------
+    workflow : str, path or dict
+        A workflow file in TOML, or a dict of the same shape.
+    workers : int, optional
+        The number of worker processes on this machine. The default is the workflow's [cluster] if it has one, and
+        otherwise one for each core, or as many as fit in memory.
+
+    Returns
+    -------
+    Plan
+        The numbers of `cells`, `tasks` and `files`, the sizes `store_bytes`, `task_bytes` and `driver_bytes`, and the
+        time in `seconds`.
+
+    Raises
+    ------
+    InputError
+        If `sweep.run` would refuse the workflow or lack the memory for it. The message is the same.
+
+    Examples
+    --------
+    >>> sweep.plan("workflow.toml").cells
+    7560
     """
     checked = load_workflow(workflow)
     estimate = plan_layout(Layout.fresh(checked, choose_chunks(checked)), workers)

@@ -1,4 +1,4 @@
-"""Arithmetic in x, interpreted without `eval`."""
+"""Arithmetic expressions in x, which are checked and then interpreted without `eval`."""
 
 import ast
 import threading
@@ -34,19 +34,19 @@ OPERATORS = {
     ast.UAdd: np.positive,
 }
 _LINEAR = ("add", "subtract", "multiply", "negative", "positive")
-_SWITCHES = {
+_ZERO_AT_BREAKS = {
     **dict.fromkeys(["minimum", "maximum"], "({}) - ({})"),
     **dict.fromkeys(["floor", "ceil"], "sin(pi * ({}))"),
     **dict.fromkeys(["mod", "remainder"], "sin(pi * ({}) / ({}))"),
     "tan": "cos({})",
 }
-"""For each function that breaks elsewhere than at a zero of its arguments, an expression that is zero there."""
-_INTERPRETERS = threading.local()
+"""For each function with kinks or jumps away from the zeros of its arguments, an expression that is zero at them."""
+_PER_THREAD = threading.local()
 
 
 @dataclass(frozen=True)
 class Expression:
-    """A function of x. Raises ValueError where the text is anything but arithmetic."""
+    """A function of x, written as text. Creating one raises ValueError if the text is anything but arithmetic."""
 
     text: str
     max_length: ClassVar[float] = MAX_LENGTH
@@ -56,6 +56,7 @@ class Expression:
 
     @cached_property
     def tree(self) -> ast.expr:
+        """The syntax tree of the text, with every node checked."""
         if len(self.text) > self.max_length:
             raise ValueError(f"the expression has {len(self.text):,} characters. Keep it under {MAX_LENGTH:,}")
         try:
@@ -65,13 +66,15 @@ class Expression:
         callees = {node.func for node in ast.walk(tree) if isinstance(node, ast.Call)}
         for node in ast.walk(tree):
             if node not in callees:
-                _admit(node)
+                _check_node(node)
         return tree
 
     def __call__(self, x: Array) -> Array:
-        # Building an interpreter costs as much as a block of inputs does, so each thread keeps one.
-        interpreter = _INTERPRETERS.__dict__.get("one") or SimpleEval(OPERATORS, FUNCTIONS)
-        _INTERPRETERS.one, interpreter.names = interpreter, CONSTANTS | {"x": x}
+        # Building an interpreter takes as long as evaluating a block of inputs, so each thread keeps one.
+        if not hasattr(_PER_THREAD, "interpreter"):
+            _PER_THREAD.interpreter = SimpleEval(OPERATORS, FUNCTIONS)
+        interpreter = _PER_THREAD.interpreter
+        interpreter.names = CONSTANTS | {"x": x}
         try:
             with np.errstate(all="ignore"):
                 return np.broadcast_to(interpreter.eval(self.text, self.tree), x.shape)
@@ -80,11 +83,11 @@ class Expression:
 
     @staticmethod
     def of_node(node: ast.expr) -> "Expression":
-        """The function that a node of an expression's tree stands for."""
+        """Return the function that a node of an expression's tree stands for."""
         return _Part(ast.unparse(node))
 
     def inner_parts(self) -> list["Expression"]:
-        """The functions of x whose zeros and extremes are where this one can change sharply, innermost first."""
+        """Return the parts at whose zeros and extremes this expression can change sharply, innermost first."""
         texts = dict.fromkeys(_inner_parts(self.tree, is_inner=False))
         return [_Part(text) for text in texts]
 
@@ -96,12 +99,15 @@ class _Part(Expression):
 
 
 def is_constant(node: ast.expr) -> bool:
-    """Whether a node of an expression's tree is free of x."""
+    """Return whether a node of an expression's tree is free of x."""
     return not any(isinstance(child, ast.Name) and child.id == "x" for child in ast.walk(node))
 
 
 def _inner_parts(node: ast.expr, is_inner: bool) -> Iterator[str]:
-    """The parts of `node` that go through a function, a power or a division. Sums and products sharpen nothing."""
+    """Yield the parts of `node` that are inside a function, a power or a denominator, as `is_inner` says `node` is.
+
+    Other parts are left out, since sums and products cannot make a spike from smooth terms.
+    """
     if is_constant(node):
         return
     match node:
@@ -116,13 +122,14 @@ def _inner_parts(node: ast.expr, is_inner: bool) -> Iterator[str]:
     for position, operand in enumerate(operands):
         is_linear = name in _LINEAR or (name, position) == ("divide", 0)
         yield from _inner_parts(operand, is_inner or not is_linear)
-    if name in _SWITCHES:
-        yield _SWITCHES[name].format(*map(ast.unparse, operands))
+    if name in _ZERO_AT_BREAKS:
+        yield _ZERO_AT_BREAKS[name].format(*map(ast.unparse, operands))
     if is_inner:
         yield ast.unparse(node)
 
 
-def _admit(node: ast.AST) -> None:
+def _check_node(node: ast.AST) -> None:
+    """Refuse a node that is not arithmetic, and turn a whole number into a float."""
     match node:
         case ast.Constant(value=int() | float() as value) if not isinstance(value, bool):
             # Floats overflow to inf at once, where 9**9**9 in integers would never return.

@@ -1,6 +1,7 @@
 """A digest of what a user's definition computes.
 
-A pickle will not do: it holds file names, line numbers and random class ids, which differ between runs of one code.
+The digest of a pickle cannot be used, since a pickle holds file names, line numbers and random class ids.
+Those differ between runs of the same code.
 """
 
 import copyreg
@@ -20,7 +21,7 @@ _INSTALLED = (sysconfig.get_path("stdlib"), str(Path(__file__).parents[1]))
 
 
 def is_users_module(name: str | None) -> bool:
-    """Whether workers may lack the module: it is not Python's, an installed library's or this package's."""
+    """Return whether a module is the user's own, which workers may lack, and not part of Python or a library."""
     if name == "__main__" or name not in sys.modules:
         return True
     file = getattr(sys.modules[name], "__dict__", {}).get("__file__") or ""
@@ -28,12 +29,12 @@ def is_users_module(name: str | None) -> bool:
 
 
 def fingerprint(definition: Any) -> str:
-    """Changes with the code, constants and data that `definition` reaches, but not with comments or its file's path."""
+    """Return a digest of the code, constants and data that `definition` uses. Comments and paths do not change it."""
     return _digest(definition, {})[:16]
 
 
 def _digest(node: Any, seen: dict[int, tuple[Any, str]]) -> str:
-    """`seen` holds each node beside its digest, which keeps its id from being reused."""
+    """Return the digest of any object. `seen` caches digests by id, and holds each object so its id is not reused."""
     if node is None or node is ... or isinstance(node, str | bytes | int | float | complex):
         return _hash(node, node if isinstance(node, bytes) else repr(node).encode())
     if id(node) not in seen:
@@ -49,6 +50,7 @@ def _hash(node: Any, content: bytes) -> str:
 
 
 def _parts(node: Any) -> Any:
+    """Return the objects that decide what `node` computes. A library's function or class counts only by its name."""
     match node:
         case list() | tuple() | set() | frozenset():
             return node
@@ -76,11 +78,13 @@ def _parts(node: Any) -> Any:
         case _ if hasattr(node, "__wrapped__"):
             return [node.__wrapped__]
     reduced = copyreg.dispatch_table.get(type(node), lambda value: value.__reduce_ex__(4))(node)
-    return [reduced] if isinstance(reduced, str) else [list(p) if isinstance(p, Iterator) else p for p in reduced]
+    if isinstance(reduced, str):
+        return [reduced]
+    return [list(part) if isinstance(part, Iterator) else part for part in reduced]
 
 
 def _members(namespace: Any) -> list[tuple[str, Any]]:
-    """What a module or class defines, less Python's own bookkeeping."""
+    """Return what a module or class defines, without the attributes that Python adds itself."""
     return [
         (name, value)
         for name, value in sorted(vars(namespace).items())
@@ -90,6 +94,6 @@ def _members(namespace: Any) -> list[tuple[str, Any]]:
 
 
 def _names(code: CodeType) -> list[str]:
-    """The globals that `code` reads."""
+    """Return the names of the globals that `code` reads."""
     own = [step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
     return own + [name for part in code.co_consts if isinstance(part, CodeType) for name in _names(part)]

@@ -1,1 +1,1 @@
-"""Learning problems: a kernel's Mercer modes, an input distribution and a target."""
+"""Learning problems, each made of a distribution of inputs, a kernel's Mercer modes on them, and a target."""

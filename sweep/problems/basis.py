@@ -13,7 +13,7 @@ from sweep.problems.inputs import Inputs
 
 @dataclass(frozen=True)
 class Projection:
-    """A function in the coordinates of a basis. The fields are those of a `Problem`."""
+    """A function's coefficients in a basis, and what they leave out. `Problem` explains the fields."""
 
     coefficients: Array
     remainder: float
@@ -22,65 +22,70 @@ class Projection:
 
 
 class Basis(ABC):
-    """Functions ψ_1, ψ_2, … orthonormal under `inputs`, in falling order of eigenvalue."""
+    """A kernel's modes ψ_1, ψ_2, …, which are orthonormal under `inputs` and come in falling order of eigenvalue.
+
+    A subclass must give `inputs`, `features` and `suprema`. With `project` it accepts an expression as a target, and
+    with `quadrature` its certified bound is tighter.
+    """
 
     inputs: Inputs
     gaussian = False
     """Whether the ψ_k(x) are independent standard Gaussians, for which the certified bound has a closed form."""
     follows_precision = True
-    """Whether `features` are as accurate as the type of their inputs, and not merely as float64."""
+    """Whether `features` is more accurate than float64 when its inputs are in extended precision."""
 
     @property
     def size(self) -> float:
-        """How many functions there are."""
+        """The number of functions in the basis, which may be infinite."""
         return np.inf
 
     @abstractmethod
     def features(self, x: Array, count: int) -> Array:
-        """ψ_k(x_i) for k ≤ `count`, of shape (count, len(x)), in at least the precision of x."""
+        """Return ψ_k(x_i) for k ≤ `count`, with shape (count, len(x)), in at least the precision of x."""
 
     def features_once(self, x: Array, count: int) -> Array:
-        """The same as `features`, without any work that only later calls would gain from."""
+        """Return the same values as `features`, without filling any cache for later calls."""
         return self.features(x, count)
 
     @abstractmethod
     def suprema(self, weights: Array, ranks: Array) -> Array:
-        """For each M of `ranks`, sup over x of Σ_{k≤M} weights_k ψ_k(x)², or an upper bound on it.
+        """Return the supremum over x of Σ_{k≤M} weights_k ψ_k(x)², or an upper bound on it, for each M in `ranks`.
 
-        The weights never rise: ones give the coherence μ, and the eigenvalues give R².
+        The weights never rise. Weights of one give the basis's coherence, and the eigenvalues give the largest K(x, x).
         """
 
     def quadrature(self, count: int) -> tuple[Array, Array] | None:
-        """Inputs and weights that integrate smooth functions of the first `count` modes, where such a rule exists."""
+        """Return nodes and weights that integrate smooth functions of the first `count` modes, or None."""
         return None
 
     def project(self, function: Expression, count: int) -> Projection:
-        """`function` on the first `count` modes. Raises ValueError where that cannot be found."""
+        """Project `function` on the first `count` modes, or raise ValueError if that cannot be done."""
         raise ValueError(
             "an expression needs inputs that are one number, with a known density. "
             "Give target = { coefficients = [...] } or { power = 1.5 }"
         )
 
     def spanning_rank(self, function: Expression) -> float:
-        """How many leading modes are proven by the form of `function` to span it. Infinity where there is no proof."""
+        """Return how many leading modes span `function`, if its written form proves that, and otherwise infinity."""
         return np.inf
 
     def blocks(self, x: Array, count: int) -> Iterator[tuple[slice, Array]]:
-        """The features of `x`, a bounded number at a time."""
+        """Yield slices of `x` with their features, so that only a bounded number are in memory at once."""
         for block in row_blocks(len(x), count):
             yield block, self.features(x[block], count)
 
     def weighted_sums(self, x: Array, weights: Array, count: int) -> Array:
-        """Σ_i weights_i ψ_k(x_i), for k ≤ `count`."""
+        """Return Σ_i weights_i ψ_k(x_i) for each k ≤ `count`."""
         return sum((values @ weights[block] for block, values in self.blocks(x, count)), np.zeros(count))
 
     def series(self, coefficients: Array) -> "SeriesFunction":
+        """Return the function that has these coefficients in the basis."""
         return SeriesFunction(self, coefficients)
 
 
 @dataclass(frozen=True, eq=False)
 class SeriesFunction:
-    """x ↦ Σ_k coefficients_k ψ_k(x)."""
+    """The function that maps x to Σ_k coefficients_k ψ_k(x)."""
 
     basis: Basis
     coefficients: Array

@@ -4,22 +4,23 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
 from sweep.arrays import Array
 
 Stream = Callable[[int], Array]
-"""Gives the next n inputs, along the first axis. The sequence does not depend on how it is cut into calls."""
+"""A function that returns the next n inputs, along the first axis. The sequence is the same for any choice of n."""
 
 
 def generator(seed: int, purpose: str, *indices: int) -> np.random.Generator:
-    """Random numbers that depend on the seed, a purpose and indices such as the trial, and on nothing else."""
+    """Return a generator that depends only on the seed, the name of its purpose, and indices such as the trial."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(zlib.crc32(purpose.encode()), *indices)))
 
 
 class Inputs(ABC):
-    """The distribution ρ."""
+    """A distribution of inputs, from which each trial draws its training inputs."""
 
     discrete = False
     """Whether there are finitely many inputs, so that a sample can be exactly singular."""
@@ -31,21 +32,21 @@ class Inputs(ABC):
 
     @property
     def width(self) -> int:
-        """How many numbers make one input, which bounds how many inputs to hold at once."""
+        """The count of numbers in one input. It limits how many inputs are held in memory at once."""
         return 1
 
     @abstractmethod
     def stream(self, seed: int, trial: int) -> Stream:
-        """The trial's inputs, from the first on."""
+        """Return the stream of a trial's inputs, starting at the first."""
 
     def fixed_sample(self, count: int) -> Array:
-        """Up to `count` inputs, which are the same at every call."""
+        """Return up to `count` inputs, which are the same at every call."""
         return self.stream(0, 0)(count)
 
 
 @dataclass(frozen=True)
 class Uniform(Inputs):
-    """Uniform on [low, high)."""
+    """Numbers that are uniform on [low, high). Inputs with the same `name` share their random numbers."""
 
     name: str
     low: float
@@ -62,7 +63,7 @@ INTERVAL = Uniform("interval", -1.0, 1.0)
 
 @dataclass(frozen=True)
 class Vectors(Inputs):
-    """Rows of `dim` numbers."""
+    """Inputs that are vectors of `dim` numbers."""
 
     dim: int
 
@@ -72,7 +73,7 @@ class Vectors(Inputs):
 
 
 class Normal(Vectors):
-    """Independent standard Gaussians. The first columns do not depend on `dim`."""
+    """Vectors of independent standard Gaussians. The first columns do not depend on `dim`."""
 
     def stream(self, seed: int, trial: int) -> Stream:
         # Each group of columns has its own generator. Groups double, so at most half of the draws are wasted.
@@ -82,7 +83,7 @@ class Normal(Vectors):
 
 
 class NormalLine(Inputs):
-    """`Normal(1)`, as plain numbers."""
+    """Standard Gaussian numbers: the draws of `Normal(1)`, without the axis of coordinates."""
 
     def stream(self, seed: int, trial: int) -> Stream:
         rows = Normal(1).stream(seed, trial)
@@ -90,7 +91,7 @@ class NormalLine(Inputs):
 
 
 class Sphere(Vectors):
-    """Uniform on the unit sphere."""
+    """Vectors that are uniform on the unit sphere."""
 
     def stream(self, seed: int, trial: int) -> Stream:
         random = generator(seed, "sphere", trial)
@@ -104,7 +105,7 @@ class Sphere(Vectors):
 
 
 class Hypercube(Vectors):
-    """Independent signs."""
+    """Vectors of independent signs, each −1 or 1."""
 
     discrete = True
 
@@ -112,7 +113,7 @@ class Hypercube(Vectors):
         bits = generator(seed, "hypercube", trial).bit_generator
 
         def draw(count: int) -> Array:
-            words = np.asarray(bits.random_raw((count, -(-self.dim // 64))), "<u8")
+            words = np.asarray(bits.random_raw((count, ceil(self.dim / 64))), "<u8")
             return 1.0 - 2.0 * np.unpackbits(words.view(np.uint8), axis=1, count=self.dim)
 
         return draw

@@ -1,4 +1,9 @@
-"""A learning problem in the coordinates of its kernel's Mercer modes."""
+"""A learning problem in the coordinates of its kernel's Mercer modes.
+
+The kernel has modes ψ_k with eigenvalues λ_k, and the target f has the coefficient γ_k on mode k. At rank M the target
+splits into f_{≤M}, which the first M modes span, and its tail f − f_{≤M}. The leverage of an input is
+k(x) = Σ_{k≤M} ψ_k(x)².
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,15 +16,17 @@ from sweep.problems.basis import Basis
 from sweep.problems.row_groups import RowGroups
 
 VISIBLE_TAIL = 1e-20
+"""A tail whose squared norm is below this share of ‖f‖² cannot be told from round-off at any one input."""
 
 
 def heaviest_count(rank: int) -> int:
-    """How many inputs of greatest k(x) the certified bound takes one by one."""
+    """Return how many inputs of greatest leverage the certified bound treats one by one."""
     return max(3 * rank, 2**24 // rank**2)
 
 
 def tail_sums(coefficients: Array, remainder: float) -> Array:
-    """The squared norm of a target beyond each rank from 0 on, summed from the smallest end."""
+    """Return the squared norm of a target's tail at each rank from 0 on."""
+    # Adding the last, smallest terms first keeps the digits of a small tail.
     return remainder + np.append(np.cumsum(coefficients[::-1] ** 2)[::-1], 0.0)
 
 
@@ -29,13 +36,13 @@ class Problem:
 
     basis: Basis
     eigenvalues: Array
-    """λ_k, falling and positive."""
+    """The eigenvalues λ_k, which are positive and never rise."""
     coefficients: Array
-    """γ_k, for the same modes."""
+    """The target's coefficients γ_k, one for each eigenvalue."""
     remainder: float
-    """The squared norm of the target beyond those modes: exactly 0 where it is inside their span."""
+    """The squared norm of the target's tail at the full rank. It is exactly 0 if the modes span the target."""
     target: Callable[[Array], Array]
-    """f, the noiseless labels of given inputs."""
+    """The target f, which gives the noiseless labels of inputs."""
     quadrature: tuple[Array, Array] | None = None
     """Inputs and weights that integrate k(x)·f(x)², where such a rule exists."""
     finite: bool = False
@@ -43,15 +50,18 @@ class Problem:
     row_groups: RowGroups | None = None
     """For a table, its held-out rows and its groups, which have errors of their own."""
     row_statistics: Callable[[int], tuple[Array, float, float]] | None = None
-    """For equally likely `finite` inputs, what would otherwise take two passes over them at each rank: those of
-    greatest k(x), at least `heaviest_count`, and the mean and the greatest of k(x)·(f − f_{≤M})²."""
+    """A function of the rank that spares two passes over `finite` inputs that are equally likely.
+
+    It returns at least `heaviest_count` inputs of greatest leverage, then the mean and the maximum of
+    k(x)·(f − f_{≤M})².
+    """
     neglected: float = 0.0
-    """The greatest size of a tail that was taken for round-off, where `remainder` is 0."""
+    """The greatest absolute value of a tail that was treated as round-off, which made `remainder` 0."""
     spanning_rank: float = np.inf
     """The rank from which the target is proven to be inside the span, so that no tail was neglected."""
 
     def neglected_at(self, ranks: Array | int) -> Array:
-        """The greatest size that the tail can have at each of `ranks` where `tails` is 0. Elsewhere it is 0."""
+        """Return how large a tail may have been treated as round-off at each of `ranks`, or 0 where none was."""
         return np.where((self.tails[ranks] == 0) & (ranks < self.spanning_rank), self.neglected, 0.0)
 
     @property
@@ -60,26 +70,27 @@ class Problem:
 
     @cached_property
     def tails(self) -> Array:
-        """t² at each rank from 0 on. The first is ‖f‖²."""
+        """The squared norm of the target's tail at each rank from 0 on. The first is ‖f‖²."""
         return tail_sums(self.coefficients, self.remainder)
 
     @cached_property
     def visible_tails(self) -> Array:
-        """`tails`, with NaN where one is so near round-off that ψ_{>M} has no shape that can be computed."""
+        """The values of `tails`, with NaN where a tail is too near round-off to be evaluated at an input."""
         return np.where(self.tails > VISIBLE_TAIL * self.norm_squared, self.tails, np.nan)
 
     @property
     def norm_squared(self) -> float:
+        """The target's squared norm ‖f‖²."""
         return float(self.tails[0])
 
 
 ProblemsByRank = dict[int, Problem]
-"""The problem at each M. Ranks that nest share one problem, and an M above its rank uses that rank."""
+"""The problem at each M. Ranks with the same leading modes share a problem. An M above its rank uses all its modes."""
 
 
-def nested_groups(kernel: ProblemsByRank, ranks: Array) -> list[tuple[Problem, Array, Array]]:
-    """Each distinct problem among `ranks`, with the positions that it serves and the rank that it has at each."""
+def nested_groups(problems: ProblemsByRank, ranks: Array) -> list[tuple[Problem, Array, Array]]:
+    """Return each distinct problem among `ranks`, with its positions in `ranks` and the rank that it uses at each."""
     positions: dict[Problem, list[int]] = {}
     for position, rank in enumerate(ranks.tolist()):
-        positions.setdefault(kernel[rank], []).append(position)
+        positions.setdefault(problems[rank], []).append(position)
     return [(problem, np.array(at), np.minimum(ranks[at], problem.rank)) for problem, at in positions.items()]

@@ -1,4 +1,4 @@
-"""A table's rows by group, in the form from which the error of any fit on them follows."""
+"""A table's groups of rows, reduced to small matrices that give the error of any fit on each group."""
 
 from dataclasses import dataclass
 
@@ -9,17 +9,17 @@ from sweep.arrays import Array
 class RowGroups:
     """The groups of a table. A table without groups counts as one group, which has no name.
 
-    The factor of some rows is R in [Ψᵀ y] = QR, with their labels y as the last column. A fit's squared errors on them
-    sum to ‖R·(fit, −1)‖², which keeps its digits however small it is beside ‖y‖².
+    The factor of a set of rows is R in the QR factorisation of [Ψᵀ y], where Ψ holds the modes at those rows and y
+    their labels. A fit's squared errors on them sum to ‖R·(fit, −1)‖², which stays accurate even far below ‖y‖².
     """
 
     names: list[str]
     membership: Array
     """The position of each row's group, for every row of the table."""
     population_counts: Array
-    """How many rows of the population each group has."""
+    """The number of each group's rows in the population, which is the rows that are not held out."""
     holdout_counts: Array
-    """How many held-out rows each group has."""
+    """The number of each group's held-out rows."""
     population_factors: list[Array]
     """The factor of each named group's rows in the population."""
     holdout_factors: list[Array]

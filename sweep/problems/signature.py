@@ -1,9 +1,9 @@
-"""A few numbers that tell whether two builds of a problem give the same cells.
+"""A problem's signature: a few numbers that tell whether two builds of it give the same results.
 
-A cell depends on the modes only through kernels Σ_k g(λ_k) ψ_k(x) ψ_k(x′). With g = λ that is K, which decides the fit
-at a large ridge, and with g = 1 it is the projection on the span, which decides it at ridge 0. Neither changes with the
-sign of a mode, or with a rotation among modes that share an eigenvalue. Each is summed over fixed inputs with fixed
-random weights.
+Results depend on the modes ψ_k and eigenvalues λ_k only through kernels Σ_k g(λ_k) ψ_k(x) ψ_k(x′). With g(λ) = λ that
+is the kernel itself, which decides the fit at a large ridge. With g = 1 it is the projection on the modes' span, which
+decides the fit at ridge 0. Neither changes with the sign of a mode, or with a rotation among modes that share an
+eigenvalue. The signature sums each over fixed inputs with fixed random weights.
 """
 
 import numpy as np
@@ -13,11 +13,11 @@ from sweep.problems.inputs import generator
 from sweep.problems.problem import Problem
 
 INPUTS = 384
-"""How many inputs the modes and the target are evaluated on."""
+"""The number of inputs at which the modes and the target are evaluated."""
 SUMS = 3
-"""How many independent sums are taken of each function, since a change can miss one of them by chance."""
+"""The number of independent sums of each function. One sum alone could miss a change by chance."""
 TAIL_FLOOR = 1e-12
-"""A tail below this share of ‖f‖² is compared absolutely, as the accuracy contract compares the bias."""
+"""A tail below this share of the target's squared norm is compared absolutely, as the accuracy contract does."""
 TOLERANCES = {
     "rank": 0.0,
     "trace": 1e-7,
@@ -29,18 +29,18 @@ TOLERANCES = {
     "kernel": 1e-7,
     "span": 1e-10,
 }
-"""How far each part of a signature may differ through round-off. The last four parts have `SUMS` numbers each.
+"""The most that each part of a signature may differ through round-off. The last four parts have `SUMS` numbers each.
 
-The span's is the least, because a cell near N = M at ridge 0 multiplies a change in the span by some thousands.
+The span has the smallest tolerance, because a cell near N = M at ridge 0 multiplies a change in the span by thousands.
 """
 
 
 def signature_of(problem: Problem, rank: int) -> tuple[float, ...]:
-    """The signature of `problem` at `rank`, from features that are evaluated in this process."""
+    """Return the signature of `problem` at `rank`, from features that are evaluated in this process."""
     x = problem.basis.inputs.fixed_sample(INPUTS)
     weights = generator(0, "signature").standard_normal((SUMS + 1, len(x))) / np.sqrt(len(x))
-    loads = weights @ problem.basis.features_once(x, rank).T
-    products = loads[:-1] * loads[1:]
+    mode_sums = weights @ problem.basis.features_once(x, rank).T
+    products = mode_sums[:-1] * mode_sums[1:]
     eigenvalues, norm_squared = problem.eigenvalues[:rank], problem.norm_squared or 1.0
     parts: list[float | Array] = [
         rank,
@@ -49,7 +49,7 @@ def signature_of(problem: Problem, rank: int) -> tuple[float, ...]:
         np.log(norm_squared),
         np.log(problem.tails[rank] / norm_squared + TAIL_FLOOR),
         weights[:SUMS] @ problem.target(x) / np.sqrt(norm_squared),
-        loads[:SUMS] @ problem.coefficients[:rank] / np.sqrt(norm_squared),
+        mode_sums[:SUMS] @ problem.coefficients[:rank] / np.sqrt(norm_squared),
         products @ (eigenvalues / eigenvalues[0]),
         products.sum(axis=1) / np.sqrt(rank),
     ]
@@ -57,6 +57,6 @@ def signature_of(problem: Problem, rank: int) -> tuple[float, ...]:
 
 
 def signatures_agree(first: tuple[float, ...], second: tuple[float, ...]) -> bool:
-    """Whether two signatures differ by no more than harmless round-off."""
+    """Return whether two signatures differ by no more than harmless round-off."""
     tolerances = np.repeat(list(TOLERANCES.values()), [1] * 5 + [SUMS] * 4)
     return len(first) == len(second) and bool(np.allclose(first, second, rtol=1e-12, atol=tolerances))

@@ -1,4 +1,4 @@
-"""The numeric axes of a sweep."""
+"""The [grid] table: the numeric axes of a sweep."""
 
 import math
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ SIGNIFICANT_DIGITS = 12
 
 
 class Range(Section):
-    """Values from `start` to `stop` inclusive: every `step`, or `num` of them, evenly or geometrically spaced."""
+    """The values from `start` to `stop` inclusive: one every `step`, or `num` that are evenly or `log` spaced."""
 
     start: Number
     stop: Number
@@ -29,8 +29,11 @@ class Range(Section):
 
     @property
     def length(self) -> float:
-        # The slack keeps the stop when a step such as 0.1 is not exact in binary.
-        return self.num or np.floor((self.stop - self.start) / (self.step or 1) + 1e-9) + 1
+        """The number of values. It is a float, since a range that is about to be refused can have infinitely many."""
+        if self.step is None:
+            return self.num or 0
+        # Adding 1e-9 keeps the stop when a step such as 0.1 is not exact in binary.
+        return np.floor((self.stop - self.start) / self.step + 1e-9) + 1
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -52,8 +55,10 @@ class Range(Section):
     def values(self) -> list[float]:
         if self.step is not None:
             values = self.start + self.step * np.arange(self.length)
+        elif self.log:
+            values = np.geomspace(self.start, self.stop, int(self.length))
         else:
-            values = (np.geomspace if self.log else np.linspace)(self.start, self.stop, int(self.length))
+            values = np.linspace(self.start, self.stop, int(self.length))
         return [round_significant(value) for value in values]
 
 
@@ -63,9 +68,9 @@ def round_significant(value: float) -> float:
 
 
 def new_values(values: Iterable[float], known: Iterable[float] = ()) -> list[float]:
-    """The `values` in rising order, less those that equal a `known` one or each other but for round-off.
+    """Return `values` in rising order, without repeats and without those that are already `known`.
 
-    Of two such numbers, as 0.3 and 0.1 + 0.2 are, the one that is shorter to write stays.
+    Numbers that differ only by round-off, such as 0.3 and 0.1 + 0.2, count as one, and the shorter to write stays.
     """
     seen, kept = {round_significant(value) for value in known}, []
     for value in sorted(values, key=lambda value: len(repr(value))):
@@ -76,7 +81,7 @@ def new_values(values: Iterable[float], known: Iterable[float] = ()) -> list[flo
 
 
 def is_stored(info: ValidationInfo) -> bool:
-    """Whether a store's own record of its workflow is being parsed. No limit may keep a store from being read."""
+    """Return whether the workflow being parsed is a store's record. Limits do not apply, so that any store opens."""
     return bool((info.context or {}).get("stored"))
 
 
@@ -91,6 +96,7 @@ class Grid(Section):
     @field_validator(*AXES, mode="before")
     @classmethod
     def _resolve(cls, given: Any, info: ValidationInfo) -> list[float]:
+        """Turn a number, a list, an array or a range into the checked values of one axis."""
         if is_stored(info):
             return given
         name = str(info.field_name)

@@ -32,7 +32,9 @@ class Workflow(Section):
     seed: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
     trials: Annotated[Count, Field(le=MAX_TRIALS)] = 10
     tau: Annotated[Number, Field(ge=1e-100, lt=1)] = 0.05
+    """The probability with which a bound is allowed to fail."""
     fluctuation: Annotated[bool, Field(strict=True)] = True
+    """Whether each trial also stores how far its Gram matrix is from the identity, which some bounds need."""
     grid: Grid
     kernels: dict[str, SerializeAsAny[ProblemSpec]]
     cluster: Cluster | None = Field(default=None, exclude=True)
@@ -44,12 +46,13 @@ class Workflow(Section):
 
     @model_validator(mode="after")
     def _check_size(self, info: ValidationInfo) -> Self:
-        if not is_stored(info) and (excess := self.exceeded_limit()):
+        excess = None if is_stored(info) else self.exceeded_limit()
+        if excess:
             raise ValueError(f"{excess}. Shorten an axis of the grid, or lower trials")
         return self
 
     def exceeded_limit(self) -> str | None:
-        """The first size limit that the workflow is past, in words, if there is one."""
+        """Describe the first size limit that the workflow exceeds, or return None if it is within them all."""
         if len(self.kernels) > MAX_KERNELS:
             return f"there are {len(self.kernels):,} kernels, and a sweep holds at most {MAX_KERNELS:,}"
         for axis in AXES:
@@ -69,10 +72,11 @@ class Workflow(Section):
 
     @property
     def cells(self) -> int:
+        """The number of cells. A cell is one trial of one kernel, M, N and ridge."""
         return prod(map(len, (self.kernels, self.grid.M, self.grid.N, self.grid.ridge))) * self.trials
 
     def resolved(self) -> dict[str, Any]:
-        """Plain data that `Workflow.parse` turns back into this workflow."""
+        """Return plain data that `Workflow.parse` turns back into this workflow."""
         return self.model_dump(mode="json", exclude_none=True)
 
 

@@ -1,4 +1,4 @@
-"""The CPU time of a sweep."""
+"""Estimates of a sweep's CPU time, in seconds on one core."""
 
 from math import prod
 
@@ -11,13 +11,15 @@ from sweep.store.layout import Layout
 from sweep.store.variables import PROBLEM_VARIABLES, SUMMARY_VARIABLES, TRIAL_VARIABLES
 
 START_SECONDS = 2.0
+"""The time to import the libraries and start the workers."""
 TASK_SECONDS = 0.02
 """The time to send a task to a worker, and for it to read what it needs from the store."""
 FILE_SECONDS = 2e-3
+"""The time to write one file of the store."""
 RESULT_SECONDS = 1e-7
 """The time to arrange and compress one value of a trial."""
 CELL_MODE_SECONDS = 2e-8
-"""The time for each mode of a cell in the checks of its accuracy."""
+"""The time that checking a cell's accuracy takes for each mode."""
 SUMMARY_VALUE_SECONDS, SUMMARY_MODE_SECONDS = 1e-7, 8e-8
 """The time to judge the bounds on one value of the risk, and to sum them over one mode."""
 READ_SECONDS = 2e-7
@@ -25,7 +27,7 @@ READ_SECONDS = 2e-7
 
 
 def driver_seconds(layout: Layout) -> float:
-    """The time before the first task: to start, read the tables and build the kernels."""
+    """Return the time before the first task, which is spent starting, reading the tables and building the kernels."""
     workflow, ranks = layout.workflow, np.array(layout.workflow.grid.M)
     reading = READ_SECONDS * sum(table.inputs.size for table in {spec.table for spec in table_specs(workflow).values()})
     building = sum(count * kernel.build_seconds(ranks) for kernel, count in kernel_costs(workflow).items())
@@ -33,7 +35,7 @@ def driver_seconds(layout: Layout) -> float:
 
 
 def problem_seconds(layout: Layout) -> float:
-    """The time of one kernel's problem tasks, as a mean over the kernels."""
+    """Return the time of one kernel's problem tasks, as a mean over the kernels."""
     grid = layout.workflow.grid
     ranks, sizes = np.array(grid.M), np.array(grid.N)
     kernels = kernel_costs(layout.workflow).items()
@@ -42,7 +44,7 @@ def problem_seconds(layout: Layout) -> float:
 
 
 def trial_overhead_seconds(layout: Layout, tasks: int) -> float:
-    """The time that one kernel's trial `tasks` take beyond `trial_seconds`, as a mean over the kernels."""
+    """Return the time that one kernel's trial `tasks` take beyond `trial_seconds`, as a mean over the kernels."""
     ranks, kernels = np.array(layout.workflow.grid.M), kernel_costs(layout.workflow).items()
     # The ranks of a dense grid share most of their work.
     most_modes = 8 * ranks[-1] / len(ranks)
@@ -53,7 +55,7 @@ def trial_overhead_seconds(layout: Layout, tasks: int) -> float:
 
 
 def summary_seconds(layout: Layout) -> float:
-    """The time of one kernel's summary tasks."""
+    """Return the time of one kernel's summary tasks."""
     sizes = layout.sizes
     judging = SUMMARY_VALUE_SECONDS * sizes["trial"] * sizes["noise_var"]
     summing = SUMMARY_MODE_SECONDS * layout.chunk_count(("noise_var",)) * np.mean(layout.workflow.grid.M)
@@ -63,7 +65,7 @@ def summary_seconds(layout: Layout) -> float:
 
 
 def worker_seconds(layout: Layout, trial_tasks: int) -> float:
-    """The time of all tasks together, where each kernel has this many trial tasks."""
+    """Return the time of all tasks together, if each kernel has this many trial tasks."""
     workflow = layout.workflow
     solving = workflow.trials * trial_seconds(workflow, workflow.grid.M, workflow.grid.N)
     overhead = trial_overhead_seconds(layout, trial_tasks)

@@ -1,4 +1,4 @@
-"""The most memory that a worker and the driver can need."""
+"""The most memory that a worker and the driver can need. A size in `values` counts float64 numbers of 8 bytes."""
 
 from dataclasses import dataclass
 from math import prod
@@ -15,28 +15,30 @@ from sweep.store.layout import Layout
 
 MEGABYTE = 2**20
 WORKER_BYTES, DRIVER_BYTES, TABLE_READER_BYTES = 140 * MEGABYTE, 180 * MEGABYTE, 90 * MEGABYTE
-"""Python and its libraries."""
+"""The memory of Python and the libraries that a worker, the driver and the reader of tables import."""
 SMALL_ARRAYS_BYTES = 90 * MEGABYTE
-"""The blocks and batches whose size does not depend on the sweep."""
+"""The memory of the work arrays whose size does not depend on the sweep."""
 RECEIVED_COPIES, KEPT_COPIES = 3, 2
-"""How many times over a worker can hold the kernels while they arrive, and afterwards."""
+"""The most copies of the kernels that a worker holds while they arrive, and afterwards."""
 READ_COPIES, READ_ROW_BYTES = 6, 200
 """Reading a table takes this many times its size as float64 values, and this much more for each row."""
 RESULT_COPIES = 4
-"""A task's results are held by a batch, by the solver (twice, as it reorders them) and by the task."""
+"""The copies of a task's results: one in a batch, two in the solver as it reorders them, and one in the task."""
 GROUP_VALUES = 24
 """The further values that a batch holds for each cell and group, as it turns sums of errors into means."""
 SUMMARY_ARRAYS = 30
-"""The arrays that judging one part of a summary's trials takes."""
+"""The number of arrays needed to compare one part of a summary's trials with the bounds."""
 
 
 @dataclass(frozen=True)
 class Memory:
+    """The most memory that one worker and the driver need."""
+
     worker_bytes: int
     driver_bytes: int
 
     def total(self, workers: int) -> int:
-        """The bytes that the driver and this many workers need on one machine."""
+        """Return the bytes that the driver and this many workers need on one machine."""
         return self.driver_bytes + workers * self.worker_bytes
 
 
@@ -44,6 +46,7 @@ LEAST_MEMORY = Memory(WORKER_BYTES + SMALL_ARRAYS_BYTES, DRIVER_BYTES)
 
 
 def estimate_memory(layout: Layout, tiling: Tiling) -> Memory:
+    """Return the most memory that a sweep needs if its trial tasks have the size `tiling`."""
     workflow = layout.workflow
     ranks, sizes, kernels = np.array(workflow.grid.M), np.array(workflow.grid.N), kernel_costs(workflow)
     packed = packed_bytes(layout)
@@ -64,7 +67,7 @@ def estimate_memory(layout: Layout, tiling: Tiling) -> Memory:
 
 
 def packed_bytes(layout: Layout) -> float:
-    """The size of all kernels as they are sent to each worker. It leaves out features that are sent as values."""
+    """Return the size of all kernels as they are sent to each worker, without any features that are sent as values."""
     workflow, ranks = layout.workflow, np.array(layout.workflow.grid.M)
     values = sum(count * kernel.packed_values(ranks) for kernel, count in kernel_costs(workflow).items())
     # Kernels on one table share its rows.
@@ -76,12 +79,12 @@ def packed_bytes(layout: Layout) -> float:
 
 
 def _code_bytes(spec: ProblemSpec) -> int:
-    """A user's definitions, with the arrays that they reach, as a pickle and again once that is loaded."""
+    """Return the size of a user's definitions and their arrays, counted once as a pickle and once loaded."""
     return sum(2 * len(code.payload) for code in spec.user_code if code.payload)
 
 
 def _kept_bytes(layout: Layout) -> tuple[float, float, float]:
-    """The values of tables' rows that a worker keeps, that the driver keeps, and that the driver sends."""
+    """Return the bytes of tables' cached features that a worker keeps, that the driver keeps, and that it sends."""
     if not table_specs(layout.workflow):
         return 0.0, 0.0, 0.0
     from sweep.execution.estimates.table import kept_values
@@ -91,7 +94,7 @@ def _kept_bytes(layout: Layout) -> tuple[float, float, float]:
 
 
 def _result_values(layout: Layout, tiling: Tiling) -> float:
-    """A trial task's results, and the solver's arrays that have an axis of ridges."""
+    """Return the size of a trial task's results, and of the solver's arrays that have an axis of ridges."""
     sizes, grid = layout.sizes, layout.workflow.grid
     samples = min(tiling.N, sizes["N"]) * min(tiling.trial, sizes["trial"])
     cells = min(tiling.M, sizes["M"]) * samples * sizes["ridge"]
@@ -102,7 +105,7 @@ def _result_values(layout: Layout, tiling: Tiling) -> float:
 
 
 def _problem_values(layout: Layout) -> float:
-    """The eigenvalues and coefficients of a problem task's ranks, and their certified limits at each N."""
+    """Return the size of a problem task's eigenvalues, coefficients and certified limits."""
     sizes, chunk = layout.sizes, layout.chunks["M"]
     longest = max(sizes["mode"], sizes["N"])
     ranks = min(sizes["M"], max(chunk, problem_task.TASK_VALUES // longest))
@@ -110,7 +113,7 @@ def _problem_values(layout: Layout) -> float:
 
 
 def _summary_values(layout: Layout) -> float:
-    """The trials and the spectra of one chunk, and the arrays that summarise them."""
+    """Return the size of one chunk's trials and spectra, and of the arrays that summarise them."""
     sizes = layout.sizes
     ranks, *others, noises = (min(layout.chunks[axis], sizes[axis]) for axis in ("M", "N", "ridge", "noise_var"))
     settings = ranks * prod(others)

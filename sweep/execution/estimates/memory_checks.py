@@ -26,7 +26,7 @@ def require_job_memory(settings: Cluster, task_bytes: int) -> None:
 
 
 def require_local_memory(layout: Layout, workers: int) -> None:
-    """Refuse a sweep whose driver would not fit on this machine beside this many workers."""
+    """Refuse a sweep whose driver and this many workers would not fit on this machine together."""
     memory, available = _memory(layout), memory_limit()
     if memory.total(workers) <= available:
         return
@@ -48,7 +48,7 @@ def require_local_memory(layout: Layout, workers: int) -> None:
 
 
 def _cause(layout: Layout, workers: int) -> str:
-    """The part of the workflow that takes the most memory."""
+    """Name the part of the workflow that takes the most memory, in words that start a sentence."""
     workflow = layout.workflow
 
     def saved(smaller: Layout) -> int:
@@ -66,7 +66,8 @@ def _cause(layout: Layout, workers: int) -> str:
         shares[f"With the table {largest.data} ({rows:,} × {columns:,})"] = least - LEAST_MEMORY.total(workers)
     if groups := len(group_names(workflow)):
         # A group's matrices also shrink with M, so what they take is not counted against M too.
-        shares[f"With {groups} groups"] = by_groups = saved(_without_groups(layout))
+        by_groups = saved(_without_groups(layout))
+        shares[f"With {groups} groups"] = by_groups
         shares[f"With grid.M up to {workflow.grid.M[-1]:,}"] = by_rank - by_groups
     if max(shares.values()) < LEAST_MEMORY.total(workers) / 4:
         return "Mostly for Python and its libraries"
@@ -74,13 +75,14 @@ def _cause(layout: Layout, workers: int) -> str:
 
 
 def _remedies(layout: Layout, workers: int, available: int) -> list[str]:
-    """Changes to the workflow, each of which makes it fit."""
+    """Return changes to the workflow, in words, each of which alone makes it fit."""
     workflow, remedies = layout.workflow, []
 
     def fits(changed: Layout) -> bool:
         return _memory(changed).total(workers) <= available
 
     def largest_fitting(change: Callable[[int], Layout], present: int) -> int:
+        """Return the largest value below `present` at which the changed layout fits, or 0 if there is none."""
         return bisect_right(range(1, present), False, key=lambda value: not fits(change(value)))
 
     if group_names(workflow) and fits(_without_groups(layout)):
@@ -97,7 +99,7 @@ def _memory(layout: Layout) -> Memory:
 
 
 def _changed(layout: Layout, **changes: object) -> Layout:
-    """The layout of a new store for the changed workflow."""
+    """Return the layout of a new store for the changed workflow."""
     workflow = layout.workflow.model_copy(update=changes)
     return with_table_groups(Layout.fresh(workflow, choose_chunks(workflow)))
 

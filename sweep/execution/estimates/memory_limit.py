@@ -11,11 +11,11 @@ from pathlib import Path, PurePosixPath
 import psutil
 
 LIMIT_FILES = {"cgroup": ("memory.limit_in_bytes",), "cgroup2": ("memory.max", "memory.high")}
-"""By the type of the file system: version 1, and version 2."""
+"""The files that hold a cgroup's memory limits, for the file systems of cgroup versions 1 and 2."""
 
 
 def memory_limit(process: Path = Path("/proc/self")) -> int:
-    """The machine's memory in bytes, or the lowest limit of a cgroup that holds the process."""
+    """Return the machine's memory in bytes, or the lowest limit of a cgroup that holds the process."""
     limits = [psutil.virtual_memory().total]
     # Only Linux has these files.
     with suppress(OSError):
@@ -27,6 +27,7 @@ def memory_limit(process: Path = Path("/proc/self")) -> int:
 
 
 def _limit_files(process: Path) -> Iterator[Path]:
+    """Yield the paths at which the process's cgroups, and all those above them, can have a memory limit."""
     own_cgroup = {}
     for line in (process / "cgroup").read_text(errors="replace").splitlines():
         _, controllers, name = line.split(":", 2)

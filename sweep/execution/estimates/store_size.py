@@ -9,12 +9,12 @@ from sweep.store.layout import Layout
 
 
 def _written_share(layout: Layout, name: str) -> float:
-    """The share of a variable's chunks that are written. Some variables have values for only some bounds."""
+    """Return the share of a variable's chunks that are written. Some variables have values for only some bounds."""
     return len(layout.bounds_in(name)) / layout.sizes["bound"] if "bound" in layout.variables[name].dims else 1
 
 
 def chunk_files(layout: Layout, names: Iterable[str]) -> float:
-    """About how many chunks are written for those of these variables that the store has."""
+    """Return about how many chunks are written for the named variables. Names that the store lacks count for none."""
     variables = layout.variables
     return sum(
         _written_share(layout, name) * layout.chunk_count(variables[name].dims) for name in variables.keys() & names
@@ -22,12 +22,12 @@ def chunk_files(layout: Layout, names: Iterable[str]) -> float:
 
 
 def store_files(layout: Layout) -> int:
-    """About how many files or objects the store will have."""
+    """Return about how many files or objects the store will have."""
     return round(2 * len(layout.sizes) + len(layout.variables) + chunk_files(layout, layout.variables))
 
 
 def store_bytes(layout: Layout) -> int:
-    """The size of the store before compression."""
+    """Return the size of the store before compression."""
     return round(
         sum(
             _written_share(layout, name) * prod(layout.shape(variable.dims)) * np.dtype(variable.dtype).itemsize
@@ -37,6 +37,6 @@ def store_bytes(layout: Layout) -> int:
 
 
 def values_per_cell(layout: Layout) -> int:
-    """How many values a trial stores for each (M, N, ridge)."""
+    """Return how many values a trial stores for each (M, N, ridge)."""
     by_cell = (variable for variable in layout.variables.values() if {"ridge", "trial"} <= set(variable.dims))
     return sum(layout.sizes["group"] if "group" in variable.dims else 1 for variable in by_cell)

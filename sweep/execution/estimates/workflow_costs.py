@@ -1,4 +1,4 @@
-"""From a workflow's kernels to their costs."""
+"""The costs of all the labels in a workflow, and the tables and groups that those costs depend on."""
 
 import weakref
 from collections import Counter
@@ -12,22 +12,22 @@ from sweep.problems.mercer.spec import MercerSpec
 from sweep.store.layout import Layout
 from sweep.workflow.schema import Workflow
 
-_COSTS: dict[int, Counter[KernelCosts]] = {}
+_COSTS_BY_WORKFLOW_ID: dict[int, Counter[KernelCosts]] = {}
 
 
 def table_specs(workflow: Workflow) -> dict[str, Any]:
-    """The table kernels by label, less those that a store alone names: they have no rows, and are never built."""
+    """Return the specs that hold a table, by label. One that only a store names has no rows, and is never built."""
     kernels: dict[str, Any] = workflow.kernels
     return {label: spec for label, spec in kernels.items() if spec.has_rows}
 
 
 def kernel_costs(workflow: Workflow) -> Counter[KernelCosts]:
-    """The costs of the workflow's kernels, and how many kernels have each."""
-    # Each block of each kernel's tasks asks for these. A workflow never changes, but it cannot be hashed.
-    if id(workflow) not in _COSTS:
-        _COSTS[id(workflow)] = _count_costs(workflow)
-        weakref.finalize(workflow, _COSTS.pop, id(workflow))
-    return _COSTS[id(workflow)]
+    """Return the distinct costs among the workflow's labels, with the number of labels that have each."""
+    # Tiling asks for these many times. A workflow never changes but cannot be hashed, so they are cached by its id.
+    if id(workflow) not in _COSTS_BY_WORKFLOW_ID:
+        _COSTS_BY_WORKFLOW_ID[id(workflow)] = _count_costs(workflow)
+        weakref.finalize(workflow, _COSTS_BY_WORKFLOW_ID.pop, id(workflow))
+    return _COSTS_BY_WORKFLOW_ID[id(workflow)]
 
 
 def _count_costs(workflow: Workflow) -> Counter[KernelCosts]:
@@ -45,8 +45,9 @@ def _count_costs(workflow: Workflow) -> Counter[KernelCosts]:
 
 
 def group_names(workflow: Workflow) -> list[str]:
-    """The groups of all the workflow's tables."""
-    if not (grouped := {spec.table for spec in table_specs(workflow).values() if spec.has_groups}):
+    """Return the sorted names of the groups in all the workflow's tables."""
+    grouped = {spec.table for spec in table_specs(workflow).values() if spec.has_groups}
+    if not grouped:
         return []
     from sweep.execution.estimates.table import group_rows
 
@@ -54,6 +55,6 @@ def group_names(workflow: Workflow) -> list[str]:
 
 
 def with_table_groups(layout: Layout) -> Layout:
-    """The layout as it will be once its kernels are built, which is when a store learns their groups."""
+    """Return the layout with its tables' groups, which a store otherwise gains only when its kernels are built."""
     groups = dict.fromkeys([*layout.axes["group"], *group_names(layout.workflow)])
     return replace(layout, axes={**layout.axes, "group": tuple(groups)})

@@ -15,6 +15,7 @@ from sweep.problems.mercer.kernel_spec import NamedKernelSpec
 ACCURACY = 1e-7
 """The relative error allowed in an eigenvalue. The risk can be off by a few times this."""
 TIE_DECIMALS = 10
+"""Two eigenvalues count as equal if their logarithms agree to this many decimals."""
 GREATEST_EIGENVALUE = 1e100
 
 
@@ -46,7 +47,9 @@ class ZonalSpec(NamedKernelSpec):
 
 
 def _rank_modes(spectrum: Array, space: Space, rank: int) -> tuple[tuple[int, ...], Array]:
-    """Every degree in the order of the basis, and the eigenvalues of the first `rank` modes, or of all there are.
+    """Return the degrees in the order of the basis, and the eigenvalues of up to `rank` leading modes.
+
+    `spectrum` holds the logarithm of each degree's eigenvalue, and the logarithm of that eigenvalue's error.
 
     The kernel's own degrees come first, by falling eigenvalue, and the lower one first in a tie. Those whose
     eigenvalue is zero or lost in round-off follow in rising order, for a target to use.

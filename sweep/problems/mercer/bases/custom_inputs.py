@@ -15,7 +15,9 @@ SAMPLED_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
-class Sampled(Inputs):
+class SampledInputs(Inputs):
+    """The inputs that a user's function `sample(rng, n)` draws."""
+
     sample: Callable[[np.random.Generator, int], Array]
 
     @property
@@ -44,6 +46,7 @@ class Sampled(Inputs):
 
 
 def call_checked(name: str, function: Callable[..., Any], *arguments: Any) -> Array:
+    """Call a function of the user's basis, and refuse a failure or a result that is not finite real numbers."""
     try:
         values = np.asarray(function(*arguments))
     except Exception as error:

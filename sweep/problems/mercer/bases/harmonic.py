@@ -1,4 +1,4 @@
-"""Bases of trigonometric polynomials in an angle: Fourier modes, and Legendre polynomials of x = cos θ."""
+"""Bases of trigonometric polynomials in an angle θ: Fourier modes, and Legendre polynomials of x = cos θ."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from sweep.parsing.expression import Expression
 from sweep.problems.basis import Basis, Projection, SeriesFunction
 from sweep.problems.inputs import CIRCLE, INTERVAL, Uniform
 from sweep.problems.mercer.bases.angle_bins import AngleBins
-from sweep.problems.mercer.quadrature.critical_points import revealing_points
+from sweep.problems.mercer.quadrature.critical_points import points_near_spikes
 from sweep.problems.mercer.quadrature.degrees import highest_frequency, polynomial_degree
 from sweep.problems.mercer.quadrature.panels import gauss_panels
 from sweep.problems.mercer.quadrature.projection import find_breaks, project
@@ -21,44 +21,46 @@ from sweep.problems.mercer.quadrature.projection import find_breaks, project
 PANEL_PHASE = 24.0
 """The radians of oscillation that one panel of 24 Gauss nodes integrates to round-off, with room to spare."""
 TABULATED_MODES = 32
-"""From this many modes on, the functions are quicker to reach through their waves than to evaluate."""
+"""From this many modes on, sums over the modes are quicker through their Fourier series than by direct evaluation."""
 
 
 class HarmonicBasis(Basis):
-    """A basis on a segment whose first M functions span only frequencies up to `bandwidth(M)` of an angle."""
+    """A basis on an interval whose first M functions have only the frequencies up to `bandwidth(M)` in an angle θ."""
 
     inputs: Uniform
     arc: float
-    """The inputs' angles cover [0, arc]: 2π, or π where the functions are even in the angle."""
+    """The largest angle of an input. It is 2π, or π if the functions are even in the angle."""
     peak: float
     """The input at which every sum in `suprema` is greatest."""
 
     @abstractmethod
     def bandwidth(self, count: int) -> int:
-        """The highest frequency among the first `count` functions."""
+        """Return the highest frequency among the first `count` functions."""
 
     @abstractmethod
     def waves(self, count: int) -> Iterator[tuple[slice, Array]]:
-        """For each function in turn, its frequencies j and amplitudes a_j: it is the real part of Σ a_j·e^{ijθ}."""
+        """Yield the frequencies j and amplitudes a_j of each function, which is the real part of Σ a_j·e^{ijθ}."""
 
     def angle(self, x: Array) -> Array:
+        """Return the angle θ of each input."""
         return x
 
     def input_at(self, angle: Array) -> Array:
+        """Return the input at each angle."""
         return angle
 
     def suprema(self, weights: Array, ranks: Array) -> Array:
         return np.cumsum(weights * self.features(np.array([self.peak]), len(weights))[:, 0] ** 2)[ranks - 1]
 
     def quadrature(self, count: int, breaks: Array | None = None) -> tuple[Array, Array]:
-        """Gauss panels, exact for products of four modes, and split at any `breaks`."""
+        """Return a Gauss rule that is exact for products of four modes, with panels that also end at `breaks`."""
         panels = int(np.ceil(4 * self.bandwidth(count) * self.arc / PANEL_PHASE)) + 4
         edges = self.input_at(np.linspace(0, self.arc, panels + 1))
         nodes, weights = gauss_panels(edges if breaks is None else np.concatenate([edges, breaks]))
         return nodes, weights / (self.inputs.high - self.inputs.low)
 
     def project(self, function: Expression, count: int) -> Projection:
-        rule = self.quadrature(count, find_breaks(function, self.inputs, revealing_points(function, self.inputs)))
+        rule = self.quadrature(count, find_breaks(function, self.inputs, points_near_spikes(function, self.inputs)))
         return project(function, self, count, rule)
 
     def weighted_sums(self, x: Array, weights: Array, count: int) -> Array:
@@ -68,10 +70,12 @@ class HarmonicBasis(Basis):
         return np.array([np.vdot(moments[at], amplitudes).real for at, amplitudes in self.waves(count)])
 
     def series(self, coefficients: Array) -> SeriesFunction:
-        return super().series(coefficients) if len(coefficients) < TABULATED_MODES else _Tabulated(self, coefficients)
+        if len(coefficients) < TABULATED_MODES:
+            return super().series(coefficients)
+        return _TabulatedSeries(self, coefficients)
 
 
-class _Tabulated(SeriesFunction):
+class _TabulatedSeries(SeriesFunction):
     """A long series, which is looked up by angle unless it is wanted in extended precision."""
 
     basis: HarmonicBasis
@@ -96,7 +100,7 @@ class _Tabulated(SeriesFunction):
 
 @dataclass(frozen=True, eq=False)
 class FourierBasis(HarmonicBasis):
-    """For each frequency j in turn: √2 cos jx then √2 sin jx, or the constant 1 where j = 0."""
+    """The functions √2 cos jx and √2 sin jx for each j in `frequencies`, or the constant 1 where j = 0."""
 
     frequencies: Array
     inputs = CIRCLE
@@ -104,7 +108,7 @@ class FourierBasis(HarmonicBasis):
     peak = 0.0
 
     def modes(self, count: int) -> tuple[Array, Array]:
-        """The frequency of each of the first `count` functions, and whether it is a sine."""
+        """Return the frequency of each of the first `count` functions, and whether it is a sine."""
         leading = self.frequencies[:count]
         frequency = np.repeat(leading, np.where(leading == 0, 1, 2))[:count]
         return frequency, np.diff(frequency, prepend=-1) == 0
@@ -128,7 +132,7 @@ class FourierBasis(HarmonicBasis):
     def features(self, x: Array, count: int) -> Array:
         frequency, is_sine = self.modes(count)
         highest = frequency.max()
-        # Doubling, e^{i(a+b)x} = e^{iax}·e^{ibx}, is many times cheaper than a cosine for every frequency.
+        # Each step doubles the known frequencies by e^{i(a+b)x} = e^{iax}·e^{ibx}, which is far quicker than cosines.
         waves = np.empty((highest + 2, len(x)), np.result_type(x, complex))
         waves[0], waves[1] = 1, np.exp(1j * x)
         known = 1
@@ -142,7 +146,7 @@ class FourierBasis(HarmonicBasis):
 
 
 class LegendreBasis(HarmonicBasis):
-    """ψ_k = √(2k−1) P_{k−1}, on [−1, 1]."""
+    """The functions ψ_k = √(2k−1) P_{k−1} on [−1, 1], where P_n is the Legendre polynomial of degree n."""
 
     inputs = INTERVAL
     arc = np.pi

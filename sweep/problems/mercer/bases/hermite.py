@@ -1,4 +1,4 @@
-"""Standard Gaussian inputs: the modes of the RBF kernel, and the Hermite polynomials."""
+"""Bases on standard Gaussian inputs: the modes of the RBF kernel, and the Hermite polynomials."""
 
 from dataclasses import dataclass, replace
 from math import comb, log, pi, sqrt
@@ -10,31 +10,33 @@ from sweep.parsing.expression import Expression
 from sweep.problems.basis import Projection
 from sweep.problems.inputs import Inputs, Normal, NormalLine, Uniform
 from sweep.problems.mercer.bases.polynomials import PolynomialBasis
-from sweep.problems.mercer.quadrature.critical_points import revealing_points
+from sweep.problems.mercer.quadrature.critical_points import points_near_spikes
 from sweep.problems.mercer.quadrature.degrees import polynomial_degree
 from sweep.problems.mercer.quadrature.panels import gauss_panels
 from sweep.problems.mercer.quadrature.projection import find_breaks, project
 
 MAX_PROJECTED_MODES = 2048
 LOG_UNDERFLOW = -600
+"""A factor whose logarithm is below this is too near underflow to multiply by directly."""
 SUPPORT = Uniform("support", -32.0, 32.0)
-"""Outside this the Gaussian density is below 1e-222."""
+"""The interval over which a target is integrated. Outside it the Gaussian density is below 1e-222."""
 LIKELY_INPUT = 6.0
 """Only one input in 500 million is larger than this."""
 
 
 @dataclass(frozen=True)
 class HermiteBasis(PolynomialBasis):
-    """Products over coordinates of √s·exp(−(s² − 1)x²/4)·He_n(sx)/√n!, where s² − 1 is `excess`.
+    """The products over coordinates of √s·exp(−(s² − 1)x²/4)·He_n(sx)/√n!, where He_n is a Hermite polynomial.
 
-    For the RBF kernel s⁴ = 1 + 4/ℓ². With s = 1 they are the Hermite polynomials.
+    For the RBF kernel with lengthscale ℓ, s⁴ = 1 + 4/ℓ². With s = 1 they are the normalised Hermite polynomials.
     """
 
     excess: float = 0.0
+    """The value of s² − 1, which keeps its digits where s is near 1."""
     scale: float | None = None
-    """K(x, x) of the RBF kernel whose modes these are."""
+    """The value K(x, x) of the RBF kernel that has these modes, or None for the plain polynomials."""
     weighted: bool = False
-    """Whether each is multiplied by the root of the density, and so is orthonormal under dx."""
+    """Whether each function is multiplied by the square root of the density, and so is orthonormal under dx."""
 
     @property
     def inputs(self) -> Inputs:  # type: ignore[override]
@@ -45,16 +47,20 @@ class HermiteBasis(PolynomialBasis):
 
     def features(self, x: Array, count: int) -> Array:
         rows = x.reshape(len(x), self.dim)
-        gain = np.log1p(self.excess) - self.weighted * log(2 * pi)
-        logs = (self.dim * gain - (self.excess + self.weighted) * np.vecdot(rows, rows)) / 4
+        log_factor, decay = np.log1p(self.excess), self.excess
+        if self.weighted:
+            log_factor -= log(2 * pi)
+            decay += 1
+        logs = (self.dim * log_factor - decay * np.vecdot(rows, rows)) / 4
         values = self.recur(rows, count, np.exp(logs))
         # Far out the envelope underflows, though the functions of high degree do not. Only one dimension reaches them.
-        if self.dim == 1 and (far := logs < LOG_UNDERFLOW).any():
+        far = logs < LOG_UNDERFLOW
+        if self.dim == 1 and far.any():
             values[:, far] = self._recur_rescaled(rows[far, 0], count, logs[far])
         return values
 
     def _recur_rescaled(self, x: Array, count: int, logs: Array) -> Array:
-        """The polynomials of one coordinate times exp(`logs`), with the powers of 2 kept apart until the end."""
+        """Return the polynomials of one coordinate times exp(`logs`), with exponents kept apart to avoid underflow."""
         exponents = np.floor(logs / log(2)).astype(int)
         previous, current = np.zeros_like(x), np.exp(logs - exponents * log(2))
         values = np.empty((count, len(x)), x.dtype)
@@ -69,7 +75,7 @@ class HermiteBasis(PolynomialBasis):
         return np.inf if self.excess else polynomial_degree(function) + 1
 
     def eigenvalues(self, count: int) -> Array:
-        """Those of the RBF kernel: geometric in the degree."""
+        """Return the RBF kernel's first `count` eigenvalues, which fall geometrically with the degree."""
         assert self.scale is not None
         degrees = np.repeat(self.degrees, [min(count, comb(self.dim + n - 1, n)) for n in self.degrees])[:count]
         first = log(self.scale) - self.dim * np.log1p(self.excess / 2)
@@ -90,10 +96,10 @@ class HermiteBasis(PolynomialBasis):
             within = np.clip(x, SUPPORT.low, SUPPORT.high)
             return function(within) * _root_density(x)
 
-        breaks = find_breaks(weighted, SUPPORT, revealing_points(function, SUPPORT))
+        breaks = find_breaks(weighted, SUPPORT, points_near_spikes(function, SUPPORT))
         if np.abs(weighted(np.array([SUPPORT.low, SUPPORT.high]))).max() > EPS * np.abs(weighted(breaks)).max():
             raise ValueError("it grows too fast for its mean square to be found. Give one that grows more slowly")
-        # The functions oscillate up to a turning point, and have faded to nothing a little beyond it.
+        # The functions oscillate up to a turning point, and are negligible a little beyond it.
         stretch = sqrt(1 + self.excess)
         reach = (2 * sqrt(count) + 14) / stretch
         edges = np.linspace(-reach, reach, int(reach * stretch * (sqrt(count) + 4) / 4) + 2)
@@ -103,4 +109,5 @@ class HermiteBasis(PolynomialBasis):
 
 
 def _root_density(x: Array) -> Array:
+    """Return the square root of the standard Gaussian density."""
     return np.exp(-(x**2) / 4) / (2 * pi) ** 0.25

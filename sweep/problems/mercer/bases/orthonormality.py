@@ -1,4 +1,4 @@
-"""Checking a user's basis. The exact risk rests on its being orthonormal, and the certified bound on its suprema."""
+"""Checking a user's basis. The exact risk needs it to be orthonormal, and the certified bound needs its true bounds."""
 
 import numpy as np
 
@@ -8,27 +8,33 @@ from sweep.problems.basis import Basis
 from sweep.problems.inputs import generator
 
 TOLERANCE = 1e-8
+"""The error allowed in an entry of the Gram matrix that comes from a quadrature rule."""
 STANDARD_ERRORS = 7
-PROBES = 4
+"""The error allowed in an entry that comes from a sample, in standard errors."""
+RANDOM_VECTORS = 4
+"""The number of random vectors that the Gram matrix is multiplied by, to find its worst row."""
 LEADING_ROWS = 62
+"""The number of leading rows of the Gram matrix that are always checked in full."""
 HEAVY_SHARE = 1e-3
 """Where one input holds this share of a function's sum of squares, a sample may have missed most of its norm."""
 
 
 def require_orthonormal(basis: Basis, x: Array, weights: Array | None, bounds: Array) -> None:
-    """Check one function for each of `bounds`, on a quadrature rule or, without weights, on a sample `x`.
+    """Refuse a basis whose first len(`bounds`) functions are not orthonormal, or exceed those bounds.
+
+    `x` and `weights` are a quadrature rule. If `weights` is None, `x` is a random sample.
 
     The Gram matrix is never formed: its diagonal and its products with a few random vectors point to the worst rows.
     """
     count, sampled = len(bounds), weights is None
     weights = np.full(len(x), 1 / len(x)) if weights is None else weights
-    probes = generator(0, "probes").standard_normal((count, PROBES))
-    images, diagonal, peaks = -probes, np.zeros(count), np.zeros(count)
+    vectors = generator(0, "probes").standard_normal((count, RANDOM_VECTORS))
+    images, diagonal, peaks = -vectors, np.zeros(count), np.zeros(count)
     for block, values in basis.blocks(x, count):
-        images = images + values @ (weights[block, None] * (values.T @ probes))
+        images = images + values @ (weights[block, None] * (values.T @ vectors))
         diagonal += values**2 @ weights[block]
         peaks = np.maximum(peaks, np.abs(values).max(axis=1))
-    # Sampling noise swamps the probes, so the leading rows, which matter most, are always looked at.
+    # Sampling noise can hide a fault from the random vectors, so the rows that matter most are always checked.
     suspects = [
         np.linalg.norm(images, axis=1).argmax(),
         np.abs(diagonal - 1).argmax(),
@@ -53,7 +59,8 @@ def require_orthonormal(basis: Basis, x: Array, weights: Array | None, bounds: A
             f"basis is not orthonormal: the mean of ψ_{rows[row] + 1}·ψ_{column + 1} over its inputs is "
             f"{means[row, column]:.9g}, not {int(expected[row, column])}. Orthonormalise the functions, in float64"
         )
-    if len(faults := np.flatnonzero(peaks > bounds * (1 + 1e-9))):
+    faults = np.flatnonzero(peaks > bounds * (1 + 1e-9))
+    if len(faults):
         mode = faults[0]
         raise ProblemError(
             f"basis: |ψ_{mode + 1}| reaches {peaks[mode]:.6g}, above sup = {bounds[mode]:.6g}. Give a true upper bound"

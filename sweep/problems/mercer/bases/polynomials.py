@@ -19,9 +19,11 @@ Exponents = tuple[tuple[int, int], ...]
 
 @dataclass(frozen=True)
 class PolynomialBasis(Basis):
-    """One function for each leading monomial: by `degrees`, then in dictionary order (x₁², x₁x₂, …, x₂², …).
+    """A basis with one polynomial ψ_n for each leading monomial, whose exponents are the vector n.
 
-    With j the first coordinate of the monomial n, ψ_n = a·x_j·ψ_{n−e_j} − b·r_j²·ψ_{n−2e_j}.
+    The order is that of `degrees`, and within a degree it is dictionary order (x₁², x₁x₂, …, x₂², …). The polynomials
+    follow the recurrence ψ_n = a·x_j·ψ_{n−e_j} − b·r_j²·ψ_{n−2e_j}, where j is the monomial's first coordinate and e_j
+    is that coordinate's unit vector. A subclass gives a, b and r_j². ψ_{n−e_j} is called the parent of ψ_n.
     """
 
     dim: int
@@ -29,18 +31,20 @@ class PolynomialBasis(Basis):
 
     @abstractmethod
     def recurrence(self, coordinate: int, power: int, degree: int) -> tuple[float, float]:
-        """a and b, for the function of this degree whose monomial starts with x_coordinate^power."""
+        """Return a and b for the function of this degree whose monomial starts with x_coordinate^power."""
 
     def greatest_power(self, coordinate: int) -> float:
+        """Return the highest power of this coordinate that a leading monomial can have."""
         return inf
 
     def squared_radii(self, x: Array, used: int) -> Array | None:
-        """r_j² for the first `used` coordinates, of shape (used, len(x)), or None where it is 1."""
+        """Return r_j² for the first `used` coordinates, with shape (used, len(x)), or None if it is always 1."""
         return None
 
     def exponents(self, count: int) -> list[Exponents]:
-        """The leading monomials of the first `count` functions."""
+        """Return the leading monomials of the first `count` functions."""
         caps = [self.greatest_power(coordinate) for coordinate in range(self.dim)]
+        # room[j] is the highest degree that the coordinates from j on can have together.
         room = list(accumulate(reversed(caps), initial=0.0))[::-1]
 
         def of_degree(degree: int, first: int) -> Iterator[Exponents]:
@@ -58,47 +62,50 @@ class PolynomialBasis(Basis):
         return self.recur(x, count, 1.0)
 
     def recur(self, x: Array, count: int, start: Array | float) -> Array:
-        """The polynomials at the rows of `x`, each multiplied by `start`."""
-        plan = _plan(self, count)
-        columns, radii = np.ascontiguousarray(x[:, : plan.used].T), self.squared_radii(x, plan.used)
-        table = np.empty((plan.length, len(x)), np.result_type(x, float))
+        """Return the polynomials at the rows of `x`, each multiplied by `start`."""
+        schedule = _schedule(self, count)
+        columns, radii = np.ascontiguousarray(x[:, : schedule.used].T), self.squared_radii(x, schedule.used)
+        table = np.empty((schedule.length, len(x)), np.result_type(x, float))
         table[0] = start
-        for level in plan.levels:
+        for level in schedule.levels:
             rows = np.multiply(table[level.parents], columns[level.coordinates], out=table[level.rows])
             if level.a is not None:
                 rows *= level.a
             if len(level.b):
                 lower = table[level.grandparents] * level.b
                 rows[level.squared] -= lower if radii is None else lower * radii[level.coordinates[level.squared]]
-        return table if plan.positions is None else table[plan.positions]
+        return table if schedule.positions is None else table[schedule.positions]
 
 
 @dataclass(frozen=True)
 class _Level:
-    """The recurrence for every function of one degree."""
+    """One step of the recurrence, which gives every function of one degree. `a` is None if it is always 1."""
 
     rows: slice
     coordinates: Array
     parents: Array
     a: Array | None
     squared: Array
-    """Those whose first power is at least 2, to which `grandparents` and `b` apply."""
+    """The positions of the functions whose first power is at least 2, to which `grandparents` and `b` apply."""
     grandparents: Array
     b: Array
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _Schedule:
+    """The steps that fill a table of `length` polynomials: those that were asked for, and all their ancestors."""
+
     levels: list[_Level]
     length: int
     used: int
-    """How many leading coordinates appear."""
+    """The number of leading coordinates that appear in any monomial."""
     positions: Array | None
-    """The row of each function that was asked for, unless those are all the rows in order."""
+    """The row of each function that was asked for, or None if those are all the rows in order."""
 
 
 @lru_cache(maxsize=64)
-def _plan(basis: PolynomialBasis, count: int) -> _Plan:
+def _schedule(basis: PolynomialBasis, count: int) -> _Schedule:
+    """Work out the steps that give the first `count` functions of `basis`."""
     wanted = basis.exponents(count)
     needed: dict[Exponents, None] = {(): None}
     for monomial in wanted:
@@ -109,10 +116,12 @@ def _plan(basis: PolynomialBasis, count: int) -> _Plan:
     row = {monomial: index for index, monomial in enumerate(ordered)}
     levels = [_level(basis, degree, list(group), row) for degree, group in groupby(ordered[1:], _degree)]
     used = 1 + max((level.coordinates.max() for level in levels), default=0)
-    return _Plan(levels, len(ordered), used, None if ordered == wanted else np.array([row[m] for m in wanted]))
+    positions = None if ordered == wanted else np.array([row[monomial] for monomial in wanted])
+    return _Schedule(levels, len(ordered), used, positions)
 
 
 def _level(basis: PolynomialBasis, degree: int, monomials: list[Exponents], row: dict[Exponents, int]) -> _Level:
+    """Return the step for these monomials of one degree. `row` gives each monomial's row in the table."""
     coordinates, powers = np.array([monomial[0] for monomial in monomials]).T
     a: Any
     a, b = np.array([basis.recurrence(*monomial[0], degree) for monomial in monomials]).T[..., None]
@@ -129,6 +138,7 @@ def _level(basis: PolynomialBasis, degree: int, monomials: list[Exponents], row:
 
 
 def _parent(monomial: Exponents) -> Exponents:
+    """Return the monomial divided by its first coordinate."""
     coordinate, power = monomial[0]
     return monomial[1:] if power == 1 else ((coordinate, power - 1), *monomial[1:])
 

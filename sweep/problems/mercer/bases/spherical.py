@@ -1,4 +1,4 @@
-"""Spherical harmonics and parities."""
+"""The bases of the sphere and of the hypercube: spherical harmonics, and products of coordinates."""
 
 from math import comb, inf, sqrt
 
@@ -10,7 +10,7 @@ from sweep.problems.mercer.bases.polynomials import PolynomialBasis
 
 
 def harmonic_count(dim: int, degree: int) -> int:
-    """How many spherical harmonics of this degree there are in `dim` variables."""
+    """Return the number of spherical harmonics of this degree in `dim` variables."""
     return comb(degree + dim - 1, degree) - (comb(degree + dim - 3, degree - 2) if degree >= 2 else 0)
 
 
@@ -29,22 +29,24 @@ class SphericalHarmonics(PolynomialBasis):
         order = degree - power + variables / 2 - 1
 
         def beta(n: int) -> float:
-            """Of the monic Gegenbauer recurrence p_{n+1} = t·p_n − β_n·p_{n−1}."""
+            """Return β_n in the monic Gegenbauer recurrence p_{n+1} = t·p_n − β_n·p_{n−1}."""
             return 1 / (2 + 2 * order) if n == 1 else n * (n + 2 * order - 1) / (4 * (n + order) * (n + order - 1))
 
         def growth(n: int) -> float:
-            """‖p_n‖/‖p_{n−1}‖ on the whole sphere."""
+            """Return ‖p_n‖/‖p_{n−1}‖ on the whole sphere."""
             lower = 2 * (degree - power + n - 1)
             return sqrt(beta(n) * (variables + lower) / (self.dim + lower))
 
-        return 1 / growth(power), beta(power - 1) / (growth(power) * growth(power - 1)) if power > 1 else 0.0
+        if power == 1:
+            return 1 / growth(power), 0.0
+        return 1 / growth(power), beta(power - 1) / (growth(power) * growth(power - 1))
 
     def squared_radii(self, x: Array, used: int) -> Array:
         rest = x[:, used:]
         return np.cumsum(x.T[used - 1 :: -1] ** 2, axis=0)[::-1] + np.vecdot(rest, rest)
 
     def suprema(self, weights: Array, ranks: Array) -> Array:
-        # The squares of one degree sum to their number everywhere, and at the pole e₁ the first takes it all.
+        # The squared harmonics of one degree sum to their number at every input. At (1, 0, …) all but the first are 0.
         peaks, first = np.zeros(len(weights)), 0
         for degree in self.degrees:
             if first >= len(peaks):

@@ -15,21 +15,23 @@ from sweep.parsing.expression import Expression
 from sweep.problems.inputs import Uniform
 
 EVEN_POINTS = 4097
+"""The number of evenly spaced points from which the search starts."""
 MAX_POINTS = 1_000_000
 ROUND_OFF = 1e-13
 """A value or a step below this share of the values nearby is taken for round-off."""
 _NEIGHBOURS = 64
-"""How many of the even points on each side count as nearby."""
+"""The number of evenly spaced points on each side that count as nearby."""
 _DISTANCES = 4.0 ** -np.arange(6, 27)
 """The distances from a critical point at which it is sampled, as shares of the interval."""
 _ZOOM_STEPS = np.linspace(0, 1, 9)
 _ZOOMS = 17
+"""The number of times that a bracket is narrowed around its best point, which reaches round-off."""
 
 
-def revealing_points(expression: Expression, inputs: Uniform) -> Array:
-    """Rising inputs that include some on every spike of `expression`, however narrow.
+def points_near_spikes(expression: Expression, inputs: Uniform) -> Array:
+    """Return rising inputs that include some on every spike of `expression`, however narrow.
 
-    Raises ValueError where there would be too many.
+    It raises ValueError if there would be too many.
     """
     even = np.linspace(inputs.low, inputs.high, EVEN_POINTS)
     points = np.union1d(even, _surround(even[[0, -1]], inputs))
@@ -48,11 +50,12 @@ def revealing_points(expression: Expression, inputs: Uniform) -> Array:
 
 
 def _finite_values(part: Expression, x: Array) -> Array:
-    """A part may overflow where the whole does not, as in 1/(1 + exp(1e9*x))."""
+    """Evaluate a part and clip it, since it may overflow where the whole does not, as in 1/(1 + exp(1e9*x))."""
     return np.clip(np.nan_to_num(part(x)), -1e300, 1e300)
 
 
 def _sign_changes(part: Expression, points: Array, values: Array, noise: Array) -> Array:
+    """Return the inputs at which `part` changes sign, given its `values` at `points`."""
     before, after = _reversals(values, noise)
     signs = np.sign(values[before])[:, None]
     brackets = np.column_stack([points[before], (points[before] + points[after]) / 2, points[after]])
@@ -60,6 +63,7 @@ def _sign_changes(part: Expression, points: Array, values: Array, noise: Array) 
 
 
 def _turning_points(part: Expression, points: Array, values: Array, noise: Array) -> Array:
+    """Return the inputs at which `part` has a local maximum or minimum, given its `values` at `points`."""
     steps = np.diff(values)
     before, after = _reversals(steps, noise[1:] + noise[:-1])
     signs = np.sign(steps[before])[:, None]
@@ -67,14 +71,14 @@ def _turning_points(part: Expression, points: Array, values: Array, noise: Array
 
 
 def _reversals(values: Array, noise: Array) -> tuple[Array, Array]:
-    """The positions on either side of each change of sign, passing over values within their `noise` of zero."""
+    """Return the positions on either side of each change of sign, passing over values within their `noise` of zero."""
     clear = np.flatnonzero(np.abs(values) > noise)
     changes = np.flatnonzero(np.diff(values[clear] > 0))
     return clear[changes], clear[changes + 1]
 
 
 def _maximise(score: Callable[[Array], Array], brackets: Array) -> Array:
-    """The input of greatest `score` in each row of `brackets`, which holds a left end, a guess and a right end."""
+    """Return the input of greatest `score` in each row of `brackets`: a left end, a guess and a right end."""
     if not len(brackets):
         return np.empty(0)
     for _ in range(_ZOOMS):
@@ -86,7 +90,7 @@ def _maximise(score: Callable[[Array], Array], brackets: Array) -> Array:
 
 
 def _surround(centres: Array, inputs: Uniform) -> Array:
-    """Points at every scale on both sides of each centre. Most lie on grids, so that close centres share them."""
+    """Return points at every scale around each centre. Most lie on grids, so that close centres share them."""
     spacings = (inputs.high - inputs.low) * _DISTANCES[:, None]
     places = np.floor((centres[:, None, None] - inputs.low) / spacings) + np.arange(-1, 3)
     nearest = centres[:, None] + np.spacing(centres)[:, None] * np.arange(-2, 3)

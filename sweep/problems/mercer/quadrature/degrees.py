@@ -1,4 +1,4 @@
-"""Reading from an expression's form that it is a polynomial, which no sampling in float64 can prove."""
+"""Proving from an expression's written form that it is a polynomial, which sampling it in float64 cannot do."""
 
 import ast
 from collections.abc import Callable
@@ -10,17 +10,17 @@ from sweep.parsing.expression import Expression, is_constant
 
 
 def polynomial_degree(expression: Expression) -> float:
-    """An upper bound on its degree in x, or infinity where it is not written as a polynomial."""
+    """Return an upper bound on the expression's degree in x, or infinity if it is not written as a polynomial."""
     return _degree(expression.tree, _degree_of_x)
 
 
 def highest_frequency(expression: Expression) -> float:
-    """An upper bound on its frequencies, or infinity where it is not written as a polynomial in cos jx and sin jx."""
+    """Return a bound on the expression's frequencies j, or infinity unless it is built from cos jx and sin jx."""
     return _degree(expression.tree, _frequency)
 
 
 def _degree(node: ast.expr, of_factor: Callable[[ast.expr], float]) -> float:
-    """The degree of a polynomial in factors whose own degrees `of_factor` gives."""
+    """Return the degree of `node` as a polynomial. `of_factor` gives that of each part that is no sum or product."""
     if is_constant(node):
         return 0
     match node:
@@ -42,6 +42,7 @@ def _degree_of_x(node: ast.expr) -> float:
 
 
 def _frequency(node: ast.expr) -> float:
+    """Return j if `node` is cos(jx + c) or sin(jx + c) for a whole number j, and otherwise infinity."""
     match node:
         case ast.Call(ast.Name("cos" | "sin"), [angle]) if _degree(angle, _degree_of_x) == 1:
             # The imaginary part at x = i is the slope, free of the round-off of any phase.

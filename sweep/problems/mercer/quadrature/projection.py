@@ -19,10 +19,11 @@ _TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(_POINTS, 32))
 
 
 def find_breaks(function: Function, inputs: Uniform, checked: Array | None = None) -> Array:
-    """Edges between which `function` is a low-degree polynomial to round-off. They crowd around kinks and jumps.
+    """Return edges between which `function` is a polynomial of low degree, to round-off.
 
+    Panels are halved until that holds, so the edges lie close together around kinks and jumps.
     The polynomials also match it at the rising inputs `checked`, which reveal any spikes between a panel's own points.
-    Raises ValueError where it is not finite, or too wild to integrate.
+    It raises ValueError if the function is not finite, or varies too fast to integrate.
     """
     length = inputs.high - inputs.low
     edges = [np.linspace(inputs.low, inputs.high, FIRST_PANELS + 1)]
@@ -37,15 +38,17 @@ def find_breaks(function: Function, inputs: Uniform, checked: Array | None = Non
     while len(lefts) and width > EPS * length:
         x = np.minimum(lefts[:, None] + width * (_POINTS + 1) / 2, inputs.high)
         values = function(x)
-        if not (allowed := np.abs(values) <= MAX_VALUE).all():
+        allowed = np.abs(values) <= MAX_VALUE
+        if not allowed.all():
             raise ValueError(
                 f"it is {values[~allowed][0]:g} at x = {x[~allowed][0]:.6g}. Give a function that is finite (within "
                 f"±{MAX_VALUE:g}) on all of [{inputs.low:g}, {inputs.high:.6g}]"
             )
-        # A pole on a panel's edge or centre would set the scale, and so hide itself.
+        # The scale leaves out each panel's edges and centre. A pole there would inflate it, and then go unnoticed.
         inner = np.abs(values[:, 1::2]).max()
         scale = scale or max(inner, root_mean_square)
-        coarse_peak = max(coarse_peak, inner * (width > 1e-7 * length))
+        if width > 1e-7 * length:
+            coarse_peak = max(coarse_peak, inner)
         series = values @ _TO_CHEBYSHEV.T
         misfits = _misfits(series, lefts, width, checked, expected)
         peaks = np.maximum(np.abs(values).max(axis=1), misfits)
@@ -71,7 +74,7 @@ def find_breaks(function: Function, inputs: Uniform, checked: Array | None = Non
 
 
 def _misfits(series: Array, lefts: Array, width: float, x: Array, expected: Array) -> Array:
-    """For each panel, how far its Chebyshev `series` is from `expected` at those of `x` that it holds."""
+    """Return each panel's greatest distance between its Chebyshev `series` and `expected`, at the `x` inside it."""
     panels = np.searchsorted(lefts, x, side="right") - 1
     inside = np.flatnonzero((panels >= 0) & (x <= lefts[panels] + width))
     misfits = np.zeros(len(lefts))
@@ -85,7 +88,7 @@ def _misfits(series: Array, lefts: Array, width: float, x: Array, expected: Arra
 def project(
     function: Function, basis: Basis, count: int, rule: tuple[Array, Array], envelope: Array | float = 1.0
 ) -> Projection:
-    """`function` on the first `count` modes, by the quadrature `rule`.
+    """Project `function` on the first `count` modes, by the quadrature `rule`.
 
     Where the function and the modes have been multiplied by a weight, `envelope` is that weight at each node.
     """
@@ -93,7 +96,8 @@ def project(
     values = function(nodes)
     coefficients = basis.weighted_sums(nodes, weights * values, count)
     norm = np.sqrt(weights @ values**2)
-    # Round-off left in a coefficient that is zero by symmetry would swamp Σ γ²/λ_k. It grows with the frequency.
+    # The target's RKHS norm divides each squared coefficient by its eigenvalue, so round-off in a coefficient that is
+    # zero by symmetry would dominate it. That round-off grows with the frequency.
     round_off = 1e-14 * norm * np.sqrt(np.maximum(np.arange(count) / 128, 1))
     coefficients = np.where(np.abs(coefficients) > round_off, coefficients, 0.0)
     squares = (values - basis.series(coefficients)(nodes)) ** 2
@@ -105,7 +109,8 @@ def project(
             f"it has a spike too narrow to integrate near x = {nodes[squares.argmax()]:.6g}. Give a wider one or, if "
             "the spike is round-off, a form in which no digits cancel"
         )
-    # A target inside the span falls to round-off at once. A smooth one outside it fades, and keeps its tail.
+    # The coefficients of a target inside the span drop abruptly to round-off, and its tail is set to 0. Those of a
+    # smooth target outside the span decay gradually, and it keeps its tail.
     for least in (1e-11 * norm, 1e-9 * norm):
         clear = np.abs(coefficients) > least
         if tail + np.sum(coefficients[~clear] ** 2) <= (least / 2000) ** 2:
