@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import sweep
-from sweep.plot.charts.slices import setting
+from sweep.plot.charts.slices import name_and_value
 from sweep.views.state import Menu
 from tests.browser import Visit, chromium
 
@@ -65,7 +65,10 @@ def _measure(store: str, repeats: int) -> Iterator[tuple[str, list[float]]]:
             ridges = [r for r in cube.ridge.values.tolist() if r != sweep.analysis.default_values(cube)["ridge"]]
             ridges = ridges[:: max(len(ridges) // repeats, 1)][:repeats]
             labels = Menu(cube).values["ridge"]
-            yield "change the ridge", [change("ridge", labels[str(r)], subtitle=setting("ridge", r)) for r in ridges]
+            yield (
+                "change the ridge",
+                [change("ridge", labels[str(r)], subtitle=name_and_value("ridge", r)) for r in ridges],
+            )
             yield "change the kernel", [change("kernel", k, subtitle=k) for k in cube.kernel.values[1 : repeats + 1]]
             bounds = ["cheng", "bach", "cheng_sums", "mohri"][:repeats]
             yield "change the bound", [change("bound", bound, f" {bound} ") for bound in bounds]

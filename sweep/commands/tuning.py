@@ -95,10 +95,10 @@ def tune(
         write_whole(destination, new_rows.predictions_csv(search.model))
         print(f"Wrote {len(new_rows.inputs):,} prediction(s) to {out}", file=sys.stderr)
     if plot:
-        from sweep.plot.charts.search import history_chart
+        from sweep.plot.charts.search import search_history
         from sweep.plot.saving import save
 
-        save(history_chart(search), plot)
+        save(search_history(search), plot)
         print(f"Wrote {plot}", file=sys.stderr)
 
 

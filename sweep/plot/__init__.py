@@ -1,28 +1,27 @@
-"""Pictures of a cube: HoloViews objects for notebooks, which `save` writes as PDF, SVG or PNG without a browser."""
+"""Maps and curves of a sweep's results, for notebooks and for papers.
 
-from pkgutil import resolve_name
+Each plot function takes a cube (the dataset that `sweep.open` returns) or a store's path. It returns a HoloViews
+overlay, which shows itself in a notebook. `save` writes one as PDF, SVG, PNG or CSV, and needs no browser.
+
+Examples
+--------
+>>> plot = sweep.plot.tightness_map("results/workflow.zarr", x="N", y="ridge")
+>>> path = sweep.plot.save(plot, "tightness.pdf")
+"""
+
 from typing import Any
 
-from sweep.imports import lazy_exports
-
-_CHARTS = {
-    "maps": ("tightness_map", "coverage_map", "tightest_map", "risk_map", "group_map"),
-    "curves": (
-        *("learning_curves", "bias_variance", "risk_against_ridge", "risk_against_rank"),
-        *("spectrum", "trials", "group_curves"),
-    ),
-    "paper": ("paper_figure_2", "paper_figure_3"),
-}
-_READY = {"save": f"{__name__}.saving:save", "search_history": f"{__name__}.charts.search:search_history"}
+from sweep.plot.catalogue import public_functions
 
 
-def _load(path: str) -> Any:
-    found = resolve_name(path)
-    return found if path in _READY.values() else resolve_name(f"{__name__}.backends.notebook:as_plot")(found)
+def __getattr__(name: str) -> Any:
+    """Load the plots on first use, since they import large libraries."""
+    if name == "__all__":
+        return __dir__()
+    if not name.startswith("_") and name in public_functions():
+        return public_functions()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-__getattr__, __dir__, __all__ = lazy_exports(
-    __name__,
-    {name: f"{__name__}.charts.{module}:{name}" for module in _CHARTS for name in _CHARTS[module]} | _READY,
-    _load,
-)
+def __dir__() -> list[str]:
+    return list(public_functions())

@@ -1,4 +1,4 @@
-"""Axes: where a value goes, where its cell ends, and what the ticks say."""
+"""The axes of a chart: their limits, their ticks, and the edges of a map's cells."""
 
 import re
 from collections.abc import Sequence
@@ -14,13 +14,20 @@ from sweep.arrays import Array
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 MOST_TICKS = 8
 MOST_NAMED = 30
+"""The most labels on an axis that lists its values, such as the kernel axis."""
 MARGIN = 0.04
+"""The space left at each end of a curve's axis, as a share of the data's range."""
 
 
 def number(value: float, digits: int = 4, plain: tuple[float, float] = (0.01, 1e6)) -> str:
-    """A number as a caption would print it: 200, 0.05, 10⁻⁶ or 3×10⁻⁴."""
-    if not np.isfinite(value):
-        return "—" if np.isnan(value) else "∞" if value > 0 else "−∞"
+    """Format a number as a caption would: 200, 0.05, 10⁻⁶ or 3×10⁻⁴.
+
+    It has `digits` significant digits, and a power of ten if its magnitude is outside the range `plain`.
+    """
+    if np.isnan(value):
+        return "—"
+    if np.isinf(value):
+        return "∞" if value > 0 else "−∞"
     if value in (0, 1) or plain[0] <= abs(value) < plain[1]:
         text = f"{value:.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
         return text.replace("-", "−")
@@ -30,7 +37,10 @@ def number(value: float, digits: int = 4, plain: tuple[float, float] = (0.01, 1e
 
 
 def shorten(text: str, length: int = 36) -> str:
-    """A label that fits. Swept parameters go to their initials first, since their values tell kernels apart."""
+    """Cut a label to at most `length` characters.
+
+    The names of swept parameters are first reduced to their initials, since it is the values that tell kernels apart.
+    """
     text = " ".join(text.split())
     if len(text) > length:
         text = re.sub(r"(?<=[\[;])\w+(?==)", lambda name: "".join(word[:1] for word in name[0].split("_")), text)
@@ -38,6 +48,7 @@ def shorten(text: str, length: int = 36) -> str:
 
 
 def describe(value: Any) -> str:
+    """Format one value of an axis, which may be a label, an integer or a float."""
     if isinstance(value, str):
         return shorten(value)
     return str(value) if isinstance(value, int | np.integer) else number(value)
@@ -45,18 +56,20 @@ def describe(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Axis:
+    """One axis of a chart. `ticks` gives the label at each tick's coordinate."""
+
     label: str
     log: bool
     limits: tuple[float, float]
     ticks: dict[float, str]
     minor_ticks: tuple[float, ...] = ()
     zero: float | None = None
-    """Where 0 stands on a log axis: apart from the rest, below the least positive value."""
+    """The coordinate at which a log axis shows the value 0, a little below its least positive value."""
     names: tuple[Any, ...] = ()
-    """The values of an axis that only lists them, at 0, 1, 2, …"""
+    """The values of a categorical axis, which are drawn at the coordinates 0, 1, 2 and so on."""
 
     def place(self, values: Any) -> Array:
-        """The coordinates of `values`, with NaN for any that the axis has no place for."""
+        """Return the coordinates of `values`, with NaN for any that the axis cannot show."""
         if self.names:
             positions = {name: position for position, name in enumerate(self.names)}
             return np.array([positions.get(value, np.nan) for value in values], float)
@@ -72,19 +85,23 @@ class Axis:
 
 
 def cell_axis(label: str, values: Sequence[Any]) -> tuple[Axis, Array, Array]:
-    """An axis for a map of these rising values, and each cell's two edges. On a log axis they are geometric means."""
+    """Return a map's axis for these increasing values, and the lower and upper edge of each value's cell.
+
+    On a log axis, cells meet at the geometric mean of their values, and the cell of 0 stands apart.
+    """
     if len(values) < 3 or isinstance(values[0], str):
         positions = np.arange(len(values))
         return _named_axis(label, values), positions - 0.5, positions + 0.5
     centres = np.asarray(values, float)
     log = _looks_geometric(centres)
     has_zero = log and centres[0] == 0
-    scaled = np.log10(centres[int(has_zero) :]) if log else centres
+    first = 1 if has_zero else 0
+    scaled = np.log10(centres[first:]) if log else centres
     middles = (scaled[1:] + scaled[:-1]) / 2
     edges = np.concatenate([[2 * scaled[0] - middles[0]], middles, [2 * scaled[-1] - middles[-1]]])
     starts, ends, span = edges[:-1], edges[1:], edges[-1] - edges[0]
     if len(values) <= MOST_TICKS + 2 and np.diff(scaled).min() > span / 14:
-        ticks = _alike(values[int(has_zero) :])
+        ticks = _tick_labels(values[first:])
     else:
         ticks = _log_ticks(edges[0], edges[-1]) if log else _linear_ticks(edges[0], edges[-1], centres)
     if not log:
@@ -99,13 +116,15 @@ def cell_axis(label: str, values: Sequence[Any]) -> tuple[Axis, Array, Array]:
 
 
 def curve_axis(label: str, values: Any, log: bool | None = None) -> Axis:
-    """An axis that spans `values`. Unless told, it is logarithmic where they are spaced that way."""
+    """Return an axis that spans `values`. If `log` is None, it is logarithmic when they are spaced that way."""
     values = np.asarray(values)
     if values.dtype.kind in "OU":
         return _named_axis(label, list(dict.fromkeys(values.tolist())))
     distinct = np.unique(values[np.isfinite(values)]).astype(float)
     positive = distinct[distinct > 0]
-    if not (len(positive) and (_looks_geometric(distinct) if log is None else log)):
+    if log is None:
+        log = _looks_geometric(distinct)
+    if not (log and len(positive)):
         if len(distinct) < 2:
             centre = distinct[0] if len(distinct) else 0.0
             return Axis(label, False, (centre - 1, centre + 1), {value: number(value) for value in distinct})
@@ -115,8 +134,7 @@ def curve_axis(label: str, values: Any, log: bool | None = None) -> Axis:
     span = max(high - low, 0.1)
     low, high = low - MARGIN * span, high + MARGIN * span
     ticks = _log_ticks(low, high) if len(positive) > 1 else {positive[0]: number(positive[0])}
-    decades = range(floor(low), ceil(high)) if span < 8 else ()
-    minor = tuple(t for d in decades for k in range(1, 10) if 10**low <= (t := k * 10.0**d) <= 10**high)
+    minor = _minor_log_ticks(low, high) if span < 8 else ()
     if 0 not in distinct:
         return Axis(label, True, (10**low, 10**high), ticks, minor)
     zero = 10 ** (low - span / 10)
@@ -124,12 +142,14 @@ def curve_axis(label: str, values: Any, log: bool | None = None) -> Axis:
 
 
 def _named_axis(label: str, values: Sequence[Any]) -> Axis:
+    """Return a categorical axis, on which the values are evenly spaced."""
     shown = range(0, len(values), ceil(len(values) / MOST_NAMED) or 1)
     ticks = {float(position): shorten(describe(values[position]), 26) for position in shown}
     return Axis(label, False, (-0.5, len(values) - 0.5), ticks, names=tuple(values))
 
 
 def _looks_geometric(values: Array) -> bool:
+    """Return whether these sorted values are spread more evenly on a log scale than on a linear one."""
     positive = values[values > 0]
     if len(positive) < 2 or values[0] < 0:
         return False
@@ -140,24 +160,31 @@ def _looks_geometric(values: Array) -> bool:
 
 
 def _linear_ticks(low: float, high: float, values: Array) -> dict[float, str]:
+    """Return ticks at round values from `low` to `high`. They are whole numbers if all the `values` are."""
     locator = MaxNLocator(MOST_TICKS - 1, steps=[1, 2, 5, 10], integer=bool((values % 1 == 0).all()))
-    return _alike([tick for tick in locator.tick_values(low, high) if low <= tick <= high], 7)
+    return _tick_labels([tick for tick in locator.tick_values(low, high) if low <= tick <= high], 7)
 
 
 def _log_ticks(low: float, high: float) -> dict[float, str]:
-    """Round values between 10^low and 10^high."""
+    """Return ticks at round values from 10^low to 10^high."""
     exponents = range(ceil(low), floor(high) + 1)
     if len(exponents) >= 3:
         step = ceil(len(exponents) / MOST_TICKS)
-        return _alike([10.0**exponent for exponent in exponents if exponent % step == 0])
+        return _tick_labels([10.0**exponent for exponent in exponents if exponent % step == 0])
     ticks = [float(f"{k}e{e}") for e in range(floor(low), ceil(high)) for k in (1, 2, 5)]
     ticks = [tick for tick in ticks if 10**low <= tick <= 10**high]
     if len(ticks) < 3:
         return _linear_ticks(10**low, 10**high, np.array(0.5))
-    return _alike(ticks)
+    return _tick_labels(ticks)
 
 
-def _alike(ticks: Sequence[float], digits: int = 4) -> dict[float, str]:
-    """Labels in one notation: powers of ten throughout where any tick needs them."""
+def _minor_log_ticks(low: float, high: float) -> tuple[float, ...]:
+    """Return the values from 10^low to 10^high that have one significant digit."""
+    ticks = (digit * 10.0**exponent for exponent in range(floor(low), ceil(high)) for digit in range(1, 10))
+    return tuple(tick for tick in ticks if 10**low <= tick <= 10**high)
+
+
+def _tick_labels(ticks: Sequence[float], digits: int = 4) -> dict[float, str]:
+    """Label the ticks in one notation: all have powers of ten if any of them needs one."""
     needs_powers = any(tick and not 1e-3 <= abs(tick) < 1e6 for tick in ticks)
     return {float(tick): number(tick, digits, (0, 0) if needs_powers else (1e-3, 1e6)) for tick in ticks}

@@ -1,4 +1,4 @@
-"""Colours that stay apart under colour blindness."""
+"""The colours of curves and maps, chosen to stay distinct for colour-blind readers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,12 +19,15 @@ QUALITATIVE = (
     *("#56b4e9", "#882255", "#999933", "#332288", "#777777"),
 )
 CUSTOM = ("#44aa99", "#aa4499", "#117733", "#cc6677")
+"""The colours of users' own bounds."""
 STEPS = 255
-RATIO_RUNGS = (1.0, 1.2, 2.0, 5.0, 10.0, 100.0, 1e3, 1e4, 1e6, 1e9)
+"""The number of colours in a continuous palette."""
+RATIO_TICKS = (1.0, 1.2, 2.0, 5.0, 10.0, 100.0, 1e3, 1e4, 1e6, 1e9)
+"""The ratios at which a tightness map's colour bar may have a tick or an end."""
 
 
 def nth_style(position: int) -> tuple[str, str]:
-    """The colour and dash of one among many curves."""
+    """Return the colour and dash of the curve at this position. The dash changes each time the colours run out."""
     lap, place = divmod(position, len(QUALITATIVE))
     return QUALITATIVE[place], list(DASHES)[lap % len(DASHES)]
 
@@ -35,65 +38,71 @@ def bound_color(name: str, position: int) -> str:
 
 
 def tint(color: str) -> str:
+    """Return a pale version of a colour, as a translucent band of it looks on white."""
     red, green, blue = 0.8 + 0.2 * np.array(to_rgb(color))
     return to_hex((red, green, blue))
 
 
 @cache
 def ink_on(color: str) -> str:
-    """A colour for marks that shows on this one."""
+    """Return white or near black, whichever shows better on a background of this colour."""
     return "#ffffff" if np.dot(to_rgb(color), (0.3, 0.59, 0.11)) < 0.5 else "#1f2933"
 
 
 @cache
 def _palette(name: str, trim: float = 0.0) -> Array:
+    """Return the colours of a Matplotlib colour map, leaving out the share `trim` at each end."""
     return np.array([to_hex(color) for color in colormaps[name](np.linspace(trim, 1 - trim, STEPS))], object)
 
 
 @dataclass(frozen=True)
-class Scale:
+class ColorScale:
+    """A continuous mapping from values to colours."""
+
     label: str
     palette: Array
-    share: Callable[[Array], Array]
-    """A value's place in the palette, from 0 to 1."""
+    position: Callable[[Array], Array]
+    """The function that gives each value's position in the palette, from 0 to 1."""
     ticks: dict[float, str]
     limits: tuple[float, float]
-    """The values at the ends of the bar, which may show only part of the palette."""
+    """The values at the ends of the colour bar, which may show only part of the palette."""
 
     def colors(self, values: Array) -> Array:
         with np.errstate(all="ignore"):
-            return self._at(self.share(np.clip(values, *self.limits)))
+            return self._at(self.position(np.clip(values, *self.limits)))
 
-    def _at(self, shares: Array) -> Array:
-        return self.palette[np.rint(np.nan_to_num(shares).clip(0, 1) * (STEPS - 1)).astype(int)]
+    def _at(self, positions: Array) -> Array:
+        return self.palette[np.rint(np.nan_to_num(positions).clip(0, 1) * (STEPS - 1)).astype(int)]
 
     @property
     def bar(self) -> ColorBar:
-        start, end = self.share(np.array(self.limits))
+        start, end = self.position(np.array(self.limits))
         marks = sorted(self.ticks.items())
-        ticks = {float((self.share(np.array(at)) - start) / (end - start)): text for at, text in marks}
+        ticks = {float((self.position(np.array(at)) - start) / (end - start)): text for at, text in marks}
         return ColorBar(self.label, self._at(np.linspace(start, end, 64)).tolist(), ticks)
 
 
-def ratio_scale(label: str, ratios: Array, side: str) -> Scale:
-    """White at 1, blue on the bound's own side of it and red on the other, equally deep at r and 1/r.
+def ratio_scale(label: str, ratios: Array, side: str) -> ColorScale:
+    """Return the colour scale for the ratios of a bound to the actual error.
 
-    Depth grows as asinh(log r), so that 1.2 differs from 2 on a map that also holds 10⁶.
+    It is white at 1, blue where the bound is on its proper `side` of the error, and red on the wrong side. The ratios r
+    and 1/r are equally dark. Darkness grows as asinh(log r), so that 1.2 differs from 2 on a map that also holds 10⁶.
     """
 
     def depth(values: Array) -> Array:
         return np.arcsinh(2 * np.log10(values))
 
-    def rung(extreme: float) -> float:
-        return next((step for step in RATIO_RUNGS[2:] if step >= extreme), RATIO_RUNGS[-1])
+    def round_up(extreme: float) -> float:
+        return next((step for step in RATIO_TICKS[2:] if step >= extreme), RATIO_TICKS[-1])
 
     shown = ratios[np.isfinite(ratios) & (ratios > 0)]
-    below, above = rung(1 / shown.min(initial=1)), rung(shown.max(initial=1))
+    below, above = round_up(1 / shown.min(initial=1)), round_up(shown.max(initial=1))
     reach = depth(np.array(max(below, above)))
     length = depth(np.array(below)) + depth(np.array(above))
     ticks = {1.0: "1"}
     for end, power in ((above, 1), (below, -1)):
-        for step in sorted((step for step in RATIO_RUNGS if step <= end), key=lambda step: (step != end, step % 10)):
+        # A tick is kept if it is clear of those before it. The bar's end comes first, and then the powers of ten.
+        for step in sorted((step for step in RATIO_TICKS if step <= end), key=lambda step: (step != end, step % 10)):
             if np.abs(depth(np.array(list(ticks))) - depth(np.array(step**power))).min() > length / 13:
                 ticks[step**power] = number(step**power, 2, (0.01, 1000))
     if shown.max(initial=1) > above:
@@ -101,16 +110,18 @@ def ratio_scale(label: str, ratios: Array, side: str) -> Scale:
     if shown.min(initial=1) < 1 / below:
         ticks[1 / below] = f"≤ {ticks[1 / below]}"
     palette = _palette("RdBu" if side == "upper" else "RdBu_r", 0.06)
-    return Scale(label, palette, lambda values: 0.5 + depth(values) / reach / 2, ticks, (1 / below, above))
+    return ColorScale(label, palette, lambda values: 0.5 + depth(values) / reach / 2, ticks, (1 / below, above))
 
 
-def share_scale(label: str) -> Scale:
+def share_scale(label: str) -> ColorScale:
+    """Return the colour scale for shares from 0 to 100%."""
     ticks = {share: f"{share:.0%}" for share in (0, 0.25, 0.5, 0.75, 1.0)}
-    return Scale(label, _palette("YlGnBu", 0.14), lambda values: values, ticks, (0, 1))
+    return ColorScale(label, _palette("YlGnBu", 0.14), lambda values: values, ticks, (0, 1))
 
 
-def log_scale(label: str, values: Array) -> Scale:
+def log_scale(label: str, values: Array) -> ColorScale:
+    """Return a logarithmic colour scale that spans the positive, finite `values`."""
     positive = values[np.isfinite(values) & (values > 0)]
     axis = curve_axis(label, positive if len(positive) else [0.1, 10], log=True)
     low, high = np.log(axis.limits)
-    return Scale(label, _palette("viridis"), lambda at: (np.log(at) - low) / (high - low), axis.ticks, axis.limits)
+    return ColorScale(label, _palette("viridis"), lambda at: (np.log(at) - low) / (high - low), axis.ticks, axis.limits)

@@ -1,4 +1,6 @@
-"""`sweep.plot.save`."""
+"""Writing a plot to a file."""
+
+from __future__ import annotations
 
 import os
 from math import inf
@@ -14,7 +16,30 @@ EXTENSIONS = tuple(f".{name}" for name in FORMATS)
 
 
 def save(plot: Any, path: str | os.PathLike[str], *, size: tuple[float, float] = SIZE, dpi: float = 300) -> Path:
-    """Write a plot of `sweep.plot` as .pdf, .svg or .png, or its numbers as .csv. `size` is in inches."""
+    """Write a plot as a picture, or its numbers as CSV. This needs no browser and no display.
+
+    Parameters
+    ----------
+    plot : holoviews.Overlay
+        A plot, as a function of `sweep.plot` returned it. Options that were added in HoloViews are not drawn.
+    path : str or path
+        A local file that ends in .pdf, .svg, .png or .csv. An existing file is replaced.
+    size : (float, float), default (4.8, 3.7)
+        The width and height in inches. A long legend or slanted labels add to the height.
+    dpi : float, default 300
+        The dots per inch of a PNG file.
+
+    Returns
+    -------
+    pathlib.Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> plot = sweep.plot.learning_curves("results/workflow.zarr")
+    >>> sweep.plot.save(plot, "curve.pdf", size=(3.4, 3.2)).name
+    'curve.pdf'
+    """
     chart = plot if isinstance(plot, Chart) else getattr(plot, "chart", None)
     if not isinstance(chart, Chart):
         raise InputError("This is not a plot as `sweep.plot` returned it. Save a combination with `hvplot.save`.")

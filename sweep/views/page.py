@@ -12,7 +12,7 @@ from bokeh.events import Tap
 from sweep.plot.backends.canvas import Canvas
 from sweep.plot.backends.files import FORMATS
 from sweep.plot.chart import Chart
-from sweep.plot.charts.series import message_chart
+from sweep.plot.charts.curve_chart import message_chart
 from sweep.views.markup import TEMPLATES, render
 from sweep.views.privacy import file_name, without_folders
 from sweep.views.state import LABELS, PANES, Request, View, request

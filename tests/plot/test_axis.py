@@ -53,5 +53,5 @@ def test_the_ratio_scale_is_white_at_one_and_equally_deep_on_both_sides():
     scale = ratio_scale("", np.array([0.02, 3e3]), "upper")
     low, one, high = (np.array(to_rgb(color)) for color in scale.colors(np.array([0.1, 1, 10])))
     assert one.min() > 0.95 and low[0] > low[2] and high[2] > high[0]
-    assert scale.share(np.array(0.1)) + scale.share(np.array(10.0)) == pytest.approx(1)
+    assert scale.position(np.array(0.1)) + scale.position(np.array(10.0)) == pytest.approx(1)
     assert list(scale.bar.ticks) == sorted(scale.bar.ticks) and "1" in scale.bar.ticks.values()

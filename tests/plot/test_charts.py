@@ -166,7 +166,8 @@ def test_bad_input_names_its_remedy(cube, call, words):
 
 def test_saving_a_chart_needs_no_browser_library(lone, tmp_path):
     script = (
-        "import sys; from sweep.plot import maps, save; save(maps.risk_map(sys.argv[1]), sys.argv[2]);"
+        "import sys; from sweep.plot import save; from sweep.plot.charts import maps;"
+        "save(maps.risk_map(sys.argv[1]), sys.argv[2]);"
         "assert not {'bokeh', 'holoviews', 'selenium', 'matplotlib.pyplot'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, path_of(lone), tmp_path / "a.pdf"], check=True)

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sweep
-from sweep.plot.charts.search import history_chart
+from sweep.plot.charts.search import search_history
 from sweep.tables import read_table
 from sweep.tuning.folds import RIDGES, Split, fold_errors
 from sweep.tuning.trials import Trial
@@ -174,8 +174,8 @@ def test_bad_input_names_its_cause_and_writes_nothing(tune, frame, tmp_path, edi
 def test_the_plot_shows_the_running_best(tune, frame):
     winner = tune(frame)
     errors = [trial["cv_error"] for trial in history(winner)]
-    best = history_chart(winner).table.query("series == 'best so far'")["cross-validated error"]
+    best = search_history(winner).table.query("series == 'best so far'")["cross-validated error"]
     assert best.tolist() == [min(errors[: count + 1]) for count in range(len(errors))]
     assert sweep.plot.search_history(winner).chart.title == "Best score against trials"
     with pytest.raises(sweep.InputError, match="no search"):
-        history_chart(clone(winner))
+        search_history(clone(winner))

@@ -1,4 +1,4 @@
-"""Charts in a browser, drawn by Bokeh. A canvas keeps its figure and swaps the data, which makes a change quick."""
+"""Drawing charts in a browser with Bokeh, for the dashboard and the report."""
 
 from math import pi
 from typing import Any
@@ -12,27 +12,30 @@ from sweep.plot.backends.guides import Guides
 from sweep.plot.backends.hatching import Hatching
 from sweep.plot.backends.hover import Hover
 from sweep.plot.backends.layers import BY_EDGES, EDGES, Properties, add_layer, assign, emptied, font, models, plain
-from sweep.plot.chart import DASHES, INK, RULE, Chart, Key
+from sweep.plot.chart import DASHES, INK, RULE, Chart, LegendKey
 
 
 def scaled(axis: Axis, values: Any) -> Array:
-    """A canvas's axes are always linear, and hold the logarithms of a log axis."""
+    """Return the canvas coordinates of values. Bokeh's axes are kept linear, so a log axis holds logarithms."""
     values = np.asarray(values, float)
     return np.log10(values) if axis.log else values
 
 
 class Canvas:
+    """A Bokeh figure that can show any chart. Showing another one only replaces its data, which is quick."""
+
     def __init__(self, height: int = 440, name: str | None = None) -> None:
         plot = self.plot = models.Plot(x_range=models.Range1d(), y_range=models.Range1d(), name=name, height=height)
         plot.update(sizing_mode="stretch_width", toolbar_location=None, outline_line_color=None, min_border_right=16)
-        # A click would otherwise leave a dotted frame, which runs through the legend.
+        # A click would otherwise leave a dotted focus outline, which runs through the legend.
         plot.stylesheets = [".bk-Canvas { --outline-width: 0px }"]
         self.axes, self.grids = [], []
         for dimension, side in enumerate(("below", "left")):
             axis = models.LinearAxis(ticker=models.FixedTicker(), **font("axis_label_", 13), **font("major_label_", 12))
             axis.update(major_tick_in=0, major_tick_out=5, minor_tick_out=3, axis_line_color=INK)
             plot.add_layout(axis, side)
-            plot.add_layout(grid := models.Grid(axis=axis, dimension=dimension, grid_line_color=RULE))
+            grid = models.Grid(axis=axis, dimension=dimension, grid_line_color=RULE)
+            plot.add_layout(grid)
             self.axes.append(axis)
             self.grids.append(grid)
         self.cells = add_layer(plot, models.Quad(**BY_EDGES, fill_color="fill", line_color="fill"))
@@ -48,16 +51,22 @@ class Canvas:
         self.hover, self.hover_tool = Hover(), models.HoverTool(renderers=[self.cells, self.points], limit=1)
         plot.add_tools(self.hover_tool)
         self.height, self.places = height, pd.DataFrame()
-        self.keys: list[Key] | None = None
+        self.keys: list[LegendKey] | None = None
 
     def show(self, chart: Chart) -> None:
+        """Replace the chart that the figure shows."""
         assign(self.properties(chart, legend=chart.keys != self.keys))
         self.places, self.keys = chart.table.iloc[:, :2], chart.keys
 
     def properties(self, chart: Chart, legend: bool = True) -> Properties:
-        """What to set for the figure to show the chart. Any layer or legend item that it lacks is added, blank."""
+        """Return the properties to set on the figure's models so that it shows the chart.
+
+        Any layer or legend item that the figure lacks is added now, empty. With `legend=False`, the legend is kept.
+        """
         numbers, tooltips = self.hover.describe(chart.table)
-        height = self.height + 18 * max(chart.legend_rows - 2, 0) + 60 * chart.x.crowded
+        height = self.height + 18 * max(chart.legend_rows - 2, 0)
+        if chart.x.crowded:
+            height += 60
         return {
             self.plot: {"height": height},
             **self._frame(chart),
@@ -68,7 +77,7 @@ class Canvas:
         }
 
     def cell_at(self, x: float, y: float) -> list[Any] | None:
-        """The axes' values in the map's cell under a point of the canvas."""
+        """Return the values of the two axes in the map's cell under a point, or None if there is no cell there."""
         left, right, bottom, top = (np.asarray(self.cells.data_source.data[edge]) for edge in EDGES)
         rows = np.flatnonzero((left <= x) & (x < right) & (bottom <= y) & (y < top))
         return [self.places[column].iloc[rows[0]] for column in self.places] if len(rows) else None
@@ -80,6 +89,7 @@ class Canvas:
         assign({self.outline.data_source: {"data": {e: [float(cells[e][row]) for row in rows] for e in EDGES}}})
 
     def _frame(self, chart: Chart) -> Properties:
+        """Return the properties of the axes and grid lines."""
         properties: Properties = {grid: {"visible": not chart.is_map} for grid in self.grids}
         extents = self.plot.x_range, self.plot.y_range
         for axis, drawn, extent in zip((chart.x, chart.y), self.axes, extents, strict=True):
@@ -93,7 +103,7 @@ class Canvas:
         return properties
 
     def _rows(self, chart: Chart, numbers: dict[str, Array]) -> Properties:
-        """A cell or an unseen point for each row of the chart's table, which holds its numbers for the pointer."""
+        """Return the data of a cell or an invisible point for each row of the table, with the numbers for hovering."""
         x, y, shapes = chart.x, chart.y, chart.shapes
         if chart.is_map:
             places = {edge: scaled(axis, shapes[edge]) for edge, axis in zip(EDGES, (x, x, y, y), strict=True)}
@@ -106,6 +116,8 @@ class Canvas:
         return hatching | {used.data_source: {"data": places | numbers}} | emptied(unused)
 
     def _marks(self, chart: Chart) -> Properties:
+        """Return the data of the bands, lines and dots."""
+
         def paths(parts: list[tuple[Array, Array, str]]) -> dict[str, Any]:
             return {
                 "xs": [scaled(chart.x, x) for x, _, _ in parts],

@@ -1,4 +1,4 @@
-"""Charts as files, drawn by Matplotlib with no browser and no display."""
+"""Drawing charts as files with Matplotlib, which needs no browser and no display."""
 
 import io
 from threading import Lock
@@ -18,9 +18,10 @@ from matplotlib.path import Path
 from matplotlib.ticker import NullFormatter
 
 from sweep.analysis.output.formats import write_csv
-from sweep.plot.chart import DASHES, INK, MUTED, RULE, Chart, Key
+from sweep.plot.chart import DASHES, INK, MUTED, RULE, Chart, LegendKey
 
 FORMATS = {"pdf": "application/pdf", "svg": "image/svg+xml", "png": "image/png", "csv": "text/csv"}
+"""The media type of each file extension that a chart can be saved with."""
 SIZE = (4.8, 3.7)
 POINTS_PER_PIXEL = 0.62
 MARKERS = {"circle": "o", "triangle": "^", "inverted_triangle": "v", "x": "x"}
@@ -37,11 +38,11 @@ STYLE: Any = {
     **{f"{axis}tick.{kind}.width": width for axis in "xy" for kind, width in (("major", 0.6), ("minor", 0.4))},
 }
 _STYLE_IN_USE = Lock()
-"""Matplotlib's settings are global, and the dashboard draws on several threads."""
+"""Held while a chart is drawn, since Matplotlib's settings are global and the dashboard has several threads."""
 
 
 def render(chart: Chart, extension: str, size: tuple[float, float] = SIZE, dpi: float = 300) -> bytes:
-    """The bytes of a file in one of FORMATS. `size` is in inches."""
+    """Return the content of a file that shows the chart. `extension` is one of FORMATS, and `size` is in inches."""
     buffer = io.BytesIO()
     if extension == "csv":
         write_csv(xr.Dataset({name: ("row", column.to_numpy()) for name, column in chart.table.items()}), buffer)
@@ -52,9 +53,11 @@ def render(chart: Chart, extension: str, size: tuple[float, float] = SIZE, dpi: 
 
 
 def _draw(chart: Chart, size: tuple[float, float]) -> Figure:
-    figure = Figure(
-        (size[0], size[1] + 0.15 * max(chart.legend_rows - 2, 0) + 0.5 * chart.x.crowded), layout="constrained"
-    )
+    width, height = size
+    height += 0.15 * max(chart.legend_rows - 2, 0)
+    if chart.x.crowded:
+        height += 0.5
+    figure = Figure((width, height), layout="constrained")
     axes = figure.subplots()
     axes.set_title(chart.title, loc="left", weight="bold", size=9, pad=15 if chart.subtitle else 6)
     axes.annotate(chart.subtitle, (0, 1), (0, 5), "axes fraction", "offset points", color=MUTED, size=7.5)
@@ -102,18 +105,26 @@ def _draw_cells(axes: Axes, chart: Chart) -> None:
 
 
 def _stroke(color: str, dash: str | None, marker: str | None = None, size: float = 5) -> dict[str, Any]:
-    pattern = tuple(POINTS_PER_PIXEL * np.array(DASHES[dash])) if dash else ()
+    """Return Matplotlib's options for a line with markers. Either of `dash` and `marker` may be None."""
+    line_style: Any
+    if dash is None:
+        line_style = "none"
+    elif dash == "solid":
+        line_style = "-"
+    else:
+        line_style = (0, tuple(POINTS_PER_PIXEL * np.array(DASHES[dash])))
     return {
         "color": color,
         "linewidth": 1.2,
-        "linestyle": (0, pattern) if pattern else "-" if dash else "none",
+        "linestyle": line_style,
         "marker": MARKERS[marker] if marker else "none",
         "markersize": size * POINTS_PER_PIXEL,
         "markeredgewidth": 0.6 if marker == "x" else 0.3,
     }
 
 
-def _handle(key: Key) -> Any:
+def _handle(key: LegendKey) -> Any:
+    """Return the artist that stands for a legend's entry."""
     line = Line2D([], [], **_stroke(key.color, key.dash, key.marker, 5 if key.dash else 7))
     if key.fill is None:
         return line

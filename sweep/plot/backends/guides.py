@@ -11,6 +11,12 @@ from sweep.plot.chart import DASHES, INK, MUTED, Chart
 
 
 class Guides:
+    """Adds a title, subtitle, legend and colour bar to a Bokeh figure, and fills them in for a chart.
+
+    Bokeh's legend takes its symbols from glyphs of the figure. So `samples` has a glyph for each entry, placed at NaN,
+    where it is not drawn.
+    """
+
     def __init__(self, plot: Any) -> None:
         self.title = models.Title(text="", standoff=2, **font("", 14, text_font_style="bold"))
         self.subtitle = models.Title(text="", standoff=6, **font("", 12, text_color=MUTED))
@@ -40,6 +46,7 @@ class Guides:
             plot.add_layout(model, side)
 
     def properties(self, chart: Chart, legend: bool = True) -> Properties:
+        """Return the properties that show the chart's titles and colour bar, and with `legend` its legend too."""
         properties: Properties = {
             self.title: {"text": plain(chart.title)},
             self.subtitle: {"text": plain(chart.subtitle)},
@@ -64,7 +71,7 @@ class Guides:
             "marker": [key.marker or "circle" for key in keys],
             "dot": [key.color if key.marker else None for key in keys],
         }
-        # Items are reused, since a new model makes a server walk its whole document.
+        # Items are reused, since adding a model makes Bokeh's server visit every model of the page.
         if missing := range(len(self.legend.items), len(keys)):
             self.legend.items += [models.LegendItem(renderers=self.samples, **_item()) for _ in missing]
         items = {
@@ -75,5 +82,5 @@ class Guides:
 
 
 def _item(index: int = 0, label: str | None = None) -> dict[str, Any]:
-    """A legend item's properties. One without a label is hidden."""
+    """Return the properties of a legend item. An item without a label is hidden."""
     return {"visible": label is not None, "index": index, "label": value("" if label is None else f"{label}\u2003")}

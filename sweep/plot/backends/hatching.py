@@ -20,14 +20,17 @@ def hatch_style(pattern: str, ink: str) -> dict[str, Any]:
 
 
 class Hatching:
-    """One layer for each pattern. Given a pattern for each cell, Bokeh makes a canvas for each, which takes seconds."""
+    """Draws the patterns on cells, with one layer for each pattern and colour.
+
+    In a single layer with a pattern for each cell, Bokeh would make an image for every cell, which takes seconds.
+    """
 
     def __init__(self, plot: Any) -> None:
         self.plot = plot
         self.layers: dict[tuple[str, str], Any] = {}
 
     def properties(self, cells: Mapping[str, Array] | None) -> Properties:
-        """`cells` has the four edges, `hatch` and `ink`."""
+        """Return the data of each layer. `cells` has the columns EDGES, `hatch` and `ink`, or is None for no cells."""
         properties = emptied(*self.layers.values())
         if cells is None:
             return properties
@@ -37,12 +40,14 @@ class Hatching:
                 glyph = models.Quad(**BY_EDGES, fill_color=None, line_color=None, **hatch_style(*style))
                 self.layers[style] = add_layer(self.plot, glyph)
             alike = (cells["hatch"] == style[0]) & (cells["ink"] == style[1])
-            properties[self.layers[style].data_source] = {"data": _stacked(*(cells[edge][alike] for edge in EDGES))}
+            properties[self.layers[style].data_source] = {
+                "data": _merge_vertically(*(cells[edge][alike] for edge in EDGES))
+            }
         return properties
 
 
-def _stacked(left: Array, right: Array, bottom: Array, top: Array) -> dict[str, Array]:
-    """Each column's runs of cells as one rectangle, since a pattern is slow to paint."""
+def _merge_vertically(left: Array, right: Array, bottom: Array, top: Array) -> dict[str, Array]:
+    """Join cells that touch one above another into single rectangles, since a pattern is slow to paint."""
     order = np.lexsort((bottom, left))
     apart = (left[order[1:]] != left[order[:-1]]) | (bottom[order[1:]] != top[order[:-1]])
     first, last = order[np.r_[True, apart]], order[np.r_[apart, True]]

@@ -17,14 +17,17 @@ if (Number.isInteger(value) && Math.abs(value) < 1e12) return String(value)
 const rounded = Number(value.toPrecision(5))
 return Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e6 ? rounded.toExponential() : String(rounded)
 """
+"""The JavaScript that formats a number in a tooltip."""
 
 
 class Hover:
+    """Prepares the tooltips that show a row of a chart's table."""
+
     def __init__(self) -> None:
         self.formatter = models.CustomJSHover(code=FORMAT_NUMBER)
 
     def describe(self, table: pd.DataFrame) -> tuple[dict[str, Array], dict[str, Any]]:
-        """The table under names that Bokeh's templates accept, and the properties of a tool that shows them."""
+        """Return the table's columns under names that Bokeh accepts, and the properties of a tool that shows them."""
         columns, tooltips, formatters = {}, [], {}
         for label, values in table.items():
             name = re.sub(r"\W", "_", f"the_{label}", flags=re.ASCII)
@@ -37,6 +40,7 @@ class Hover:
 
 
 def _column(values: Array) -> Array:
+    """Return a column as floats or as short texts, which are the two kinds that a tooltip shows."""
     if values.dtype == bool:
         return np.where(values, "yes", "no").astype(object)
     if values.dtype.kind in "iuf":

@@ -1,35 +1,42 @@
 """Charts as hvPlot and HoloViews objects, in data coordinates, so that users can lay their own plots over them."""
 
-from collections.abc import Callable
-from functools import partial, wraps
-from typing import Any, ParamSpec
+from functools import partial
+from typing import Any
 
+import holoviews as hv
+import hvplot.pandas  # noqa: F401
 import pandas as pd
+from bokeh.models import HoverTool
 
+from sweep.plot.backends.guides import Guides
+from sweep.plot.backends.hatching import Hatching
+from sweep.plot.backends.hover import Hover
+from sweep.plot.backends.layers import add_layer, assign, plain
 from sweep.plot.chart import Chart
 
-P = ParamSpec("P")
 FRAME = {"frame_width": 480, "frame_height": 320}
 
 
-def as_plot(describe: Callable[P, Chart]) -> Callable[P, Any]:
-    """A function that gives a chart, as one that gives a HoloViews overlay. That keeps the chart as its `chart`."""
+class Overlay(hv.Overlay):
+    """A HoloViews overlay that keeps the chart which it draws, and prints as one line.
 
-    @wraps(describe)
-    def plot(*arguments: P.args, **options: P.kwargs) -> Any:
-        return _overlay(describe(*arguments, **options))
+    It has the name of its base class because HoloViews looks up options by that name.
+    """
 
-    return plot
+    chart: Chart
+
+    def __repr__(self) -> str:
+        return f"<Plot {self.chart.heading!r}>"
+
+    def clone(
+        self, data: Any = None, shared_data: bool = True, new_type: Any = None, *rest: Any, **options: Any
+    ) -> Any:
+        """Return a plain HoloViews overlay, since a copy may be changed so that it no longer shows the chart."""
+        return super().clone(data, shared_data, new_type or hv.Overlay, *rest, **options)
 
 
-def _overlay(chart: Chart) -> Any:
-    # HoloViews takes seconds to import, and commands that only save a chart do without it.
-    import holoviews as hv
-    import hvplot.pandas  # noqa: F401
-    from bokeh.models import HoverTool
-
-    from sweep.plot.backends.hover import Hover
-    from sweep.plot.backends.layers import plain
+def overlay_of(chart: Chart) -> Overlay:
+    """Draw a chart as a HoloViews overlay."""
 
     def frame(**columns: Any) -> Any:
         return pd.DataFrame(columns).hvplot
@@ -55,23 +62,25 @@ def _overlay(chart: Chart) -> Any:
         layers.insert(0, cells.opts(color="fill", line_color="fill", tools=tools))
     else:
         layers.append(hv.Scatter(data, "x", ["y", *numbers]).opts(size=12, alpha=0, tools=tools))
-    # A layer's options reach any overlay that holds it, which the overlay's own would not.
+    rotation = 36 if chart.x.crowded else 0
+    # The options are set on a layer, since those of the overlay are lost when a user combines it with another plot.
     for name, axis in (("x", chart.x), ("y", chart.y)):
         ticks = [(tick, plain(text)) for tick, text in axis.ticks.items()]
         options = {"log{}": axis.log, "{}lim": axis.limits, "{}label": plain(axis.label), "{}ticks": ticks}
         layers[0].opts(**{option.format(name): value for option, value in options.items()})
-    layers[0].opts(**FRAME, title="", show_grid=not chart.is_map, xrotation=36 * chart.x.crowded, shared_axes=False)
-    layers[0].opts(hooks=[partial(_finish, chart)])
-    overlay = hv.Overlay(layers).opts(legend_position="bottom" if chart.is_map else "right")
+    layers[0].opts(**FRAME, title="", show_grid=not chart.is_map, xrotation=rotation, shared_axes=False)
+    layers[0].opts(hooks=[partial(_add_guides, chart)])
+    # HoloViews finds how to draw an object by its exact type.
+    for drawn_by in hv.Store.registry.values():
+        drawn_by[Overlay] = drawn_by[hv.Overlay]
+    overlay = Overlay(layers)
+    overlay.opts(legend_position="bottom" if chart.is_map else "right")
     overlay.chart = chart
     return overlay
 
 
-def _finish(chart: Chart, plot: Any, element: Any) -> None:
-    """What HoloViews has no option for: hatching by cell, a subtitle, and a key to the cells' colours."""
-    from sweep.plot.backends.guides import Guides
-    from sweep.plot.backends.hatching import Hatching
-    from sweep.plot.backends.layers import add_layer, assign
+def _add_guides(chart: Chart, plot: Any, element: Any) -> None:
+    """Add to the Bokeh figure what HoloViews has no option for: hatching, a subtitle, and a key to the colours."""
 
     figure = plot.state
     if figure.select(name="guides"):

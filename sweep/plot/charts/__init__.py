@@ -1,1 +1,1 @@
-"""The charts of a cube, described without reference to any plotting library."""
+"""The functions that turn a cube into a `Chart`. Those in a module's `__all__` become plots of `sweep.plot`."""

@@ -1,8 +1,6 @@
-"""Maps over two axes of a cube.
+"""Maps that colour each cell of a plane through a cube."""
 
-Each takes `x` and `y`, which may be swept kernel parameters, and a keyword for any axis to fix, such as `ridge=1e-3`.
-The rest get telling defaults. An axis with more than `most` values is thinned, and the subtitle says so.
-"""
+from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -24,10 +22,12 @@ from sweep.bounds.registry import find_bound
 from sweep.cell_status import Status
 from sweep.errors import InputError, suggest
 from sweep.plot.chart import Chart
-from sweep.plot.charts.cells import cell_chart
-from sweep.plot.charts.slices import ROW_TITLES, Slice, Source, axis_label
-from sweep.plot.colors import Scale, bound_color, log_scale, nth_style, ratio_scale, share_scale
+from sweep.plot.charts.cell_chart import cell_chart
+from sweep.plot.charts.slices import ROW_TITLES, CubeOrSlice, Slice, axis_label
+from sweep.plot.colors import ColorScale, bound_color, log_scale, nth_style, ratio_scale, share_scale
 from sweep.store.reading.cube import as_cube, workflow_of
+
+__all__ = ["coverage_map", "group_map", "risk_map", "tightest_map", "tightness_map"]
 
 MOST_VALUES = 256
 SIDES = ("upper", "lower")
@@ -39,7 +39,7 @@ GROUP_TITLES = {
 
 
 def tightness_map(
-    cube: Source,
+    cube: CubeOrSlice,
     x: str | None = None,
     y: str | None = None,
     bound: OneBound = "certified",
@@ -49,10 +49,31 @@ def tightness_map(
     most: int | None = MOST_VALUES,
     **fixed: Any,
 ) -> Chart:
-    """One side of a bound over the median of the actual risk, bias or variance."""
+    """Map the ratio of a bound to the median exact error.
+
+    White is a ratio of 1, blue is a loose bound, and red is a bound on the wrong side of the error. A cell is hatched
+    where the bound is not proven, and crossed where it fails in more than the workflow's share `tau` of the trials.
+
+    Parameters
+    ----------
+    $cube
+    $x_and_y
+    $bound
+    $component
+    $side
+    $most
+    $fixed
+
+    $returns
+
+    Examples
+    --------
+    >>> sweep.plot.tightness_map("results/workflow.zarr", x="N", y="ridge", bound="cheng", M=7)
+    <Plot 'Tightness of the cheng upper bound: ntk,  M = 7,  σ² = 0.05'>
+    """
     _check_choice("side", side, SIDES)
     plane = _plane(cube, x, y, fixed, most)
-    table, found = _judged(plane, bound, component, ratio=f"{side}_ratio"), find_bound(bound)
+    table, found = _bound_table(plane, bound, component, ratio=f"{side}_ratio"), find_bound(bound)
     limit = table[side].to_numpy()
     states = {"no bound": np.isnan(limit), "infinite": limit == np.inf, "zero": table.actual <= plane.zero}
     table["state"] = _states(plane, table.actual, table.trials, states | {"vacuous": limit <= 0})
@@ -64,7 +85,7 @@ def tightness_map(
 
 
 def coverage_map(
-    cube: Source,
+    cube: CubeOrSlice,
     x: str | None = None,
     y: str | None = None,
     bound: OneBound = "certified",
@@ -73,9 +94,26 @@ def coverage_map(
     most: int | None = MOST_VALUES,
     **fixed: Any,
 ) -> Chart:
-    """The share of trials that lie inside a bound."""
+    """Map a bound's coverage, which is the share of trials whose exact error lies inside the bound.
+
+    Parameters
+    ----------
+    $cube
+    $x_and_y
+    $bound
+    $component
+    $most
+    $fixed
+
+    $returns
+
+    Examples
+    --------
+    >>> sweep.plot.coverage_map("results/workflow.zarr", bound="cheng_sums")
+    <Plot 'Coverage of the cheng_sums bound: ntk,  λ = 10⁻³,  σ² = 0.05'>
+    """
     plane = _plane(cube, x, y, fixed, most)
-    table = _judged(plane, bound, component, coverage="coverage")
+    table = _bound_table(plane, bound, component, coverage="coverage")
     states = {"no bound": table.coverage.isna(), "infinite": table.upper == np.inf}
     table["state"] = _states(plane, table.actual, table.trials, states)
     scale = share_scale(f"trials with the {component} inside the bound")
@@ -83,7 +121,7 @@ def coverage_map(
 
 
 def tightest_map(
-    cube: Source,
+    cube: CubeOrSlice,
     x: str | None = None,
     y: str | None = None,
     bounds: Bounds | None = None,
@@ -93,7 +131,29 @@ def tightest_map(
     most: int | None = MOST_VALUES,
     **fixed: Any,
 ) -> Chart:
-    """Which bound is tightest, of those that hold in at least 1 − τ of the trials. A tie has its own pattern."""
+    """Map which bound is the tightest, among those that hold.
+
+    A bound holds in a cell if it fails in at most the workflow's share `tau` of the trials. A tie has its own pattern.
+
+    Parameters
+    ----------
+    $cube
+    $x_and_y
+    bounds : list or dict, optional
+        The bounds to compare: built-in names, or your own functions of a `sweep.Setting`. A dict gives each a label.
+        The default is that of `sweep.analysis.tightest`.
+    $component
+    $side
+    $most
+    $fixed
+
+    $returns
+
+    Examples
+    --------
+    >>> sweep.plot.tightest_map("results/workflow.zarr", bounds=["certified", "cheng", "bach"])
+    <Plot 'Tightest upper bound that holds: ntk,  λ = 10⁻³,  σ² = 0.05'>
+    """
     plane = _plane(cube, x, y, fixed, most)
     maps = tightest(plane.cube, bounds, component, side).assign(trials=plane.analysed(summary, component).trials)
     columns = {"tightest": "holding", "value": "holding_value", "ratio": "holding_ratio", "actual": "actual"}
@@ -101,12 +161,14 @@ def tightest_map(
     colors = {name: bound_color(name, position) for position, name in enumerate(maps.attrs["bounds"])}
     states = {"none holds": table.tightest == "", "tie": ~table.tightest.isin(list(colors))}
     table["state"] = _states(plane, table.actual, table.trials, states)
-    title = f"Tightest {side} bound that holds" + f": {component}" * (component != "risk")
+    title = f"Tightest {side} bound that holds"
+    if component != "risk":
+        title += f": {component}"
     return _chart(title, plane, table, "tightest", colors)
 
 
 def risk_map(
-    cube: Source,
+    cube: CubeOrSlice,
     x: str | None = None,
     y: str | None = None,
     component: str | None = None,
@@ -114,7 +176,23 @@ def risk_map(
     most: int | None = MOST_VALUES,
     **fixed: Any,
 ) -> Chart:
-    """The median over trials of the risk, or on a table of the unseen error. A `component` is shown in its place."""
+    """Map the exact error, as its median over trials.
+
+    Parameters
+    ----------
+    $cube
+    $x_and_y
+    $optional_component
+    $most
+    $fixed
+
+    $returns
+
+    Examples
+    --------
+    >>> sweep.plot.risk_map("results/workflow.zarr", x="N", y="ridge", kernel="polynomials")
+    <Plot 'Exact risk: polynomials,  M = 15,  σ² = 0.05'>
+    """
     plane = _plane(cube, x, y, fixed, most)
     errors = plane.error(component)
     table = plane.rows(errors, **{name: name for name in ("median", "q25", "q75", "mean", "trials")})
@@ -127,7 +205,7 @@ def risk_map(
 
 
 def group_map(
-    cube: Source,
+    cube: CubeOrSlice,
     x: str | None = None,
     y: str | None = None,
     show: str = "worst",
@@ -136,9 +214,28 @@ def group_map(
     most: int | None = MOST_VALUES,
     **fixed: Any,
 ) -> Chart:
-    """The `worst` group's median error, its `gap` to the best group's, or which is the `worst_group`.
+    """Map how the median error differs between the groups of a table's rows.
 
-    `rows` is as in `analysis.groups`: by default, those that a trial did not train on.
+    The workflow must name a column as the table's `groups`.
+
+    Parameters
+    ----------
+    $cube
+    $x_and_y
+    show : {"worst", "gap", "worst_group"}, default "worst"
+        Whether to colour by the worst group's error, by how far that exceeds the best group's, or by which group is the
+        worst.
+    $rows
+    $most
+    $fixed
+
+    $returns
+
+    Examples
+    --------
+    $grouped_cube
+    >>> sweep.plot.group_map(cube, show="gap").chart.title
+    'Gap between the worst and best groups, on unseen rows'
     """
     _check_choice("show", show, GROUP_TITLES)
     plane = _plane(cube, x, y, fixed, most)
@@ -148,7 +245,7 @@ def group_map(
     specs, labels = workflow_of(plane.cube).kernels, found.group.values.tolist()
     grouped = plane.rows(plane.cube, label="kernel").label.map(lambda label: specs[label].has_groups)
     states = {"no groups": ~grouped, "no unseen": table.worst_group == "", "zero": table[show] == 0}
-    scale: Scale | dict[str, str]
+    scale: ColorScale | dict[str, str]
     if show == "worst_group":
         table["state"] = _states(plane, table.risk, table.trials, states | {"tie": ~table.worst_group.isin(labels)})
         scale = {name: nth_style(n)[0] for n, name in enumerate(sorted(set(table.worst_group) & set(labels)))}
@@ -163,34 +260,46 @@ def _check_choice(name: str, value: str, choices: Any) -> None:
         raise InputError(f"Unknown {name} {value!r}. {suggest(value, choices)}.")
 
 
-def _plane(cube: Source, x: str | None, y: str | None, fixed: Mapping[str, Any], most: int | None) -> Slice:
+def _plane(cube: CubeOrSlice, x: str | None, y: str | None, fixed: Mapping[str, Any], most: int | None) -> Slice:
+    """Return the two-dimensional slice that a map shows."""
     if isinstance(cube, Slice):
         return cube
     whole = as_cube(cube)
     return Slice.of(whole, map_axes(whole, x, y, fixed), fixed, most)
 
 
-def _judged(plane: Slice, bound: OneBound, component: str, **first: str) -> pd.DataFrame:
+def _bound_table(plane: Slice, bound: OneBound, component: str, **first: str) -> pd.DataFrame:
+    """Return a table that compares a bound with the trials in each cell. The columns in `first` follow the axes."""
     columns = first | {name: name for name in ("upper", "actual", "lower", "coverage", "trials", "proven")}
     table = plane.rows(plane.analysed(tightness, bound, component), **columns)
     table["fails"] = table.coverage.to_numpy() < required_coverage(plane.cube)
     return table
 
 
-def _states(plane: Slice, actual: pd.Series, trials: pd.Series, others: Mapping[str, Any]) -> Array:
-    """Each cell's state: the first that applies, of those of its trials and then the `others`."""
+def _states(plane: Slice, actual: pd.Curve, trials: pd.Curve, others: Mapping[str, Any]) -> Array:
+    """Return each cell's state, which is "ok" or a key of STATES.
+
+    It is the first state that applies: those that describe the cell's trials come before the `others`. `actual` is the
+    median error, and `trials` is the number of trials that have been run.
+    """
     medians, counts = actual.to_numpy(), trials.to_numpy()
-    spoiled = np.isnan(medians) & (counts > 0)
-    failed = spoiled
-    if spoiled.any():
+    lacks_median = np.isnan(medians) & (counts > 0)
+    failed = lacks_median
+    if lacks_median.any():
         any_failed = xr.Dataset({"failed": plane.cube.status == Status.FAILED})
         any_failed = any_failed.any("trial") if "trial" in any_failed.dims else any_failed
-        failed = spoiled & plane.rows(any_failed, failed="failed").failed.to_numpy()
-    states = {"pending": counts == 0, "failed": failed, "undefined": spoiled, "unresolved": medians == np.inf, **others}
+        failed = lacks_median & plane.rows(any_failed, failed="failed").failed.to_numpy()
+    states = {
+        "pending": counts == 0,
+        "failed": failed,
+        "undefined": lacks_median,
+        "unresolved": medians == np.inf,
+        **others,
+    }
     return np.select([np.asarray(where) for where in states.values()], list(states), "ok").astype(object)
 
 
-def _chart(title: str, plane: Slice, table: pd.DataFrame, value: str, scale: Scale | Mapping[str, str]) -> Chart:
+def _chart(title: str, plane: Slice, table: pd.DataFrame, value: str, scale: ColorScale | Mapping[str, str]) -> Chart:
     labels = axis_label(plane.free[0]), axis_label(plane.free[1])
     fails = f"fails in over {100 * workflow_of(plane.cube).tau:.3g}% of trials"
     return cell_chart(title, plane.caption, labels, table, value, scale, fails)

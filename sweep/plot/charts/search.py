@@ -1,22 +1,46 @@
-"""The course of a search."""
+"""The plot of a tuning search's progress."""
+
+from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sweep.errors import InputError
-from sweep.plot.backends.notebook import as_plot
 from sweep.plot.chart import MUTED, Chart
-from sweep.plot.charts.series import Series, curve_chart
+from sweep.plot.charts.curve_chart import Curve, curve_chart
 from sweep.plot.colors import nth_style
-from sweep.tuning.outcome import Search
 
 if TYPE_CHECKING:
     from sweep.learners.estimator import FiniteRankKRR
+    from sweep.tuning.outcome import Search
+
+__all__ = ["search_history"]
 
 
-def history_chart(result: "FiniteRankKRR | Search") -> Chart:
-    """The best cross-validated error so far against trials, and each trial's own, for a result of `sweep.tune`."""
+def search_history(result: FiniteRankKRR | Search) -> Chart:
+    """Plot the cross-validated error of each kernel that `sweep.tune` tried, in order, and the best so far.
+
+    A dashed line marks the error of a linear model.
+
+    Parameters
+    ----------
+    result : FiniteRankKRR or Search
+        The model that `sweep.tune` returned, or its `search_`.
+
+    $returns
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> data = pd.DataFrame({"x": range(60)}).eval("y = x**0.5")
+    >>> model = sweep.tune(data, "y", kernels=["rbf"], budget=2, store=None, workers=1, progress=False)
+    >>> sweep.plot.search_history(model).chart.table.series.unique().tolist()
+    ['rbf', 'best so far', 'linear model']
+    """
+    # Every plot loads this module, and the others need none of tuning's libraries.
+    from sweep.tuning.outcome import Search
+
     search = getattr(result, "search_", result)
     if not isinstance(search, Search):
         raise InputError("This model has no search behind it. Give the result of sweep.tune, without fitting it again.")
@@ -24,15 +48,12 @@ def history_chart(result: "FiniteRankKRR | Search") -> Chart:
     kernels = np.array([trial.candidate.function.name for trial in search.contenders])
     numbers = np.arange(1, len(errors) + 1)
     series = [
-        Series(kernel, numbers[kernels == kernel], errors[kernels == kernel], nth_style(position)[0], dash=None)
+        Curve(kernel, numbers[kernels == kernel], errors[kernels == kernel], nth_style(position)[0], dash=None)
         for position, kernel in enumerate(dict.fromkeys(search.options.kernels))
     ]
-    series.append(Series("best so far", numbers, np.minimum.accumulate(errors), guide=True))
+    series.append(Curve("best so far", numbers, np.minimum.accumulate(errors), is_reference=True))
     linear = np.full(len(numbers), search.baselines["linear"].cv_error)
-    series.append(Series("linear model", numbers, linear, MUTED, "dashed", guide=True))
+    series.append(Curve("linear model", numbers, linear, MUTED, "dashed", is_reference=True))
     best = search.winner.best
     subtitle = f"{search.options.method} search; winner: {best.function.name}, M = {best.rank}, λ = {best.ridge:g}"
     return curve_chart("Best score against trials", subtitle, "trial", "cross-validated error", series, log_x=False)
-
-
-search_history = as_plot(history_chart)

@@ -28,61 +28,72 @@ def axis_label(name: str) -> str:
     return AXIS_NAMES.get(name, name.replace("_", " "))
 
 
-def setting(name: str, value: Any) -> str:
-    """Such as "λ = 10⁻³"."""
+def name_and_value(name: str, value: Any) -> str:
+    """Return an axis's value as a caption gives it, such as "λ = 10⁻³". A kernel is given by its label alone."""
     return describe(value) if name == "kernel" else f"{SYMBOLS.get(name, name)} = {describe(value)}"
 
 
-def spread(length: int, most: int) -> np.ndarray:
-    """At most `most` positions, evenly spread, with both ends."""
+def spaced_positions(length: int, most: int) -> np.ndarray:
+    """Return at most `most` evenly spaced positions in an axis of this length, including both ends."""
     return np.unique(np.linspace(0, length - 1, min(length, most)).round().astype(int))
 
 
 @dataclass(frozen=True)
 class Slice:
-    """A cube with some axes or swept parameters left free, and one value of each other axis."""
+    """A cube in which the axes or swept parameters in `free` vary, and every other axis has one value.
+
+    `caption` states those values.
+    """
 
     cube: xr.Dataset
     free: tuple[str, ...]
     caption: str
     _results: list[tuple[tuple[Any, ...], xr.Dataset]] = field(default_factory=list)
-    """Not a dict, since a user's bound need not be hashable."""
+    """Each call of `analysed`, with its result. This is a list because a user's bound need not be hashable."""
 
     @classmethod
-    def of(cls, cube: "Source", free: Sequence[str], fixed: Mapping[str, Any], most: int | None = None) -> "Slice":
-        """The `cross_section` of a cube, with any long axis thinned. A slice is taken as it is."""
+    def of(cls, cube: "CubeOrSlice", free: Sequence[str], fixed: Mapping[str, Any], most: int | None = None) -> "Slice":
+        """Cut a slice from a cube, with each axis thinned to `most` values. A `Slice` is returned unchanged.
+
+        An axis that is not free takes its value from `fixed`, or else its default.
+        """
         if isinstance(cube, Slice):
             return cube
         if most is not None and most < 2:
             raise InputError(f"most = {most} leaves no axis to draw. Give at least 2, or None to keep every value.")
         chosen = cross_section(as_cube(cube), free, fixed)
-        words = [setting(axis, chosen[axis].item()) for axis in MAP if axis not in varying_axes(free)]
+        words = [name_and_value(axis, chosen[axis].item()) for axis in MAP if axis not in varying_axes(free)]
         if not set(free) <= set(MAP):
             first = np.atleast_1d(chosen.kernel.values)[0]
             others = {k: v for k, v in workflow_of(chosen).kernels[first].swept.items() if k not in free}
-            words = [describe(family_name(first)), *(setting(*item) for item in others.items()), *words]
+            words = [describe(family_name(first)), *(name_and_value(*item) for item in others.items()), *words]
         for axis in MAP:
-            if most and (length := chosen.sizes.get(axis, 1)) > most:
-                chosen = chosen.isel({axis: spread(length, most)})
+            length = chosen.sizes.get(axis, 1)
+            if most and length > most:
+                chosen = chosen.isel({axis: spaced_positions(length, most)})
                 words.append(f"{most} of {length:,} values of {SYMBOLS.get(axis, axis)}")
         return cls(chosen, tuple(free), ",  ".join(words))
 
     def analysed(self, analysis: Callable[..., xr.Dataset], *arguments: Any) -> xr.Dataset:
-        """`analysis(cube, *arguments)`, computed once for all the charts of this slice."""
+        """Return `analysis(cube, *arguments)`, which is computed once for all the charts of this slice."""
         for call, result in self._results:
             if call == (analysis, *arguments):
                 return result
-        self._results.append(((analysis, *arguments), result := analysis(self.cube, *arguments)))
+        result = analysis(self.cube, *arguments)
+        self._results.append(((analysis, *arguments), result))
         return result
 
     def error(self, component: str | None) -> xr.Dataset:
-        """The summary of a component, or for None of the prediction error."""
+        """Return the summary over trials of a component. None means the risk, or a table's error on unseen rows."""
         if component is None and has_tables(self.cube):
             return self.analysed(known_prediction_error)
         return self.analysed(summary, component or "risk").assign_attrs(error=component or "risk")
 
     def caption_for(self, component: str | None) -> str:
-        """The caption of a chart of that error. It warns of a table's training rows, and of errors that are missing."""
+        """Return the caption for a chart of `error(component)`.
+
+        It says so if that error includes a table's training rows, or if the store lacks some of its values.
+        """
         if component is not None and has_tables(self.cube):
             return f"{self.caption},  training rows included"
         if component is None and needs_running_again(self.cube):
@@ -95,7 +106,10 @@ class Slice:
         return BIAS_FLOOR * float(np.nan_to_num(np.fmin.reduce(self.cube.target_norm.values, axis=None)))
 
     def rows(self, maps: xr.Dataset, **columns: str) -> pd.DataFrame:
-        """The free axes, then each variable under the name of its keyword."""
+        """Return a table with a row for each cell of the slice.
+
+        Its columns are the free axes, and then one for each keyword, which holds the variable of `maps` that it names.
+        """
         sizes = {dim: self.cube.sizes[dim] for dim in MAP if dim in self.cube.dims}
         variables = {name: self.cube.variables[name] for name in self.free}
         variables |= {column: maps.variables[name] for column, name in columns.items()}
@@ -104,5 +118,5 @@ class Slice:
         )
 
 
-Source = Cube | Slice
-"""What a chart is made from. Charts that are given the same slice share the work on it."""
+CubeOrSlice = Cube | Slice
+"""What a chart is made from. Charts that are given the same slice share the analyses of it."""

@@ -1,0 +1,49 @@
+"""The parts of docstrings that several plots share. A plot's docstring names one as `$cube` or `$returns`."""
+
+from string import Template
+
+SHARED = {
+    "cube": """cube : xarray.Dataset or path
+    What `sweep.open` returns, a selection of it, or the path or URL of a store.""",
+    "x_and_y": """x, y : str, optional
+    The horizontal and vertical axes: "N", "M", "ridge", "noise_var", "kernel", or a swept kernel parameter such as
+    "lengthscale". By default they are the first two of those five that have several values.""",
+    "x": """x : str, default "N"
+    The horizontal axis: "N", "M", "ridge", "noise_var", "kernel", or a swept kernel parameter.""",
+    "bound": """bound : str or callable, default "certified"
+    The name of a built-in bound, or your own function of a `sweep.Setting`.""",
+    "curve_bounds": """bounds : str, callable, list or dict, optional
+    The bounds to draw: built-in names, or your own functions of a `sweep.Setting`. A dict gives each a label. The
+    default is the certified bound, but no bound beside several curves or beside a table's error on unseen rows.""",
+    "component": """component : {"risk", "bias", "variance"}, default "risk"
+    The part of the error to show. The risk is the bias plus the variance.""",
+    "optional_component": """component : {"risk", "bias", "variance"}, optional
+    The part of the error to show. The default is the risk, or for a table the error on rows that a trial did not
+    train on.""",
+    "side": """side : {"upper", "lower"}, default "upper"
+    Which side of a bound to use.""",
+    "rows": """rows : {"unseen", "population"}, optional
+    Whether to measure on the rows that a trial did not train on (the default), or to include its training rows.""",
+    "most": """most : int or None, default 256
+    The most values to draw along an axis. A longer axis is thinned, and the subtitle says so. None keeps them all.""",
+    "fixed": """**fixed
+    A value for any axis that is not drawn, such as `kernel="ntk"` or `ridge=1e-3`, or a part of one that is, such as
+    `N=slice(50, None)`. Other axes take the values of `sweep.analysis.default_values`, which the subtitle states.""",
+    "options": """**options
+    `by`, and the values of other axes, as in `learning_curves`.""",
+    "grouped_cube": """>>> import pandas as pd
+>>> data = pd.DataFrame({"x": range(60), "site": ["a", "b"] * 30}).eval("y = x**0.5")
+>>> kernel = {"type": "table", "data": data, "target": "y", "kernel": "rbf", "groups": "site"}
+>>> workflow = {"trials": 2, "grid": {"M": [2, 4], "N": [10, 20], "ridge": 0.01}, "kernels": {"k": kernel}}
+>>> cube = sweep.run(workflow, "sites.zarr", workers=1, progress=False)""",
+    "returns": """Returns
+-------
+holoviews.Overlay
+    The plot. It shows itself in a notebook, and `sweep.plot.save` writes it to a file. Its `chart.table` is a
+    pandas DataFrame of the numbers behind it.""",
+}
+
+
+def fill_placeholders(docstring: str) -> str:
+    """Return an unindented docstring with each placeholder replaced by its text."""
+    return Template(docstring).substitute(SHARED)
