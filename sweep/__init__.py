@@ -1,4 +1,30 @@
-"""Exact test error and its bounds for finite-rank kernel ridge regression, swept on Dask."""
+"""Exact test error and its bounds for finite-rank kernel ridge regression, swept on Dask.
+
+A workflow is a TOML file that names some kernels and a grid of ranks M, sample sizes N, ridges and noise variances. A
+sweep computes the exact test error (the risk) at every point of the grid, for several trials, each a random draw of the
+training inputs. The results go in a Zarr store, which opens as an xarray Dataset called the cube.
+
+Run a sweep
+    `plan` estimates its time and memory, `run` runs or resumes it, and `open` opens its store. `status` and `verify`
+    check a store, and `draw` gives the training inputs of one trial.
+Ask questions
+    `summary`, `tightness`, `query`, `advise` and `export` cover the common ones. `sweep.analysis` has more.
+Look at the results
+    `sweep.plot` has maps and curves, `report` writes one HTML file, and `dashboard` serves an interactive page.
+Fit a model to a table
+    `tune` chooses a kernel by cross-validation, and `FiniteRankKRR` is the scikit-learn estimator.
+Bring your own mathematics
+    `CustomBasis` defines a kernel's eigenfunctions. A bound is a function from a `Setting` to `Limits`.
+
+Bad input raises `InputError`, and a sweep that cannot finish raises `RunError`. In a shell, `sweep init` writes an
+example workflow, and `sweep --help` lists the commands.
+
+Examples
+--------
+>>> cube = sweep.run("workflow.toml", progress=False)
+>>> risk = cube.risk.sel(kernel="ntk", M=7, noise_var=0.05).median("trial")
+>>> plot = sweep.plot.tightness_map(cube, x="N", y="ridge", bound="certified")
+"""
 
 from sweep.imports import lazy_exports
 

@@ -1,4 +1,4 @@
-"""`python -m sweep`."""
+"""Lets `python -m sweep` run the `sweep` command."""
 
 from sweep.commands import main
 

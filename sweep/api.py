@@ -1,4 +1,6 @@
-"""`sweep.run`."""
+"""The function `sweep.run`. It starts the workers' fork server first, so that both import their libraries at once."""
+
+from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
@@ -14,19 +16,55 @@ if TYPE_CHECKING:
 
 @start_method_kept()
 def run(
-    workflow: "WorkflowSource",
-    store: "StoreSource | None" = None,
+    workflow: WorkflowSource,
+    store: StoreSource | None = None,
     *,
     workers: int | None = None,
-    client: "Client | str | None" = None,
+    client: Client | str | None = None,
     progress: bool = True,
-) -> "xr.Dataset":
-    """Run, resume or grow a sweep, and open its cube.
+) -> xr.Dataset:
+    """Run a sweep, and open its results.
 
-    `workflow` is a TOML file, or a dict of the same shape. `store` is a path or URL, by default
-    `results/<workflow name>.zarr`. The sweep runs on `workers` local processes (by default one for each core), or on
-    the Dask cluster behind `client`, which may be a scheduler's address. Raises InputError for bad input, and RunError
-    where tasks failed.
+    Only what the store lacks is computed. So running a workflow again resumes it after an interruption, and running it
+    with more kernels, grid values or trials grows the store.
+
+    Parameters
+    ----------
+    workflow : str, path or dict
+        A workflow file in TOML, or a dict with the same keys.
+    store : str or path, optional
+        The path or URL of the Zarr store. The default is results/NAME.zarr for a file NAME.toml, and results/sweep.zarr
+        for a dict.
+    workers : int, optional
+        The number of local worker processes. By default the sweep runs on the workflow's [cluster] if it has one, and
+        otherwise on one process for each core, or as many as fit in memory.
+    client : distributed.Client or str, optional
+        A Dask client, or a scheduler's address, whose cluster is used in place of `workers` or [cluster].
+    progress : bool, default True
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    xarray.Dataset
+        The cube of results, as `sweep.open` returns it. Its values are read from the store when they are used.
+
+    Raises
+    ------
+    InputError
+        If the workflow, the store or the cluster cannot be used.
+    RunError
+        If the sweep started but could not finish. The finished cells are kept.
+
+    Examples
+    --------
+    >>> workflow = {
+    ...     "trials": 5,
+    ...     "grid": {"M": 7, "N": [20, 200], "ridge": 1e-3, "noise_var": 0.05},
+    ...     "kernels": {"ntk": {"type": "tntk", "target": "cos(x)"}},
+    ... }
+    >>> cube = sweep.run(workflow, "small.zarr", workers=1, progress=False)
+    >>> dict(cube.risk.sizes)
+    {'kernel': 1, 'M': 1, 'N': 2, 'ridge': 1, 'noise_var': 1, 'trial': 5}
     """
     if client is None:
         warm_up()

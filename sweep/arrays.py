@@ -1,4 +1,4 @@
-"""Array types and the cutting of arrays into blocks."""
+"""The package's array type, and helpers that cut arrays into blocks."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -11,18 +11,18 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 EPS = float(np.finfo(float).eps)
 BLOCK_VALUES = 2**20
-"""How many feature values are held at once."""
+"""The number of array elements to aim for in one block of rows."""
 CACHED_VALUES = 2**15
 """How many values can be transformed at once while their temporaries stay in the processor's cache."""
 
 
 def spans(length: int, step: int) -> list[slice]:
-    """Consecutive slices of at most `step` items that cover `length`."""
+    """Return consecutive slices of at most `step` items, which together cover `length` items."""
     return [slice(start, min(start + step, length)) for start in range(0, length, step)]
 
 
 def row_blocks(rows: int, width: int) -> list[slice]:
-    """Slices of `rows` rows, each with a bounded number of values where a row has `width`."""
+    """Cut a matrix of `rows` × `width` into slices of rows, each with about BLOCK_VALUES elements or 256 rows."""
     return spans(rows, max(256, BLOCK_VALUES // max(width, 1)))
 
 
@@ -32,18 +32,18 @@ def cache_blocks(rows: int, width: int) -> list[slice]:
 
 
 def as_slice(positions: Sequence[int] | Array) -> Array | slice:
-    """Positions as an index. Where they are consecutive it is a slice, which NumPy, Zarr and Dask take much faster."""
+    """Return positions as an index: a slice if they are consecutive, which NumPy, Zarr and Dask read much faster."""
     at = np.asarray(positions)
     return slice(int(at[0]), int(at[-1]) + 1) if (at[1:] - at[:-1] == 1).all() else at
 
 
 def blocks(shape: Sequence[int], steps: Sequence[int]) -> Iterator[tuple[slice, ...]]:
-    """The blocks of at most `steps` that tile `shape`."""
+    """Return the index of each block that tiles an array of `shape`, with sides of at most `steps`."""
     return product(*(spans(length, step) for length, step in zip(shape, steps, strict=True)))
 
 
 def shrink(shape: Sequence[int], limit: float) -> tuple[int, ...]:
-    """`shape` with its longest side halved until it holds at most `limit` items, or one."""
+    """Halve the longest side of `shape` repeatedly, until it has at most `limit` elements or only one."""
     sides = list(shape)
     while prod(sides) > max(limit, 1):
         longest = sides.index(max(sides))

@@ -1,4 +1,4 @@
-"""Writing a file, whole or not at all."""
+"""Checking the path of an output file, and writing the file whole or not at all."""
 
 import os
 from collections.abc import Collection, Iterator
@@ -11,6 +11,7 @@ from sweep.paths import locate
 
 
 def local_path(path: str | os.PathLike[str], extensions: Collection[str]) -> Path:
+    """Return a user's output path. Raises InputError if it is a URL, or has none of the `extensions`."""
     if "://" in os.fspath(path):
         raise InputError(f"{path} is a URL, and this writes a local file. Give a path, and upload the result.")
     destination = locate(path)
@@ -20,6 +21,7 @@ def local_path(path: str | os.PathLike[str], extensions: Collection[str]) -> Pat
 
 
 def check_destination(path: str | os.PathLike[str], extensions: Collection[str]) -> Path:
+    """Return a user's path for an output file, checked as in `local_path`. It must not be a folder."""
     destination = local_path(path, extensions)
     if os.path.isdir(destination):  # noqa: PTH112, since Path.is_dir raises for a name that is too long
         raise InputError(f"{path} is a folder. Give the name of a file.")
@@ -28,17 +30,19 @@ def check_destination(path: str | os.PathLike[str], extensions: Collection[str])
 
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
-    """A path to write, in a temporary folder. It replaces `path` once the block has ended without an error."""
+    """Yield a temporary path to write to. That file replaces `path` if the `with` block ends without an error."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(".partial", ".", path.parent) as folder:
-            yield (draft := Path(folder, f"new{path.suffix}"))
+            draft = Path(folder, f"new{path.suffix}")
+            yield draft
             draft.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}. Give another path.") from None
 
 
 def write_whole(path: Path, content: bytes) -> Path:
+    """Write `content` to `path` so that no reader sees a partial file, and return the path."""
     with staged(path) as draft:
         draft.write_bytes(content)
     return path

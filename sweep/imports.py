@@ -1,4 +1,4 @@
-"""Importing large libraries late, and quickly."""
+"""Importing large libraries only when they are needed, and quickly."""
 
 import gc
 from collections.abc import Callable, Iterator, Mapping
@@ -8,21 +8,27 @@ from typing import Any
 
 
 def lazy_exports(
-    package: str, names: Mapping[str, str], load: Callable[[str], Any] = resolve_name
+    package: str, names: Mapping[str, str]
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]], list[str]]:
-    """A package's `__getattr__`, `__dir__` and `__all__`, so that a command loads only the libraries that it needs."""
+    """Return a package's `__getattr__`, `__dir__` and `__all__`, which import each public name on first use.
+
+    `names` gives the place of each name, as "module:attribute". A command thus loads only the libraries that it needs.
+    """
 
     def find(name: str) -> Any:
         if name not in names:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return load(names[name])
+        return resolve_name(names[name])
 
     return find, lambda: list(names), list(names)
 
 
 @contextmanager
 def quick_imports() -> Iterator[None]:
-    """Modules are never garbage, so spare the collector from searching them: during import, later, and at exit."""
+    """Speed up the imports in a `with` block, by keeping the garbage collector away from what they create.
+
+    Modules are never garbage, so it need not search them during the imports, afterwards, or at exit.
+    """
     gc.disable()
     try:
         yield

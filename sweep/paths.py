@@ -1,9 +1,9 @@
-"""The paths that users give."""
+"""Resolving the paths that users give."""
 
 import os
 from pathlib import Path
 
 
 def locate(given: str | os.PathLike[str], folder: Path = Path()) -> Path:
-    """The path `given`, from `folder` unless it is absolute or starts at a home folder."""
+    """Return the path `given`, with a leading ~ expanded. A relative path is taken to start at `folder`."""
     return folder / os.path.expanduser(given)  # noqa: PTH111, since Path raises for a name such as ~old.csv

@@ -10,7 +10,11 @@ from sweep.errors import InputError, RunError
 from sweep.store.storage.faults import explained
 
 app = typer.Typer(
-    help="Exact test error and its bounds for finite-rank kernel ridge regression.",
+    help="Compute the exact test error of finite-rank kernel ridge regression, and compare it with bounds.\n\n"
+    "A workflow is a TOML file that names some kernels and a grid of ranks M, sample sizes N, ridges and noise "
+    "variances. Running it is a sweep, and the results go in a store, which is a Zarr folder.",
+    epilog="\b\nTo start:\n  sweep init\n  sweep run workflow.toml\n  sweep report results/workflow.zarr\n\n"
+    "`sweep COMMAND --help` explains each command.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -32,10 +36,11 @@ def _print_version(asked: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    pass
+    """Declare the options that come before any command."""
 
 
 def main() -> None:
+    """Run the command line. An InputError exits with status 2 and a RunError with 1, each with a one-line message."""
     try:
         with explained():
             app(prog_name="sweep")

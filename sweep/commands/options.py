@@ -4,8 +4,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-WorkflowArgument = Annotated[str, Argument(metavar="WORKFLOW", help="A workflow file, in TOML.")]
-StoreArgument = Annotated[str, Argument(metavar="STORE", help="The path or URL of a sweep's store.")]
-WorkersOption = Annotated[int | None, Option(metavar="K", help="Local worker processes. [default: one for each core]")]
-SchedulerOption = Annotated[str | None, Option(metavar="ADDRESS", help="Use this running Dask scheduler instead.")]
-JsonOption = Annotated[bool, Option("--json", help="Print JSON.")]
+WorkflowArgument = Annotated[
+    str, Argument(metavar="WORKFLOW", help="A workflow file in TOML, such as `sweep init` writes.")
+]
+StoreArgument = Annotated[
+    str, Argument(metavar="STORE", help="The path or URL of a sweep's results, such as results/workflow.zarr.")
+]
+WorkersOption = Annotated[
+    int | None, Option(metavar="K", help="The number of worker processes on this machine. [default: one for each core]")
+]
+SchedulerOption = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the cluster of this Dask scheduler, such as tcp://HOST:8786.")
+]
+JsonOption = Annotated[bool, Option("--json", help="Print the result as JSON.")]

@@ -1,4 +1,4 @@
-"""`sweep query`, `findings`, `export` and `advise`."""
+"""The commands that read results: `sweep query`, `findings`, `export` and `advise`."""
 
 import json
 import sys
@@ -13,22 +13,50 @@ from sweep.imports import quick_imports
 
 SelOption = Annotated[
     list[str] | None,
-    Option(metavar="AXIS=VALUES", help="Keep part of an axis or swept parameter: N=200, N=50,200 or N=50:200."),
+    Option(
+        metavar="AXIS=VALUES",
+        help="Keep only these values of an axis (kernel, M, N, ridge, noise_var, trial) or a swept kernel parameter. "
+        "Give one (N=200), several (N=50,200) or a range (N=50:200). Repeatable.",
+    ),
 ]
-VarOption = Annotated[list[str] | None, Option(metavar="NAME", help="A variable, such as risk, bias or delta.")]
+VarOption = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="A variable of the store, such as risk, bias or variance. Repeatable."),
+]
 BoundOption = Annotated[
-    list[str] | None, Option(metavar="NAME", help="A built-in bound, or your own as file.py:function. Repeatable.")
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="Compare with this bound: a built-in one, such as certified or cheng, or your own as "
+        "file.py:function. Repeatable.",
+    ),
 ]
 ComponentOption = Annotated[
-    str | None, Option(metavar="NAME", help="risk, bias or variance. [default: risk; a table is ranked on unseen rows]")
+    str | None,
+    Option(
+        metavar="NAME",
+        help="The part of the error that bounds and analyses are about: risk, bias or variance. [default: risk, "
+        "but a table's settings are ranked by their error on rows that were not trained on]",
+    ),
 ]
-ANALYSIS_HELP = (
-    "Print this instead: coverage, failures, tightest, decay, best-ridge, double-descent, fluctuation, spectrum or "
-    "groups."
-)
+# The \b keeps the lines that follow it from being wrapped.
+ANALYSIS_HELP = """Print one of these in place of the summary:
+
+\b
+coverage        the share of trials inside a bound
+failures        the settings where a bound fails
+tightest        the tightest bound that holds
+decay           how fast the error falls with N
+best-ridge      the ridge with the least error
+double-descent  any peak in the error
+groups          the error in each group of a table
+spectrum        the kernel's eigenvalues
+fluctuation     how far the sampled features are
+                from orthonormal"""
 BY_HELP = (
-    "What to minimise: unseen_error (for a Mercer kernel, its risk), holdout_error, or risk, which includes a table's "
-    "training rows."
+    "The error to minimise. For a table, unseen_error is measured on all rows that a trial did not train on, "
+    "holdout_error on the rows set aside beforehand, and risk on all but those, including the training rows. For other "
+    "kernels, unseen_error is the risk."
 )
 
 
@@ -40,11 +68,21 @@ def query(
     component: ComponentOption = None,
     analysis: Annotated[str | None, Option(metavar="NAME", help=ANALYSIS_HELP)] = None,
     tie: Annotated[
-        list[str] | None, Option(metavar="AXIS=RULE", help="Follow an axis tied to N: M=N/2 or 'ridge=0.1/sqrt(N)'.")
+        list[str] | None,
+        Option(
+            metavar="AXIS=RULE",
+            help="At each N, keep the value of an axis that is nearest to a rule, such as M=N/2 or "
+            "'ridge=0.1/sqrt(N)'. Repeatable.",
+        ),
     ] = None,
-    style: Annotated[str, Option("--format", metavar="table|csv|json", help="How to print.")] = "table",
+    style: Annotated[str, Option("--format", metavar="table|csv|json", help="The format of the output.")] = "table",
 ) -> None:
-    """Slice a store, and summarise it over trials beside any bounds."""
+    """Print a store's errors, summarised over trials, and any bounds.
+
+    A trial is one random draw of the training inputs. The risk is the test error without the label noise.
+
+    Example: sweep query results/workflow.zarr --sel kernel=ntk --sel M=7 --bound certified
+    """
     with quick_imports():
         from sweep.analysis.output.formats import WRITERS
 
@@ -56,14 +94,14 @@ def query(
 
 
 def findings(store: StoreArgument, sel: SelOption = None) -> None:
-    """Print a store's main findings."""
+    """Print a store's main findings as a few sentences."""
     cube = _open(store)
     print(*sweep.analysis.findings(sweep.analysis.select(cube, _selection(cube, sel))), sep="\n")
 
 
 def export(
     store: StoreArgument,
-    out: Annotated[str, Argument(metavar="OUT", help="A .parquet, .csv, .nc or .zarr path.")],
+    out: Annotated[str, Argument(metavar="OUT", help="The file to write, ending in .parquet, .csv, .nc or .zarr.")],
     sel: SelOption = None,
     var: VarOption = None,
     summary: Annotated[bool, Option("--summary", help="Summarise over trials, as `sweep query` does.")] = False,
@@ -71,7 +109,7 @@ def export(
     component: ComponentOption = None,
     force: Annotated[bool, Option("--force", help="Replace OUT if it exists.")] = False,
 ) -> None:
-    """Write a store, or part of it, for other tools."""
+    """Write a store, or part of it, as Parquet, CSV, NetCDF or Zarr."""
     cube = sweep.open(store)
     options = {"summary": summary, "bounds": _bounds(bound), "component": component, "overwrite": force}
     print(f"Wrote {sweep.export(cube, out, _selection(cube, sel), var or (), **options)}")
@@ -79,12 +117,14 @@ def export(
 
 def advise(
     store: StoreArgument,
-    target_risk: Annotated[float | None, Option(metavar="R", help="Also find the N that reaches this error.")] = None,
+    target_risk: Annotated[
+        float | None, Option(metavar="R", help="Also estimate the sample size N at which the error falls to R.")
+    ] = None,
     sel: SelOption = None,
     by: Annotated[str, Option(metavar="ERROR", help=BY_HELP)] = "unseen_error",
     as_json: JsonOption = False,
 ) -> None:
-    """Recommend a kernel, rank and ridge at each N."""
+    """Recommend a kernel, rank and ridge for each sample size N."""
     cube = _open(store)
     advice = sweep.advise(cube, target_risk, sel=_selection(cube, sel), by=by)
     print(json.dumps(advice.to_dict(), indent=2) if as_json else advice)
@@ -98,6 +138,7 @@ def _open(store: str) -> Any:
 
 
 def _assignments(option: str, texts: list[str] | None, example: str) -> list[tuple[str, str]]:
+    """Split each use of an option, written as NAME=VALUE, into its name and its value."""
     pairs = []
     for text in texts or ():
         name, equals, value = text.partition("=")
@@ -108,7 +149,7 @@ def _assignments(option: str, texts: list[str] | None, example: str) -> list[tup
 
 
 def _selection(cube: Any, texts: list[str] | None) -> dict[str, Any]:
-    """An axis that is named twice keeps the values of both."""
+    """Turn the --sel options into a selection. An axis that is named twice keeps the values of both."""
     values: dict[str, list[Any]] = {}
     for name, text in _assignments("--sel", texts, "N=200"):
         is_text = name in cube.coords and cube[name].dtype.kind == "O"

@@ -1,4 +1,4 @@
-"""`sweep init`, `plan`, `run` and `status`."""
+"""The commands that make and check a sweep: `sweep init`, `plan`, `run` and `status`."""
 
 import json
 import logging
@@ -21,8 +21,10 @@ from sweep.imports import quick_imports
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def init(path: Annotated[Path, Argument(help="The file to write.")] = Path("workflow.toml")) -> None:
-    """Write an example workflow."""
+def init(
+    path: Annotated[Path, Argument(help="The file to write. It must not exist yet.")] = Path("workflow.toml"),
+) -> None:
+    """Write an example workflow to run or edit."""
     try:
         with path.open("xb") as file:
             file.write(files("sweep").joinpath("example.toml").read_bytes())
@@ -32,7 +34,7 @@ def init(path: Annotated[Path, Argument(help="The file to write.")] = Path("work
 
 
 def plan(workflow: WorkflowArgument, workers: WorkersOption = None) -> None:
-    """Check a workflow, and estimate its size and time."""
+    """Check a workflow, and estimate its time, memory and size."""
     from dask.utils import format_bytes, format_time
 
     estimate = sweep.plan(workflow, workers)
@@ -52,12 +54,20 @@ def plan(workflow: WorkflowArgument, workers: WorkersOption = None) -> None:
 def run(
     workflow: WorkflowArgument,
     store: Annotated[
-        str | None, Option(metavar="PATH_OR_URL", help="Where results go. [default: results/<workflow name>.zarr]")
+        str | None,
+        Option(
+            metavar="PATH_OR_URL",
+            help="Where to store the results: a folder or an s3:// URL. [default: results/<workflow name>.zarr]",
+        ),
     ] = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
 ) -> None:
-    """Run, resume or grow a sweep."""
+    """Run a workflow, computing only what its store lacks.
+
+    After an interruption, the same command resumes the sweep. Adding kernels, grid values or trials to the workflow
+    grows the store.
+    """
     from sweep.execution.cluster.forkserver import warm_up
 
     with _stopping_cleanly():
@@ -71,7 +81,7 @@ def run(
 
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
-    """Let Ctrl-C and SIGTERM unwind the run, and end with one line. A second signal ends the process at once."""
+    """Turn Ctrl-C and SIGTERM into a clean stop with a one-line message. A second signal exits at once."""
     received: list[int] = []
 
     def interrupt(number: int, frame: object) -> None:
@@ -97,10 +107,18 @@ def status(
     store: StoreArgument,
     as_json: JsonOption = False,
     verify: Annotated[
-        bool, Option("--verify", help="Read every chunk, and mark damaged or missing ones for the next run.")
+        bool,
+        Option(
+            "--verify",
+            help="Read all stored data, and mark any that is damaged or missing for the next run to recompute.",
+        ),
     ] = False,
 ) -> None:
-    """Show a store's grid, provenance and cells by status."""
+    """Show a store's grid, progress and failures.
+
+    A cell is one trial at one point of the grid. It is pending, done, failed, unresolved (beyond the precision of
+    float64) or undefined (no such experiment, such as N above a table's number of rows).
+    """
     damaged = sweep.verify(store) if verify else []
     report = sweep.status(store) | ({"damaged": damaged} if verify else {})
     if as_json:

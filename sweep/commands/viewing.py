@@ -1,4 +1,4 @@
-"""`sweep dashboard` and `report`."""
+"""The commands that show a store: `sweep report` and `dashboard`."""
 
 from typing import Annotated, Any
 
@@ -11,10 +11,13 @@ from sweep.imports import quick_imports
 
 def dashboard(
     store: StoreArgument,
-    port: Annotated[int, Option(metavar="P", help="The port on 127.0.0.1, or 0 for any free one.")] = 5006,
-    show: Annotated[bool, Option("--show", help="Open it in a browser.")] = False,
+    port: Annotated[int, Option(metavar="P", help="The port to listen on at 127.0.0.1, or 0 for any free one.")] = 5006,
+    show: Annotated[bool, Option("--show", help="Open the dashboard in the default browser.")] = False,
 ) -> None:
-    """Explore a store in a browser, while its sweep runs or afterwards."""
+    """Explore a store in a browser, during or after its sweep.
+
+    The dashboard is served to this machine only, until Ctrl-C is pressed.
+    """
     with quick_imports():
         running = sweep.dashboard(store, port, show=show)
     print(f"Dashboard at {running.url} (Ctrl-C stops it)", flush=True)
@@ -23,9 +26,14 @@ def dashboard(
 
 def report(
     store: StoreArgument,
-    out: Annotated[str, Option("--out", "-o", metavar="FILE", help="The HTML file to write.")] = "report.html",
+    out: Annotated[
+        str, Option("--out", "-o", metavar="FILE", help="The HTML file to write or replace.")
+    ] = "report.html",
 ) -> None:
-    """Write a store's findings, maps and curves as one HTML file that works offline."""
+    """Write a store's findings and charts as one HTML file.
+
+    The file works offline, and can be sent to others.
+    """
     with quick_imports():
         write_report = sweep.report
     print(f"Report: {write_report(store, out)}")

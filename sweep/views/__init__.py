@@ -1,1 +1,1 @@
-"""The dashboard and the report."""
+"""Two ways to show a whole store: a live dashboard in the browser, and a report in one HTML file."""

@@ -1,4 +1,4 @@
-"""Which charts a report holds. That follows from the store's shape."""
+"""Choosing the charts of a report, from the axes that vary in the store."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,19 +19,21 @@ from sweep.store.reading.cube import workflow_of
 from sweep.store.variables import MAP
 
 MOST_KERNELS = 24
+"""The most kernels that get charts of their own."""
 FEW_KERNELS = 4
-"""Up to this many, each kernel gets a map of every bound."""
+"""With at most this many kernels, each gets a map of every bound. With more, each gets the certified bound's."""
 SIDE_BY_SIDE = 2
+"""With at most this many kernels, the paper's figures are shown for all at once, and not chosen from a menu."""
 MAP_CELLS = 40_000
-"""In all the maps together."""
+"""The number of cells that all the maps of a report share. Long axes are thinned to fit."""
 QUICK_CELLS = 2**22
-"""Until a larger store has its summaries, each map is slow, so the report draws fewer."""
+"""A store with more cells than this gets fewer maps until its summaries are written, since each is slow."""
 
 SECTIONS = {
     "paper": (
         "The paper's Figures 2 and 3",
-        "The experiments of Cheng et al. (2023), redrawn from this store. Their bounds drop the theorem's residues, "
-        "so the error may leave them at small N.",
+        "The experiments of Cheng et al. (2023), redrawn from this store. Their bounds omit the theorem's residue "
+        "terms, so at small N the error may lie outside them.",
     ),
     "bounds": (
         "How tight each bound is",
@@ -45,18 +47,22 @@ SECTIONS = {
     ),
     "kernels": (
         "Kernels side by side",
-        "Each at the same rank, ridge and noise. Errors can be compared only where the target is the same.",
+        "All have the same rank, ridge and noise. Their errors can be compared only where the target is the same.",
     ),
 }
+"""The heading and introduction of each section, by its name."""
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A chart, shown while the page's menus have its kernel and bound. "" stands for any."""
+    """One chart of the report.
+
+    It is shown while the page's menus are set to its `kernel` and `bound`. An empty string matches any choice.
+    """
 
     section: str
     make: Callable[[int], Chart]
-    """From the most values to show along an axis."""
+    """The function that makes the chart, given the most values to show along an axis."""
     kernel: str = ""
     bound: str = ""
     caption: str = ""
@@ -64,15 +70,20 @@ class Entry:
 
 
 def contents(cube: xr.Dataset) -> Iterator[tuple[Entry, Callable[[], Chart]]]:
-    """The entries, the first kernel's first, so that a report which fills up loses only later kernels."""
+    """Return each entry of the report, with a function that makes its chart.
+
+    They are ordered by kernel, so that a report which reaches its size limit loses only the later kernels.
+    """
     kernels, outline = cube.kernel.values.tolist(), _Outline(cube)
-    entries = [*outline.redrawn(), *outline.planes(), *outline.lines(), *outline.comparisons()]
+    entries = [*outline.paper_figures(), *outline.maps(), *outline.curves(), *outline.comparisons()]
     entries.sort(key=lambda entry: kernels.index(entry.kernel) if entry.kernel else -1)
     most = max(isqrt(MAP_CELLS // sum(entry.is_map for entry in entries)), 24)
     return ((entry, partial(entry.make, most if entry.is_map else curves.MOST_VALUES)) for entry in entries)
 
 
 class _Outline:
+    """Lists the entries that suit a cube. Charts of the same slice share it, so each analysis is done once."""
+
     def __init__(self, cube: xr.Dataset) -> None:
         self.cube, self.kernels = cube, cube.kernel.values[:MOST_KERNELS].tolist()
         self.grouped = {label for label, spec in workflow_of(cube).kernels.items() if spec.has_groups}
@@ -81,60 +92,61 @@ class _Outline:
         self.defaults = cache(lambda kernel: default_values(cube.sel(kernel=kernel)))
         self.slice = cache(self._slice)
 
-    def redrawn(self) -> Iterator[Entry]:
+    def paper_figures(self) -> Iterator[Entry]:
         for kernel in self.kernels:
-            entry = partial(Entry, "paper", kernel=kernel * (len(self.kernels) > SIDE_BY_SIDE))
+            entry = partial(Entry, "paper", kernel=kernel if len(self.kernels) > SIDE_BY_SIDE else "")
             for axis, caption in (("N", "Figure 2, left"), ("ridge", "Figure 2, right")):
                 if self.varies[axis]:
-                    yield entry(self._on(partial(paper.paper_figure_2, x=axis), kernel, axis), caption=caption)
+                    yield entry(self._sliced(partial(paper.paper_figure_2, x=axis), kernel, axis), caption=caption)
             if self.varies["N"]:
-                yield entry(self._on(paper.paper_figure_3, kernel, "N"), caption="Figure 3")
+                yield entry(self._sliced(paper.paper_figure_3, kernel, "N"), caption="Figure 3")
 
-    def planes(self) -> Iterator[Entry]:
+    def maps(self) -> Iterator[Entry]:
         cube, axes = self.cube, default_selection(self.cube)[:2]
-        together = "kernel" in axes
+        maps_span_kernels = "kernel" in axes
         slow = cube.status.size > QUICK_CELLS and not cube.summary_trials.values.all()
-        brief = slow or (len(self.kernels) > FEW_KERNELS and not together)
-        for kernel in self.kernels[:1] if together else self.kernels:
-            entry = partial(Entry, kernel="" if together else kernel, is_map=True)
+        brief = slow or (len(self.kernels) > FEW_KERNELS and not maps_span_kernels)
+        for kernel in self.kernels[:1] if maps_span_kernels else self.kernels:
+            entry = partial(Entry, kernel="" if maps_span_kernels else kernel, is_map=True)
             for bound in ["certified"] if brief else available_bounds(cube):
                 # This bound exists at λ = 0 alone, so the default ridge would give an empty map.
                 there = {"ridge": 0} if bound == "cheng_ridgeless" and "ridge" not in axes else {}
                 if bound != "cheng_ridgeless" or 0 in cube.ridge.values:
                     for chart in (maps.tightness_map, maps.coverage_map):
                         yield entry(
-                            "bounds", self._on(partial(chart, bound=bound), kernel, *axes, **there), bound=bound
+                            "bounds", self._sliced(partial(chart, bound=bound), kernel, *axes, **there), bound=bound
                         )
             if not slow:
-                yield entry("bounds", self._on(maps.tightest_map, kernel, *axes))
-            yield entry("bounds", self._on(maps.risk_map, kernel, *axes))
-            if kernel in self.grouped or (together and self.grouped):
+                yield entry("bounds", self._sliced(maps.tightest_map, kernel, *axes))
+            yield entry("bounds", self._sliced(maps.risk_map, kernel, *axes))
+            if kernel in self.grouped or (maps_span_kernels and self.grouped):
                 for show in ("worst", "gap"):
-                    yield entry("error", self._on(partial(maps.group_map, show=show), kernel, *axes))
+                    yield entry("error", self._sliced(partial(maps.group_map, show=show), kernel, *axes))
 
-    def lines(self) -> Iterator[Entry]:
+    def curves(self) -> Iterator[Entry]:
         along = self.along
         for kernel in self.kernels:
             for axis in ("N", "ridge", "M"):
                 if self.varies[axis] or axis == along:
-                    yield Entry("error", self._on(partial(curves.learning_curves, x=axis), kernel, axis), kernel)
-            yield Entry("error", self._on(partial(curves.bias_variance, x=along), kernel, along), kernel)
+                    yield Entry("error", self._sliced(partial(curves.learning_curves, x=axis), kernel, axis), kernel)
+            yield Entry("error", self._sliced(partial(curves.bias_variance, x=along), kernel, along), kernel)
             if kernel in self.grouped:
-                yield Entry("error", self._on(partial(curves.group_curves, x=along), kernel, along), kernel)
+                yield Entry("error", self._sliced(partial(curves.group_curves, x=along), kernel, along), kernel)
             yield Entry("error", partial(self._spectrum, kernel), kernel)
 
     def comparisons(self) -> Iterator[Entry]:
+        """Yield the charts that compare kernels, or the values of a swept parameter."""
         first, along = self.kernels[0], self.along
         if self.varies["kernel"]:
             compared = partial(curves.learning_curves, x=along, by="kernel")
-            yield Entry("kernels", self._on(compared, first, along, "kernel", kernel=tuple(self.kernels)))
-            yield Entry("kernels", self._on(maps.tightness_map, first, along, "kernel"), is_map=True)
+            yield Entry("kernels", self._sliced(compared, first, along, "kernel", kernel=tuple(self.kernels)))
+            yield Entry("kernels", self._sliced(maps.tightness_map, first, along, "kernel"), is_map=True)
         for parameter in parameters_of(self.cube)[:MOST_KERNELS]:
-            yield Entry("kernels", self._on(partial(curves.learning_curves, x=parameter), first, parameter))
-            yield Entry("kernels", self._on(maps.risk_map, first, along, parameter), is_map=True)
+            yield Entry("kernels", self._sliced(partial(curves.learning_curves, x=parameter), first, parameter))
+            yield Entry("kernels", self._sliced(maps.risk_map, first, along, parameter), is_map=True)
 
-    def _on(self, chart: Callable[[Slice], Chart], label: str, *free: str, **fixed: Any) -> Callable[[int], Chart]:
-        """The chart along the `free` axes, at a kernel's default values of the others."""
+    def _sliced(self, chart: Callable[[Slice], Chart], label: str, *free: str, **fixed: Any) -> Callable[[int], Chart]:
+        """Return a function that makes the chart along the `free` axes, at kernel `label`'s defaults for the rest."""
         return lambda most: chart(self.slice(label, free, most, **fixed))
 
     def _slice(self, label: str, free: tuple[str, ...], most: int, **fixed: Any) -> Slice:

@@ -1,4 +1,4 @@
-"""HTML from templates. Every value is escaped, so a user's label stays text."""
+"""Filling in the HTML templates. Every value is escaped, so that a user's label cannot add markup to a page."""
 
 from pathlib import Path
 from typing import Any

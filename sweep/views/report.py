@@ -1,4 +1,6 @@
-"""`sweep.report`: a store's findings and charts as one HTML file that needs no network."""
+"""Writing a store's findings and charts as one HTML file that needs no network."""
+
+from __future__ import annotations
 
 import json
 import os
@@ -26,12 +28,33 @@ from sweep.views.markup import render
 from sweep.views.privacy import file_name
 
 CHART_BYTES = 11_000_000
-"""With Bokeh's script, and text that the template cuts short, a report stays under 15 MB."""
+"""The most bytes that the charts may take. With Bokeh's script and the text, a report then stays under 15 MB."""
 LISTED_KERNELS, LISTED_VALUES = 100, 12
+"""The most kernels, and the most values of an axis, that the provenance table lists."""
 
 
 def report(store: StoreSource, out: str | os.PathLike[str] = "report.html") -> Path:
-    """Write the report of a store, finished or not, and return its absolute path."""
+    """Write a store's findings, maps, curves and provenance as one HTML file, which works offline.
+
+    The file stays under 15 MB. It names the store and the data files, but not their folders.
+
+    Parameters
+    ----------
+    store : str or path
+        The path or URL of a sweep's store, finished or not. An open cube is not accepted.
+    out : str or path, default "report.html"
+        The local .html file to write. An existing file is replaced.
+
+    Returns
+    -------
+    pathlib.Path
+        The absolute path of the file.
+
+    Examples
+    --------
+    >>> sweep.report("results/workflow.zarr", "results/workflow.html").name
+    'workflow.html'
+    """
     destination, location = check_destination(out, (".html", ".htm")).absolute(), Location.of(store)
     cube = as_cube(location.url)
     canvas = Canvas(420)
@@ -57,17 +80,21 @@ def report(store: StoreSource, out: str | os.PathLike[str] = "report.html") -> P
 
 
 def _figures(cube: xr.Dataset, canvas: Canvas) -> list[dict[str, Any]]:
-    """Each chart as what it sets on the blank canvas. A whole figure takes Bokeh far longer to write than to fill."""
+    """Return the report's charts, as far as they fit in CHART_BYTES. A kernel has all its charts or none.
+
+    Each is stored as the properties that it sets on the blank canvas, since Bokeh is slow to write a whole figure.
+    """
     figures: list[dict[str, Any]] = []
     spent = 0
     kernels = {label: str(position) for position, label in enumerate(cube.kernel.values)} | {"": ""}
     for entry, make in contents(cube):
-        encode, properties = Serializer(deferred=False).encode, canvas.properties(chart := make())
+        chart = make()
+        encode, properties = Serializer(deferred=False).encode, canvas.properties(chart)
         item = _as_json({model.id: {k: encode(v) for k, v in values.items()} for model, values in properties.items()})
-        if (spent := spent + len(item)) > CHART_BYTES:
+        spent += len(item)
+        if spent > CHART_BYTES:
             return [figure for figure in figures if not entry.kernel or figure["entry"].kernel != entry.kernel]
-        label = f"{chart.title}: {chart.subtitle}"
-        figures.append({"entry": entry, "kernel": kernels[entry.kernel], "label": label, "item": item})
+        figures.append({"entry": entry, "kernel": kernels[entry.kernel], "label": chart.heading, "item": item})
     return figures
 
 
@@ -76,11 +103,13 @@ def _as_json(value: Any) -> str:
 
 
 def _listed(values: list[float]) -> str:
+    """Return an axis's values as text, or their number and range if there are many."""
     if len(values) > LISTED_VALUES:
         return f"{len(values):,} values from {describe(values[0])} to {describe(values[-1])}"
     return ", ".join(map(describe, values))
 
 
 def _specification(spec: dict[str, Any]) -> str:
+    """Return a kernel's keys and values as text, with its data file's folder left out."""
     shown = {key: file_name(value) if key == "data" else value for key, value in spec.items() if key != "swept"}
     return ", ".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in shown.items())

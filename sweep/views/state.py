@@ -1,4 +1,7 @@
-"""What one visitor is looking at: a flat mapping of text to text, which is also the page's query string."""
+"""The choices that a dashboard offers, and the charts that follow from them.
+
+A view is what one visitor has chosen. It maps each field of LABELS to a text, and is also the page's query string.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -22,19 +25,21 @@ from sweep.store.variables import MAP
 
 View = dict[str, str]
 PANES = ("map", "curve", "trials", "detail")
+"""The names of the dashboard's four charts."""
 LABELS = {
     **{"map": "map", "bound": "bound", "component": "component", "side": "side", "x": "across", "y": "up"},
     **{axis: axis_label(axis) for axis in MAP},
     "detail": "fourth chart",
 }
+"""The label of each field's menu. A field's choices may depend on the fields before it."""
 MAPS = {"tightness": "tightness", "coverage": "coverage", "tightest": "tightest bound", "actual": "exact error"}
 GROUP_MAPS = {"worst": "worst group's error", "gap": "gap between groups", "worst_group": "worst group"}
 DETAILS = {"split": "bias and variance", "ridge": "against λ", "M": "against M", "spectrum": "spectrum"}
 
 
 @dataclass(frozen=True)
-class Request:
-    """A chart to be made. Equal requests give equal charts."""
+class ChartRequest:
+    """A chart function with its keyword arguments. Equal requests give equal charts, so they can be cached."""
 
     function: Callable[..., Chart]
     options: tuple[tuple[str, Any], ...]
@@ -44,7 +49,7 @@ class Request:
 
 
 class Menu:
-    """The views that a cube offers."""
+    """The views that can be chosen for one cube."""
 
     def __init__(self, cube: xr.Dataset) -> None:
         self.cube, self.specs, self.parameters = cube, workflow_of(cube).kernels, parameters_of(cube)
@@ -52,6 +57,7 @@ class Menu:
 
     @cached_property
     def default(self) -> View:
+        """The view that a visitor sees first."""
         x, y, _ = default_selection(self.cube)
         at = {axis: str(value) for axis, value in default_values(self.cube).items()}
         detail = "groups" if self.specs[at["kernel"]].has_groups else "split"
@@ -59,7 +65,7 @@ class Menu:
         return {**first, "x": x, "y": y, **at, "detail": detail}
 
     def choices(self, field: str, view: View) -> dict[str, str]:
-        """The label of each value that a field may take, given the fields before it."""
+        """Return the label of each value that a field may take, given the fields before it in `view`."""
         if field in MAP:
             if field != "kernel":
                 return self.values[field]
@@ -79,43 +85,49 @@ class Menu:
         bound = BOUNDS[view["bound"]]
         return {name: name for name in (bound.components if field == "component" else bound.sides)}
 
-    def settle(self, wanted: Mapping[str, str]) -> tuple[View, list[str]]:
-        """The nearest view that exists, and the fields whose wanted value it could not keep."""
+    def nearest_view(self, wanted: Mapping[str, str]) -> tuple[View, list[str]]:
+        """Return the valid view that is nearest to `wanted`, and the fields whose wanted value it could not keep."""
         view: View = {}
         refused = []
         for field in LABELS:
-            choices, value = self.choices(field, view), self._spelled(field, wanted.get(field))
+            choices, value = self.choices(field, view), self._canonical(field, wanted.get(field))
             if value is not None and value not in choices:
                 refused.append(field)
-            fallbacks = (self.default[field], *(self.default[axis] for axis in "xy" if field == "y"), *choices)
-            view[field] = next(option for option in (value, *fallbacks) if option is not None and option in choices)
+            candidates = [value, self.default[field]]
+            if field == "y":
+                # The default vertical axis may have been chosen as the horizontal one.
+                candidates.append(self.default["x"])
+            view[field] = next(option for option in (*candidates, *choices) if option is not None and option in choices)
         return view, refused
 
     def changed(self, view: View, field: str, value: str) -> View:
-        """The view after one choice. Taking the map's other axis swaps the two."""
+        """Return the view after one choice. Choosing the map's vertical axis as its horizontal one swaps the two."""
         swap = {"y": view["x"]} if field == "x" and value == view["y"] else {}
-        return self.settle(view | swap | {field: value})[0]
+        return self.nearest_view(view | swap | {field: value})[0]
 
     def at_cell(self, view: View, x: Any, y: Any) -> View:
-        """The view with its chosen cell moved to these values of the map's axes."""
+        """Return the view with its chosen cell moved to these values of the map's axes."""
         place = {view["x"]: x, view["y"]: y}
-        if parameters := {name: place.pop(name) for name in list(place) if name not in MAP}:
+        parameters = {name: value for name, value in place.items() if name not in MAP}
+        place = {name: value for name, value in place.items() if name in MAP}
+        if parameters:
             family = siblings(self.cube, view["kernel"], parameters)
             place["kernel"] = next(label for label in family if parameters.items() <= self.specs[label].swept.items())
-        return self.settle(view | {axis: str(value) for axis, value in place.items()})[0]
+        return self.nearest_view(view | {axis: str(value) for axis, value in place.items()})[0]
 
     def place_of(self, view: View) -> list[Any]:
-        """The chosen cell's values of the map's two axes."""
+        """Return the chosen cell's values on the map's two axes."""
         cell = select(self.cube[["summary_trials"]], {axis: view[axis] for axis in MAP})
         return [cell[view[axis]].item() for axis in "xy"]
 
     def _can_cross(self, x: str, y: str) -> bool:
+        """Return whether a map can have these two axes: they must vary independently, in at least one kernel."""
         if x == y or (x in self.parameters and y == "kernel") or (y in self.parameters and x == "kernel"):
             return False
         return any({x, y} - set(MAP) <= set(spec.swept) for spec in self.specs.values())
 
-    def _spelled(self, field: str, value: str | None) -> str | None:
-        """A number as the menu spells it, so that a URL may say 1e-3 for 0.001."""
+    def _canonical(self, field: str, value: str | None) -> str | None:
+        """Return a number as the menu writes it, so that a URL may say 1e-3 for 0.001."""
         if value is None or field not in MAP or value in self.values[field]:
             return value
         try:
@@ -125,21 +137,30 @@ class Menu:
 
 
 def _labels(values: list[Any]) -> dict[str, str]:
-    """Each of an axis's values as an address spells it, and as a menu does: with digits enough to tell them apart."""
+    """Return the menu's label for each value of an axis, by the value's text in a URL.
+
+    Floats are rounded, but keep enough digits to tell them apart.
+    """
     texts = list(map(str, values))
-    rounded = ([number(value, digits) for value in values] for digits in (4, 6, 9) if isinstance(values[0], float))
-    labels = next((labels for labels in rounded if len(set(labels)) == len(values)), texts)
-    return dict(zip(texts, labels, strict=True))
+    if isinstance(values[0], float):
+        for digits in (4, 6, 9):
+            labels = [number(value, digits) for value in values]
+            if len(set(labels)) == len(values):
+                return dict(zip(texts, labels, strict=True))
+    return {text: text for text in texts}
 
 
-def request(pane: str, view: View, most: int | None = None) -> Request:
-    """The chart of one of PANES. It names only the fields that it depends on."""
+def request(pane: str, view: View, most: int | None = None) -> ChartRequest:
+    """Return the request for the chart that one of PANES shows in a view.
 
-    def of(function: Callable[..., Chart], *free: str, **options: Any) -> Request:
-        return Request(function, tuple(({axis: view[axis] for axis in MAP if axis not in free} | options).items()))
+    It holds only the fields that this chart depends on, so that a change to another field does not redraw it.
+    """
+
+    def of(function: Callable[..., Chart], *free: str, **options: Any) -> ChartRequest:
+        return ChartRequest(function, tuple(({axis: view[axis] for axis in MAP if axis not in free} | options).items()))
 
     bound, component = view["bound"], view["component"]
-    # Charts from which a setting is chosen show a table's unseen error in place of its risk.
+    # None shows a table's error on unseen rows in place of its risk, since that is the error to choose settings by.
     error = None if component == "risk" else component
     if pane == "map":
         on_map = partial(of, x=view["x"], y=view["y"], most=most)
@@ -156,7 +177,8 @@ def request(pane: str, view: View, most: int | None = None) -> Request:
         return on_map(function, *axes, **options)
     if pane == "trials":
         return of(curves.trials, bounds=bound, component=component)
-    if (shown := "N" if pane == "curve" else view["detail"]) in MAP:
+    shown = "N" if pane == "curve" else view["detail"]
+    if shown in MAP:
         return of(curves.learning_curves, shown, x=shown, bounds=bound, component=error)
     if shown == "spectrum":
         return of(curves.spectrum)

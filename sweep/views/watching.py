@@ -1,4 +1,4 @@
-"""One store, followed in the background for every visitor."""
+"""Following a store's changes in the background, and making its charts, for all visitors of a dashboard."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -15,10 +15,10 @@ from sweep.store.metadata import ROOT_KEY
 from sweep.store.reading.caching import with_cache
 from sweep.store.reading.cube import live_cube
 from sweep.store.storage.location import Location
-from sweep.views.state import PANES, Menu, Request, request
+from sweep.views.state import PANES, ChartRequest, Menu, request
 
 MOST_VALUES = 128
-"""Along each axis of a map on screen. A cell is then still large enough to point at."""
+"""The most values along each axis of a map on screen. A cell is then still large enough to point at."""
 POLL_SECONDS = 1.0
 REST_PER_WORK = 4
 """The watcher rests this many times as long as it worked, so that it never slows a large sweep much."""
@@ -26,30 +26,33 @@ REST_PER_WORK = 4
 
 @dataclass(eq=False)
 class Snapshot:
-    """The store since its latest change."""
+    """One state of the store, with the charts that have been made of it. Each change gives a new snapshot."""
 
     menu: Menu
-    charts: LRUCache[Request, Future[Chart]] = field(default_factory=lambda: LRUCache(32))
+    charts: LRUCache[ChartRequest, Future[Chart]] = field(default_factory=lambda: LRUCache(32))
 
 
 class Watcher:
+    """Polls a store on a thread of its own, and keeps its latest `snapshot`, `status` and `fault`."""
+
     def __init__(self, location: Location) -> None:
         self.location = location
         self.cube = live_cube(location.url)
         self.snapshot = Snapshot(Menu(with_cache(self.cube)))
         self.status: dict[str, Any] | None = None
-        """As `sweep.status` gives it, or None until the cells have been counted."""
+        """What `sweep.status` last returned, or None until the cells have been counted."""
         self.fault = ""
+        """Why the store could not be read at the last attempt, or an empty string."""
         self.ready, self._stopped = Event(), Event()
         self.watched = Event()
-        """A page sets `watched` whenever it looks. Nothing is read while none does."""
+        """Each open page sets this regularly. The store is not read while no page does."""
         self._pool, self._lock = ThreadPoolExecutor(4, "sweep-chart"), Lock()
         self._metadata = self._metadata_version()
         self._summaries = self._count_summaries(self.cube)
         Thread(target=self._follow, name="sweep-watch", daemon=True).start()
 
-    def chart(self, snapshot: Snapshot, wanted: Request) -> Future[Chart]:
-        """Made once, off the server's thread, for however many visitors ask."""
+    def chart(self, snapshot: Snapshot, wanted: ChartRequest) -> Future[Chart]:
+        """Return the future of a chart. It is made once, on a background thread, however many visitors ask."""
         with self._lock:
             made = snapshot.charts.get(wanted)
             if made is None or (made.done() and made.exception()):
@@ -69,7 +72,7 @@ class Watcher:
                 try:
                     if self.status is None:
                         self._prepare_first_page()
-                    self._look()
+                    self._check_for_changes()
                     self.fault = ""
                 except Exception as error:  # The store may be replaced or out of reach for a while.
                     self.fault = f"Cannot read the store: {error}"
@@ -80,14 +83,17 @@ class Watcher:
         for pane in PANES:
             self.chart(self.snapshot, request(pane, self.snapshot.menu.default, MOST_VALUES)).exception()
 
-    def _look(self) -> None:
+    def _check_for_changes(self) -> None:
+        """Count the store's cells again, and take a new snapshot if any results may have changed."""
         metadata, earlier = self._metadata_version(), self.status
         finished = self._summaries == self.cube.summary_trials.size
         if metadata == self._metadata and finished and earlier and not earlier["pending"]:
             return
         cube = self.cube if metadata == self._metadata else live_cube(self.location.url)
         summaries, counts = self._count_summaries(cube), status(self.location.url)
-        if cube is not self.cube or summaries != self._summaries or (counts != earlier and (earlier or not finished)):
+        # At the first count there is nothing to compare with, and only an unfinished store can have changed.
+        cells_changed = counts != earlier if earlier else not finished
+        if cube is not self.cube or summaries != self._summaries or cells_changed:
             self.snapshot = Snapshot(Menu(with_cache(cube)))
         self.cube, self._metadata, self._summaries, self.status = cube, metadata, summaries, counts
 

@@ -4,6 +4,8 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.error import HTTPError
 from urllib.parse import parse_qsl, urlsplit
 from urllib.request import Request, urlopen
@@ -98,7 +100,7 @@ def test_a_chart_that_arrives_while_the_page_loads_and_is_on_hold_is_drawn(visit
 
     urlopen(url).read()
     monkeypatch.setattr(Watcher, "chart", held_back)
-    monkeypatch.setattr(Page, "_look", deliver)
+    monkeypatch.setattr(Page, "_poll", deliver)
     visit.page.goto(f"{url}?bound=bach")
     assert len(visit.pane("map", "bach")["table"])
 
@@ -138,6 +140,18 @@ def test_a_download_is_refused_for_a_missing_view_or_another_sites_name(url, que
         urlopen(Request(f"{url}download/map.csv?{query}", headers=headers))
     with refusal.value as response:
         assert response.code == code
+
+
+@pytest.mark.parametrize(
+    ("origin", "is_refused"),
+    [("127.0.0.1:{}", False), ("localhost:{}", False), ("127.0.0.1:1", True), ("elsewhere.invalid:{}", True)],
+)
+def test_only_the_dashboards_own_page_may_open_its_websocket(url, origin, is_refused):
+    headers = {"Upgrade": "websocket", "Connection": "Upgrade", "Origin": f"http://{origin.format(urlsplit(url).port)}"}
+    with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
+        connection.request("GET", "/ws", headers=headers)
+        # A permitted origin gets as far as being told that this handshake is incomplete.
+        assert connection.getresponse().status == (403 if is_refused else 426)
 
 
 def test_the_command_listens_on_loopback_and_stops_quietly(lone):

@@ -7,7 +7,7 @@ from sweep.views.state import LABELS, PANES, Menu, request
 
 
 def test_an_address_may_spell_numbers_freely_and_unknown_values_are_named(cube):
-    view, refused = Menu(cube).settle({"ridge": "1e-2", "N": "61", "bound": "<b>", "M": "7.0"})
+    view, refused = Menu(cube).nearest_view({"ridge": "1e-2", "N": "61", "bound": "<b>", "M": "7.0"})
     assert (view["ridge"], view["M"], view["bound"], refused) == ("0.01", "7", "certified", ["bound", "N"])
 
 
@@ -47,5 +47,5 @@ def test_any_run_of_choices_gives_a_view_that_draws(menus, data):
     for field in data.draw(st.lists(st.sampled_from([*LABELS, "x", "y", "map"]), max_size=6)):
         view = menu.changed(view, field, value := data.draw(st.sampled_from(list(menu.choices(field, view)))))
         assert view[field] == value
-    assert menu.settle(view) == (view, [])
+    assert menu.nearest_view(view) == (view, [])
     assert len(request(data.draw(st.sampled_from(["map", *PANES])), view).chart(menu.cube).table)

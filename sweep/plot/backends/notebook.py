@@ -35,6 +35,17 @@ class Overlay(hv.Overlay):
         return super().clone(data, shared_data, new_type or hv.Overlay, *rest, **options)
 
 
+def _register_overlay() -> None:
+    """Have each loaded back end of HoloViews draw our overlay as it draws its own. It looks them up by exact type."""
+    for plot_classes in hv.Store.registry.values():
+        plot_classes[Overlay] = plot_classes[hv.Overlay]
+
+
+_register_overlay()
+for backend in ("bokeh", "matplotlib", "plotly"):
+    hv.extension.register_backend_callback(backend, _register_overlay)
+
+
 def overlay_of(chart: Chart) -> Overlay:
     """Draw a chart as a HoloViews overlay."""
 
@@ -70,9 +81,6 @@ def overlay_of(chart: Chart) -> Overlay:
         layers[0].opts(**{option.format(name): value for option, value in options.items()})
     layers[0].opts(**FRAME, title="", show_grid=not chart.is_map, xrotation=rotation, shared_axes=False)
     layers[0].opts(hooks=[partial(_add_guides, chart)])
-    # HoloViews finds how to draw an object by its exact type.
-    for drawn_by in hv.Store.registry.values():
-        drawn_by[Overlay] = drawn_by[hv.Overlay]
     overlay = Overlay(layers)
     overlay.opts(legend_position="bottom" if chart.is_map else "right")
     overlay.chart = chart

@@ -113,7 +113,9 @@ def test_charts_of_a_table_show_the_unseen_error(noisy):
     np.testing.assert_allclose(compared["median risk or unseen error"], unseen)
 
     menu = Menu(noisy)
-    view, _ = menu.settle({"map": "actual", "x": "N", "y": "ridge"} | {axis: str(value) for axis, value in AT.items()})
+    view, _ = menu.nearest_view(
+        {"map": "actual", "x": "N", "y": "ridge"} | {axis: str(value) for axis, value in AT.items()}
+    )
     table = request("map", view).chart(noisy).table
     np.testing.assert_allclose(table.query("N == 50")["median"], unseen)
     assert set(table.query("N == 60").state) == {"no unseen"}
