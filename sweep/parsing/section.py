@@ -1,8 +1,8 @@
-"""The base of every table in a workflow, and the wording of its errors."""
+"""The base class of every section (a TOML table) of a workflow, and the wording of its errors."""
 
 import re
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -25,11 +25,11 @@ def refuse_unknown_keys(table: dict[Any, Any], known: Collection[str], hidden: C
 
 
 class Section(BaseModel):
-    """An immutable table that refuses unknown keys."""
+    """An immutable section of a workflow, whose fields are its keys. It refuses any other key."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
     hidden: ClassVar[frozenset[str]] = frozenset()
-    """Fields that the product fills in, and so does not offer to users."""
+    """The fields that the package fills in itself, and so does not suggest to users."""
 
     @model_validator(mode="before")
     @classmethod
@@ -40,25 +40,32 @@ class Section(BaseModel):
 
     @classmethod
     def parse(cls, table: Any, path: str = "", **context: Any) -> Self:
-        """Validate `table`, which stands at the dotted `path`, or raise one message about its first fault."""
+        """Validate `table`, which stands at the dotted `path`, or raise an `InputError` about its first fault.
+
+        Validators can read the keyword arguments as their `context`.
+        """
         try:
             return cls.model_validate(table, context=context)
         except ValidationError as error:
             fault = error.errors()[0]
-        if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
+        cause = fault.get("ctx", {}).get("error")
+        if isinstance(cause, InputError):
             raise cause
-        key = ".".join(part for part in (path, *fault["loc"]) if part and isinstance(part, str))
-        if fault["type"] == "missing":
-            raise InputError(f"{key} is missing. Add it to the workflow.")
-        remedy = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        remedy = (
-            re.sub(r"\d*\.\d{8,}|\d{13,}", lambda number: f"{float(number[0]):g}", remedy)
-            if "than" in fault["type"]
-            else remedy
-        )
-        if fault["type"] in ("model_type", "dict_type"):
-            remedy = "it should be a table of keys and values"
-        elif isinstance(fault["input"], list) and not fault["input"]:
-            remedy = "the list is empty. Give at least one value"
-        value = "" if isinstance(fault["input"], dict) else f" = {reprlib.repr(fault['input'])}"
-        raise InputError(f"{key}{value}: {remedy.rstrip('.')}.".removeprefix(": "))
+        raise InputError(_describe(fault, path))
+
+
+def _describe(fault: Mapping[str, Any], path: str) -> str:
+    """Word one of pydantic's errors as the key at fault, its value, and a remedy."""
+    key = ".".join(part for part in (path, *fault["loc"]) if part and isinstance(part, str))
+    if fault["type"] == "missing":
+        return f"{key} is missing. Add it to the workflow."
+    remedy = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if "than" in fault["type"]:
+        # pydantic writes a limit such as 1e30 with all its digits.
+        remedy = re.sub(r"\d*\.\d{8,}|\d{13,}", lambda number: f"{float(number[0]):g}", remedy)
+    if fault["type"] in ("model_type", "dict_type"):
+        remedy = "it should be a table of keys and values"
+    elif isinstance(fault["input"], list) and not fault["input"]:
+        remedy = "the list is empty. Give at least one value"
+    value = "" if isinstance(fault["input"], dict) else f" = {reprlib.repr(fault['input'])}"
+    return f"{key}{value}: {remedy.rstrip('.')}.".removeprefix(": ")

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -24,6 +24,8 @@ class ProblemSpec(Section):
     """
 
     hidden = frozenset({"swept"})
+    list_keys: ClassVar[frozenset[str]] = frozenset({"values", "coefficients", "data"})
+    """The keys, at any depth, whose list of numbers is one value. Any other list gives a label for each number."""
 
     type: str
     swept: dict[str, float] = Field(default_factory=dict)

@@ -23,6 +23,15 @@ def test_a_type_cannot_name_any_other_module(name):
         load_workflow(workflow({"type": name, "target": "x"}))
 
 
+@pytest.mark.parametrize("kind", ["sphere", "gaussian"])
+def test_a_range_is_rounded_for_the_keys_that_take_whole_numbers(kind):
+    span = {"start": 2, "stop": 5, "num": 3}
+    kernel = {"type": kind, "dim": span, "spectrum": {"power": span}, "target": {"power": 1, "modes": span}}
+    specs = load_workflow(workflow(kernel)).kernels.values()
+    assert {spec.dim for spec in specs} == {spec.target.modes for spec in specs} == {2, 4, 5}
+    assert {spec.spectrum.power for spec in specs} == {2, 3.5, 5}
+
+
 def test_no_file_compares_a_type_with_a_name():
     names = "|".join(TYPE_MODULES)
     comparison = re.compile(rf"""\.type (==|!=|in|not in) [(\[{{]?["']({names})["']|match \S*(spec|self)\.type:""")

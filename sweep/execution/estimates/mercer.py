@@ -22,7 +22,7 @@ LEAST_BLOCK_ROWS = 256
 NODES_PER_MODE = 26
 """The most nodes of a quadrature rule for each mode."""
 BREAK_NODES = 2**14
-"""The nodes that an expression's kinks usually add."""
+"""The number of nodes that an expression's kinks usually add to a quadrature rule."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class MercerCosts(KernelCosts):
         def solving(size: int) -> float:
             seconds = nested_seconds(modes, size, len(ridges), fluctuation)
             if ridges.min() < RIDGELESS:
-                seconds += costs.stable_seconds(modes[size < self._steady_size(modes)], size).sum()
+                seconds += costs.stable_seconds(modes[size < self._well_conditioned_size(modes)], size).sum()
             return seconds
 
         return float(reading + sum_over_sizes(solving, sizes))
@@ -66,7 +66,7 @@ class MercerCosts(KernelCosts):
         modes = self.modes(ranks)
         has_tail = not 0 < self.target_modes <= modes[0]
         residuals = 1e-8 * self._nodes(modes[-1]) * modes[-1] if has_tail else 0.0
-        # Only a basis whose k(x) varies has a Laplace transform to search at each M and N.
+        # Where the leverage is uneven, the certified bound searches for its best parameter at each M and N.
         searching = 5e-5 * len(modes) * len(sizes) if self.profile.has_uneven_leverage else 0.0
         return float(residuals + searching)
 
@@ -99,26 +99,29 @@ class MercerCosts(KernelCosts):
         return max(solver_values(modes, size), sums + max(inputs, self._block_values(top)))
 
     def _width(self, rank: int) -> int:
+        """Return the count of numbers that are drawn for one input."""
         if self.profile.has_unused_coordinates:
             return min(self.profile.input_width, max(rank, self.target_modes))
         return self.profile.input_width
 
     def _nodes(self, rank: int) -> int:
+        """Return the most nodes that a quadrature rule for the kernel and the target can have."""
         return NODES_PER_MODE * max(rank, self.target_modes)
 
     def _block_values(self, rank: int) -> float:
-        """One block of the kernel's or the target's modes, with the arrays that compute it."""
+        """Return the size of one block of the kernel's or the target's modes, with the arrays that compute it."""
         return self.profile.block_arrays * LEAST_BLOCK_ROWS * max(rank, self.target_modes)
 
     def _input_seconds(self, rank: int) -> float:
-        """The time to draw one input and find its modes and label, beyond what `costs.gram_seconds` allows."""
+        """Return the time to draw one input and find its modes and label, beyond that in `costs.gram_seconds`."""
         if self.profile.is_harmonic:
             return 4e-8 if self.target_modes >= TABULATED_MODES else 2 * costs.ELEMENT * self.target_modes
         drawing = self.profile.coordinate_seconds * self._width(rank)
         return drawing + self.profile.mode_seconds * (rank + self.target_modes)
 
-    def _steady_size(self, modes: Array) -> Array:
-        """The N from which a sample is seldom nearly singular. Inputs of many numbers are seldom close together."""
+    def _well_conditioned_size(self, modes: Array) -> Array:
+        """Return the N from which a sample is seldom nearly singular, at each rank."""
+        # Inputs of several numbers are seldom close together.
         if self.profile.input_width > 1:
             return np.zeros_like(modes)
         return np.maximum(2 * modes, modes**2 // 40) if self.profile.needs_dense_samples else 2 * modes
