@@ -54,7 +54,9 @@ class KernelKeys(Section):
         if not isinstance(table, dict):
             return table
         name, classes = table.get("kernel"), kernel_classes()
-        if name is not None and not (isinstance(name, str) and name in classes):
+        is_optional = not cls.model_fields["kernel"].is_required()
+        is_absent = "kernel" not in table or (name is None and is_optional)
+        if not is_absent and not (isinstance(name, str) and name in classes):
             raise ValueError(f"kernel = {name!r} is unknown. {suggest(name, classes)}")
         refuse_unknown_keys(table, ["kernel", *parameter_names(), *cls.model_fields], cls.hidden)
 
@@ -63,7 +65,7 @@ class KernelKeys(Section):
         taken = {} if name is None else classes[name].model_fields
         foreign = sorted(key for key, value in parameters.items() if key not in taken and value is not None)
         if name is None:
-            if foreign and not cls.model_fields["kernel"].is_required():
+            if foreign and is_optional:
                 raise ValueError(
                     f'{foreign[0]} is given without a kernel. Remove it, or add one, such as kernel = "rbf"'
                 )
