@@ -24,7 +24,7 @@ def whole_panels(count: int) -> int:
 
 
 def by_tiles(function: Callable[[InputCollection], Array], X: InputCollection, count: int) -> Array:
-    """Return the first `count` columns of `function(X)`, TILE inputs at a time. Each input's row must be its own."""
+    """Return the first `count` columns of `function(X)`, TILE inputs at a time. It must treat each one alone."""
     values = np.empty((len(X), count))
     for rows in spans(len(X), TILE):
         # The last input is repeated to fill the last tile.

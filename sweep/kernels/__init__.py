@@ -9,4 +9,5 @@ To add a kernel, subclass the closest of these, and give the class a `name`, its
     Kernel             `unscaled_matrix`, for inputs that are not vectors of numbers
 
 Everything else that `Kernel` declares is optional, and makes the kernel faster, more accurate or more widely usable.
+A parameter may have any name that is not already a key of a workflow's type or an argument of the estimator.
 """

@@ -62,24 +62,29 @@ class KernelKeys(Section):
 
         others = {key: value for key, value in table.items() if key in cls.model_fields and key != "kernel"}
         parameters = {key: value for key, value in table.items() if key not in cls.model_fields}
-        taken = {} if name is None else classes[name].model_fields
-        foreign = sorted(key for key, value in parameters.items() if key not in taken and value is not None)
         if name is None:
-            if foreign and is_optional:
-                raise ValueError(
-                    f'{foreign[0]} is given without a kernel. Remove it, or add one, such as kernel = "rbf"'
-                )
+            given = sorted(key for key, value in parameters.items() if value is not None)
+            if given and is_optional:
+                raise ValueError(f'{given[0]} is given without a kernel. Remove it, or add one, such as kernel = "rbf"')
             return others
-        if foreign:
-            raise ValueError(f"kernel = {name!r} takes no {foreign[0]}. Remove it: the keys are {', '.join(taken)}")
-        own = {key: value for key, value in parameters.items() if key in taken}
-        return others | {"kernel": classes[name].model_validate(own, context=info.context)}
+        if shared := sorted(classes[name].model_fields.keys() & cls.model_fields.keys()):
+            raise TypeError(f"The parameter {shared[0]} of kernel {name!r} is also a key of {cls.__name__}. Rename it")
+        return others | {"kernel": _build_kernel(classes[name], parameters, info.context)}
 
     @model_serializer(mode="wrap")
     def _write_kernel(self, dump: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
         others = dump(self)
         kernel = others.pop("kernel", None) or {}
         return kernel | others
+
+
+def _build_kernel(kind: type[Kernel], parameters: dict[str, Any], context: Any) -> Kernel:
+    """Return the kernel of this class. A parameter that only other kernels take is refused, unless it is None."""
+    taken = kind.model_fields
+    for key in sorted(parameters):
+        if key not in taken and parameters[key] is not None:
+            raise ValueError(f"kernel = {kind.name!r} takes no {key}. Remove it: the keys are {', '.join(taken)}")
+    return kind.model_validate({key: value for key, value in parameters.items() if key in taken}, context=context)
 
 
 def parse_kernel(table: dict[str, Any]) -> Kernel:

@@ -10,7 +10,6 @@ from typing import Any, get_args
 import numpy as np
 
 from sweep.errors import InputError, suggest
-from sweep.kernels.registry import is_whole_parameter
 from sweep.problems.registry import TYPE_MODULES, spec_class
 from sweep.problems.spec import ProblemSpec
 from sweep.workflow.grid import Range, round_significant
@@ -85,6 +84,9 @@ def _takes_whole_numbers(spec: type[ProblemSpec], key: str) -> bool:
     """Return whether a key of the type, its target or its kernel is a whole number, so that its range is rounded."""
     field = spec.model_fields.get(key)
     if field is None:
+        # Imported here, so that a sweep that names no kernel does not load them.
+        from sweep.kernels.registry import is_whole_parameter
+
         return key == "modes" or is_whole_parameter(key)
     return _allows_int(field.annotation)
 

@@ -9,7 +9,7 @@ from sweep.errors import ProblemError
 from sweep.features import feature_map
 from sweep.kernels.dot_product.base import DotProductKernel
 from sweep.kernels.radial.base import RadialKernel
-from sweep.kernels.registry import kernel_classes, parse_kernel
+from sweep.kernels.registry import KernelKeys, kernel_classes, parse_kernel
 from sweep.kernels.vector import VectorKernel
 from sweep.kernels.zonal.spectra import log_spectrum
 from sweep.problems.mercer.zonal.spaces import CubeSpace, SphereSpace
@@ -81,6 +81,14 @@ def test_a_kernel_without_random_features_is_not_given_those_of_another():
 @pytest.mark.parametrize("kind", kernel_classes().values(), ids=kernel_classes())
 def test_each_kernel_has_a_file_of_its_own_and_states_its_formula(kind):
     assert kind.__module__.endswith(f".{kind.name}") and kind.__doc__.startswith("The kernel")
+
+
+def test_a_parameter_is_never_mistaken_for_a_key_of_its_section():
+    class Clashing(KernelKeys):
+        nu: float = 1.0
+
+    with pytest.raises(TypeError, match="nu of kernel 'matern' is also a key of Clashing"):
+        Clashing.parse({"kernel": "matern", "nu": 2.5})
 
 
 def test_the_estimator_refuses_a_parameter_that_no_kernel_has():

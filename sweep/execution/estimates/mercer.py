@@ -7,7 +7,6 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.execution.estimates.kernel import KernelCosts, nested_seconds, solver_values, sum_over_sizes
-from sweep.kernels.registry import KernelKeys
 from sweep.problems import signature
 from sweep.problems.mercer.bases.harmonic import TABULATED_MODES
 from sweep.problems.mercer.cost_profile import CostProfile
@@ -40,8 +39,8 @@ class MercerCosts(KernelCosts):
         limit = profile.basis_size
         if spec.spectrum and spec.spectrum.values:
             limit = min(limit, len(spec.spectrum.values))
-        if isinstance(spec, KernelKeys) and spec.kernel:
-            limit = min(limit, spec.kernel.max_rank(profile.kernel_columns or profile.input_width))
+        if kernel := getattr(spec, "kernel", None):
+            limit = min(limit, kernel.max_rank(profile.kernel_columns or profile.input_width))
         target_modes = 0
         if isinstance(spec.target, TargetCoefficients):
             target_modes = int(min(spec.target.length, profile.basis_size))
