@@ -1,4 +1,4 @@
-"""`sweep tune`."""
+"""The `sweep tune` command."""
 
 import inspect
 import json
@@ -39,11 +39,14 @@ def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 def tune(
     table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, Excel, Parquet or NumPy file.")],
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
-    method: Annotated[str | None, Option(metavar="grid|random|bayes", help="[default: grid]")] = None,
+    method: Annotated[str | None, Option(metavar="grid|random|bayes", help="How to search. [default: grid]")] = None,
     budget: Annotated[int | None, Option(metavar="K", help="How many kernels to try. [default: 16]")] = None,
     kernels: Annotated[
         str | None,
-        Option(metavar="NAMES", help="Also ntk and nngp. [default: rbf,matern,laplace,polynomial,linear]"),
+        Option(
+            metavar="NAMES",
+            help="The kernels to try, which may include ntk and nngp. [default: rbf,matern,laplace,polynomial,linear]",
+        ),
     ] = None,
     search_rank: Annotated[int | None, Option(metavar="M", help="Every kernel's top rank. [default: 256]")] = None,
     max_rank: Annotated[int | None, Option(metavar="M", help="The two finalists' top rank. [default: 768]")] = None,
@@ -80,13 +83,13 @@ def tune(
     try:
         data, options = prepare(table, target, chosen, local=scheduler is None)
     except InputError as error:
-        # The reader words its remedies as keys, such as missing = "drop". Here they are options.
+        # The reader's remedies name keys, such as missing = "drop". Rewrite them as the command's options.
         raise InputError(re.sub(rf'\b({"|".join(given)}) = \[?("[^"]*")\]?', r"--\1 \2", str(error))) from None
     with quick_imports():
         from sweep.tuning.predictions import NewRows
         from sweep.tuning.running import run_search
 
-    new_rows = predict and NewRows(predict, data.schema)
+    new_rows = None if predict is None else NewRows(predict, data.schema)
     search = run_search(data, options, store, workers, scheduler, progress=True)
     if search.resumed:
         print(f"Resumed {search.resumed} trial(s) from {store}", file=sys.stderr)
@@ -103,14 +106,16 @@ def tune(
 
 
 def _predictions_path(out: str, *tables: Path) -> Path:
+    """Return the path for the predictions, and refuse one that would overwrite one of the `tables`."""
     path = check_destination(out, (".csv",))
-    with suppress(OSError):  # A file that does not exist is none of the others.
+    with suppress(OSError):  # A file that does not exist yet cannot be one of the tables.
         if any(path.samefile(locate(table)) for table in tables):
             raise InputError(f"{out} is one of the tables being read, and would be overwritten. Give another path.")
     return path
 
 
 def _describe(search: "Search") -> str:
+    """Return the text that the command prints: the winner's estimator, and a table of errors."""
     summary, options = search.summary(), search.options
     arguments = ", ".join(f"{name}={value!r}" for name, value in search.parameters.items())
     lines = [
@@ -132,6 +137,7 @@ def _describe(search: "Search") -> str:
 
 
 def _number(value: float, digits: int = 4) -> str:
+    """Format a number to `digits` significant digits, or as a whole number with commas if it is large."""
     return f"{value:,.0f}" if 10 ** (digits - 1) <= value < 1e11 else f"{value:.{digits}g}"
 
 

@@ -1,1 +1,1 @@
-"""Fitting a model to rows of features, and the scikit-learn estimator."""
+"""Fits and scores models on a table's rows: splitting, labels, learners, metrics and the scikit-learn estimator."""

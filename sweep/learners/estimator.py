@@ -1,15 +1,18 @@
-"""`sweep.FiniteRankKRR`."""
+"""The scikit-learn estimator `sweep.FiniteRankKRR`."""
+
+from __future__ import annotations
 
 import os
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_random_state, validate_data
 
 from sweep.arrays import Array
+from sweep.errors import InputError
 from sweep.kernels.registry import parameter_names, parse_kernel
-from sweep.learners.model import Model, Recipe, plain
+from sweep.learners.model import Model, Recipe, with_python_scalars
 
 if TYPE_CHECKING:
     from sweep.tuning.outcome import Search
@@ -19,7 +22,9 @@ SEARCH_ATTRIBUTES = ("search_", "cv_error_", "test_error_")
 
 
 class FiniteRankKRR(RegressorMixin, BaseEstimator):
-    """Kernel ridge regression at rank M: it minimises (1/N) Σ (g(x_i) − y_i)² + λ‖g‖²_H.
+    """Kernel ridge regression with a kernel of finite rank M, as a scikit-learn regressor.
+
+    On N rows it finds the function g that minimises (1/N) Σ (g(x_i) − y_i)² + λ‖g‖², where ‖g‖ is the kernel's norm.
 
     Parameters
     ----------
@@ -30,13 +35,13 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
     features : {"nystroem", "random", "eigen"} or None
         How the rank is made finite. By default "eigen" for the linear kernel, and "nystroem" for the others.
     rank : int
-        M. One above what the kernel or the rows allow uses what they allow.
+        The rank M. If the kernel or the rows allow fewer features, the model uses as many as they allow.
     ridge : float
-        λ, so scikit-learn's `alpha` is N·λ. At 0 the fit is the least-squares one of least norm.
+        The ridge λ. scikit-learn's `alpha` is N·λ. At 0 the fit is the least-squares one of least norm.
     standardize : bool
-        Centre and scale the inputs, and centre the target. There is no other intercept.
+        Whether to centre and scale numeric inputs, and centre the target. There is no other intercept.
     random_state : int, RandomState or None
-        Seeds the landmarks or the random features.
+        The seed of the landmarks or the random features.
     **kernel_parameters
         Any parameter of the kernel that is not listed above.
 
@@ -45,7 +50,15 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
     coef_ : ndarray
         The coefficient of each feature.
     search_, cv_error_, test_error_
-        Only on the result of `sweep.tune`, until it is fitted again.
+        The record of the search, and its errors. Only the result of `sweep.tune` has them, until it is fitted again.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.linspace(0, 3, 50)[:, None]
+    >>> model = sweep.FiniteRankKRR("rbf", rank=10, ridge=1e-6).fit(X, np.sin(X[:, 0]))
+    >>> model.predict([[1.0]]).round(2)
+    array([0.84])
     """
 
     def __init__(
@@ -94,36 +107,84 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         return super().set_params(**{key: params[key] for key in params if key not in unlisted})
 
     @classmethod
-    def from_search(cls, search: "Search") -> Self:
-        """The fitted winner of a search."""
+    def from_search(cls, search: Search) -> Self:
+        """Return the fitted winner of a search. `sweep.tune` calls this."""
         winner = cls(**search.parameters)
-        winner.model_, winner.n_features_in_ = search.model, len(search.model.embedding.scaling.centre)
-        winner.search_, winner.cv_error_, winner.test_error_ = search, search.errors.cv_error, search.errors.test_error
+        winner.model_, winner.search_ = search.model, search
+        winner.cv_error_, winner.test_error_ = search.errors.cv_error, search.errors.test_error
+        if search.options.takes_vectors:
+            winner.n_features_in_ = sum(len(column.encoded_names) for column in search.schema.columns)
         return winner
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Fit the model to training rows.
+
+        Parameters
+        ----------
+        X : array-like
+            The inputs, over (row, column). A kernel on text or other objects takes a sequence of them.
+        y : array-like
+            The label of each row.
+
+        Returns
+        -------
+        FiniteRankKRR
+            This estimator.
+
+        Examples
+        --------
+        >>> sweep.FiniteRankKRR(rank=2).fit([[0], [1], [2]], [1, 3, 5]).coef_.shape
+        (2,)
+        """
         recipe = self._recipe()
-        X, y = validate_data(self, X, y, dtype=FLOATS, y_numeric=True)
+        if recipe.function.takes_vectors:
+            X, y = validate_data(self, X, y, dtype=FLOATS, y_numeric=True)
+        else:
+            X, y = _as_objects(X), validate_data(self, y=y, y_numeric=True)
+            check_consistent_length(X, y)
+            self.__dict__.pop("n_features_in_", None)
         self.model_ = Model.fit(recipe, X, y.astype(float))
         for name in SEARCH_ATTRIBUTES:
             self.__dict__.pop(name, None)
         return self
 
     def predict(self, X: Any) -> Array:
-        """The result of `sweep.tune` also takes a file or a DataFrame, whose columns it finds by name and encodes."""
+        """Predict the labels of new rows.
+
+        Parameters
+        ----------
+        X : array-like, path or DataFrame
+            The inputs, in the form that `fit` takes. The result of `sweep.tune` also takes a file or a DataFrame,
+            whose columns it finds by name and encodes.
+
+        Returns
+        -------
+        ndarray
+            The prediction for each row.
+
+        Examples
+        --------
+        >>> sweep.FiniteRankKRR("linear", ridge=0).fit([[0], [1], [2]], [1, 3, 5]).predict([[10]])
+        array([21.])
+        """
         check_is_fitted(self)
-        if hasattr(self, "search_") and (isinstance(X, str | os.PathLike) or hasattr(X, "iloc")):
+        if hasattr(self, "search_") and (isinstance(X, str | os.PathLike) or _is_dataframe(X)):
             from sweep.tables import read_new_rows
 
             return self.model_.predict(read_new_rows(X, self.search_.schema))
-        return self.model_.predict(validate_data(self, X, dtype=FLOATS, reset=False))
+        # As in scikit-learn, only a model of numeric columns has n_features_in_.
+        if hasattr(self, "n_features_in_"):
+            return self.model_.predict(validate_data(self, X, dtype=FLOATS, reset=False))
+        return self.model_.predict(_as_objects(X))
 
     @property
     def coef_(self) -> Array:
-        return self.model_.coefficients
+        """The coefficient of each feature."""
+        return self.model_.learner.coefficients[0, 0, 0]
 
     def _recipe(self) -> Recipe:
-        values = plain(self.get_params(deep=False))
+        """Check the parameters, and gather them into a recipe."""
+        values = with_python_scalars(self.get_params(deep=False))
         given = {key: values.pop(key) for key in {*parameter_names(), *self._kernel_parameters} & values.keys()}
         kernel = {key: given[key] for key in sorted(given) if given[key] is not None}
         function = parse_kernel({"kernel": values.pop("kernel"), **kernel})
@@ -131,3 +192,16 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         if not isinstance(values["random_state"], int):
             values["random_state"] = int(check_random_state(self.random_state).randint(2**31 - 1))
         return Recipe.parse({"function": function, **values})
+
+
+def _is_dataframe(X: Any) -> bool:
+    return hasattr(X, "iloc") and X.ndim == 2
+
+
+def _as_objects(X: Any) -> Array:
+    """Return a sequence of strings or other objects, or a table's single column of them, as a vector."""
+    if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1:
+        X = np.asarray(X)[:, 0]
+    if isinstance(X, str) or getattr(X, "ndim", 1) != 1:
+        raise InputError("This kernel takes one input for each row. Give a list of them, or a table with one column.")
+    return np.fromiter(X, object)

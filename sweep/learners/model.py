@@ -1,4 +1,4 @@
-"""Kernel ridge regression at a finite rank, fitted to rows of numbers."""
+"""A kernel model of finite rank, fitted to a table's inputs and labels."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,30 +9,29 @@ from pydantic import Field
 
 from sweep.arrays import Array, row_blocks
 from sweep.errors import InputError, ProblemError
-from sweep.features import FeatureMap, feature_map
-from sweep.features.scaling import Scaling
+from sweep.features.featurizer import Featurizer, TrainingInputs, column_count, root_of_columns
 from sweep.kernels.base import Features
 from sweep.kernels.registry import AnyKernel
-from sweep.learners.ridge import moments, solve_plane
-from sweep.linalg.factorisations import decompose, triangle
+from sweep.learners.base import Examples, Learner
+from sweep.learners.labels import LabelEncoding
+from sweep.learners.metrics import total_squared_error
+from sweep.learners.ridge import Ridge
 from sweep.parsing.section import Count, Number, Section
 
 MAX_RANK = 16_384
-"""The Gram matrix alone then takes 2 GB."""
-MAX_FEATURE = 1e150
-"""Its square must not overflow."""
+"""The highest rank of a model. At this rank the Gram matrix alone takes 2 GB."""
 
 Rank = Annotated[Count, Field(le=MAX_RANK)]
 Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
 
 
-def plain(values: dict[str, Any]) -> dict[str, Any]:
-    """NumPy scalars, such as the items of a parameter grid, as the Python ones that strict fields take."""
+def with_python_scalars(values: dict[str, Any]) -> dict[str, Any]:
+    """Replace NumPy scalars, such as the items of a parameter grid, by the Python ones that strict fields need."""
     return {key: value.item() if isinstance(value, np.generic) else value for key, value in values.items()}
 
 
 class Recipe(Section):
-    """Everything that decides a model, given its training rows."""
+    """The settings that decide a model, given its training rows. `function` is its kernel."""
 
     function: AnyKernel
     features: Features
@@ -41,75 +40,96 @@ class Recipe(Section):
     standardize: bool = True
     random_state: Seed
 
+    def __repr__(self) -> str:
+        return f"Recipe({', '.join(f'{name}={value!r}' for name, value in self.parameters().items())})"
+
     def parameters(self) -> dict[str, Any]:
-        """The arguments of the FiniteRankKRR that follows this recipe."""
+        """Return the arguments of the FiniteRankKRR that follows this recipe."""
         return self.function.model_dump(exclude_unset=True) | self.model_dump(exclude={"function", "standardize"})
 
 
-@dataclass(frozen=True, eq=False)
-class Embedding:
-    """The way from a table's rows to features, and the label's mean, all learnt from training rows."""
-
-    scaling: Scaling
-    features: FeatureMap
-    mean: float
-
-    @classmethod
-    def fit(cls, recipe: Recipe, inputs: Array, labels: Array) -> Self:
-        columns = inputs.shape[1]
-        scaling = Scaling.fit(inputs) if recipe.standardize else Scaling(np.zeros(columns), np.ones(columns))
-        function = recipe.function.with_default_lengthscale(np.sqrt(columns))
-        try:
-            features = feature_map(function, recipe.features, scaling(inputs), recipe.rank, recipe.random_state)
-        except ProblemError as error:
-            raise InputError(f"{error}.") from None
-        return cls(scaling, features, float(labels.mean()) if recipe.standardize else 0.0)
-
-    def blocks(self, inputs: Array) -> Iterator[tuple[slice, Array]]:
-        for block in row_blocks(len(inputs), max(self.features.count, inputs.shape[1])):
-            yield block, self.features(self.scaling(inputs[block]), self.features.count)
-
-    def labelled_blocks(self, inputs: Array, labels: Array) -> Iterator[tuple[Array, Array]]:
-        return ((features, labels[block] - self.mean) for block, features in self.blocks(inputs))
-
-    def solve(self, inputs: Array, labels: Array, ranks: Array, ridges: Array) -> Array:
-        """The coefficients of the unweighted features, as `solve_plane` gives them. A rank past the last uses all."""
-        count = self.features.count
-        if count == 0:
-            return np.zeros((len(ranks), len(ridges), 0))
-        gram, cross = moments(self.labelled_blocks(inputs, labels), count, len(labels))
-        return solve_plane(gram, cross, np.minimum(ranks, count), ridges)
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    embedding: Embedding
-    coefficients: Array
+    """A fitted model: it turns inputs into features, the features into scores, and the scores into labels."""
+
+    featurizer: Featurizer
+    encoding: LabelEncoding
+    learner: Learner
 
     @classmethod
-    def fit(cls, recipe: Recipe, inputs: Array, labels: Array) -> Self:
-        embedding = Embedding.fit(recipe, inputs, labels)
-        # A weight on the kernel acts as its inverse on the ridge.
-        ridge = recipe.ridge / embedding.features.weight(recipe.rank)
-        coefficients = embedding.solve(inputs, labels, np.array([recipe.rank]), np.array([ridge]))[0, 0]
-        if np.isnan(coefficients).any():
-            coefficients = _solve_stably(embedding, inputs, labels, ridge)
-        return cls(embedding, coefficients)
+    def fit(
+        cls,
+        recipe: Recipe,
+        inputs: Array,
+        labels: Array,
+        class_count: int | None = None,
+        learner: type[Learner] = Ridge,
+    ) -> Self:
+        """Fit at the recipe's rank and ridge. With a `class_count`, the labels are classes numbered from 0."""
+        featurizer, encoding, examples = _prepare(recipe, inputs, labels, class_count)
+        # Multiplying the kernel by a weight has the same effect as dividing the ridge by it.
+        ridge = recipe.ridge / featurizer.feature_map.weight(recipe.rank)
+        return cls(featurizer, encoding, learner.fit_one(examples, ridge))
+
+    def __repr__(self) -> str:
+        return f"Model(learner={type(self.learner).__name__}, features={self.featurizer.count})"
+
+    def scores(self, inputs: Array) -> Array:
+        """Return the learner's scores over (row, output), before they are decoded as labels."""
+        scores = np.empty((len(inputs), len(self.encoding.mean)))
+        for block, features in _feature_blocks(self.featurizer, inputs):
+            scores[block] = self.learner.predict(features)[0, 0].T
+        failed = np.flatnonzero(~np.isfinite(scores).all(axis=1))
+        if len(failed):
+            raise InputError(f"The kernel overflows on row {failed[0] + 1}. Check that row for a wrong value.")
+        return scores
 
     def predict(self, inputs: Array) -> Array:
-        predictions = np.empty(len(inputs))
-        for block, features in self.embedding.blocks(inputs):
-            predictions[block] = features @ self.coefficients + self.embedding.mean
-        if len(failed := np.flatnonzero(~np.isfinite(predictions))):
-            raise InputError(f"The kernel overflows on row {failed[0] + 1}. Check that row for a wrong value.")
-        return predictions
+        """Return the predicted label of each input: a number, or the number of a class."""
+        return self.encoding.decode(self.scores(inputs))
 
 
-def _solve_stably(embedding: Embedding, inputs: Array, labels: Array, ridge: float) -> Array:
-    """The coefficients without forming G. At ridge 0, the least-squares fit of least norm."""
-    count = embedding.features.count
-    factor = triangle(map(np.column_stack, embedding.labelled_blocks(inputs, labels))) / np.sqrt(len(labels))
-    if not (np.abs(factor[:, :-1]) <= MAX_FEATURE).all():
-        raise InputError("The kernel overflows on these rows. Give a larger lengthscale or a lower degree.")
-    parts = decompose(factor[:count, :-1], np.ones(count), ridge)
-    return (parts.singular / (parts.singular**2 + ridge) * (factor[:count, -1] @ parts.left)) @ parts.right
+def validation_errors(
+    recipe: Recipe, training: tuple[Array, Array], validation: tuple[Array, Array], ranks: Array, ridges: Array
+) -> Array:
+    """Fit ridge regression to `training`, and return its mean squared error on `validation` over (rank, ridge).
+
+    Both are pairs of inputs and labels. A rank above the number of features uses them all. The recipe may not use
+    random features, whose weight changes with the rank.
+    """
+    featurizer, encoding, examples = _prepare(recipe, *training, class_count=None)
+    learner = Ridge.fit(examples, np.minimum(ranks, featurizer.count), ridges)
+    held_out = _examples(featurizer, encoding, *validation)
+    totals = np.zeros((len(ranks), len(ridges)))
+    for features, encoded in held_out.blocks():
+        totals += total_squared_error(learner.predict(features), encoded.T).sum(axis=-1)
+    return totals / held_out.row_count
+
+
+def _prepare(
+    recipe: Recipe, inputs: Array, labels: Array, class_count: int | None
+) -> tuple[Featurizer, LabelEncoding, Examples]:
+    """Learn the features and the encoding of the labels from training rows, and give those rows as examples."""
+    training = TrainingInputs.fit(inputs, recipe.standardize)
+    try:
+        featurizer = Featurizer.fit(
+            recipe.function, recipe.features, training, recipe.rank, recipe.random_state, root_of_columns
+        )
+    except ProblemError as error:
+        raise InputError(f"{error}.") from None
+    encoding = LabelEncoding.fit(labels, recipe.standardize, class_count)
+    return featurizer, encoding, _examples(featurizer, encoding, inputs, labels)
+
+
+def _examples(featurizer: Featurizer, encoding: LabelEncoding, inputs: Array, labels: Array) -> Examples:
+    def blocks() -> Iterator[tuple[Array, Array]]:
+        for block, features in _feature_blocks(featurizer, inputs):
+            yield features, encoding.encode(labels[block])
+
+    return Examples(blocks, len(labels), featurizer.count, len(encoding.mean))
+
+
+def _feature_blocks(featurizer: Featurizer, inputs: Array) -> Iterator[tuple[slice, Array]]:
+    """Yield each block of rows with its features, so that those of all the rows are never held at once."""
+    for block in row_blocks(len(inputs), max(featurizer.count, column_count(inputs))):
+        yield block, featurizer(inputs[block])

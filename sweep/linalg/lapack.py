@@ -33,10 +33,15 @@ def tridiagonal_rows(matrices: Array, factors: Array | float = 1.0) -> tuple[Arr
     return diagonal, beside, rows
 
 
-def add_lower_gram(total: Array, rows: Array) -> None:
-    """Add rows·rowsᵀ to the lower triangle of `total`, which must be contiguous."""
-    if rows.size:
-        blas.dsyrk(1.0, rows.T, 1.0, total.T, trans=1, overwrite_c=1)
+def add_lower_gram(total: Array, rows: Array, weight: float = 1.0) -> None:
+    """Add weight·rows·rowsᵀ to the lower triangle of `total`, which must be contiguous."""
+    if not rows.size:
+        return
+    # BLAS takes `rows` without a copy in either memory order.
+    if np.isfortran(rows):
+        blas.dsyrk(weight, rows, 1.0, total.T, overwrite_c=1)
+    else:
+        blas.dsyrk(weight, rows.T, 1.0, total.T, trans=1, overwrite_c=1)
 
 
 def lower_grams(matrices: Array) -> Array:
@@ -48,11 +53,16 @@ def lower_grams(matrices: Array) -> Array:
     return grams
 
 
+def cholesky_in_place(matrix: Array) -> bool:
+    """Overwrite a contiguous matrix LLᵀ with L, and return whether it was positive definite."""
+    return bool(lapack.dpotrf(matrix.T, overwrite_a=1)[1] == 0)
+
+
 def inverse_factors(matrices: Array) -> tuple[Array, Array]:
     """Overwrite each LLᵀ of a contiguous stack with L⁻¹. Also gives a column that says which factorisations held."""
     valid = np.ones((len(matrices), 1), bool)
     for index, matrix in enumerate(matrices):
-        valid[index] = lapack.dpotrf(matrix.T, overwrite_a=1)[1] == 0
+        valid[index] = cholesky_in_place(matrix)
         lapack.dtrtri(matrix.T, overwrite_c=1)
     return matrices, valid
 

@@ -1,1 +1,1 @@
-"""Choosing a kernel, rank and ridge for a table by cross-validation, and the model that results."""
+"""Searches for a table's best kernel, rank and ridge by cross-validation."""

@@ -1,12 +1,15 @@
-"""Finding the exact copies of a table's rows, which a split must keep together."""
+"""Finds the exact copies of a table's rows, which a split must keep together."""
+
+import pickle
 
 import numpy as np
 
 from sweep.arrays import Array
+from sweep.features.featurizer import is_matrix
 
 
 def copy_groups(inputs: Array, labels: Array, fewest: int) -> Array:
-    """A group number for each row, from 0 in order of appearance. Rows with equal inputs and label share one.
+    """Return a group number for each row, from 0 in order of appearance. Rows with equal inputs and label share one.
 
     Where rows repeat because their columns take few values, new rows will repeat them too, and holding out every copy
     would overstate the error. Each row is then its own group. That is taken to be so where there are under `fewest`
@@ -23,8 +26,19 @@ def copy_groups(inputs: Array, labels: Array, fewest: int) -> Array:
     return groups
 
 
+def all_equal(inputs: Array) -> bool:
+    """Return whether every row has the same inputs."""
+    if is_matrix(inputs):
+        return bool((inputs.min(axis=0) == inputs.max(axis=0)).all())
+    return not _number_rows(inputs).any()
+
+
 def _number_rows(rows: Array) -> Array:
-    """A number for each row, from 0 in order of appearance, that equal rows share."""
+    """Number the distinct rows from 0 in order of appearance, and return each row's number."""
+    if not is_matrix(rows):
+        # Objects such as graphs cannot be sorted or compared, but their pickles can.
+        numbers: dict[bytes, int] = {}
+        return np.array([numbers.setdefault(pickle.dumps(item), len(numbers)) for item in rows])
     # Rows sort far faster as bytes than as numbers. Adding 0 gives −0.0 the bytes of 0.0.
     as_bytes = np.add(rows, 0, order="C").view(f"V{rows.shape[1] * rows.itemsize}").ravel()
     _, firsts, positions = np.unique(as_bytes, return_index=True, return_inverse=True)

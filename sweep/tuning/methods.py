@@ -1,4 +1,7 @@
-"""The three ways of spending a budget of candidates. Each asks for them in batches that no timing can change."""
+"""The three methods that choose which kernels to try.
+
+Each scores its candidates in fixed batches, so that the timing of the workers cannot change the result.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -11,24 +14,28 @@ from sweep.kernels.base import Kernel
 from sweep.tuning.space import Family, rounded
 
 Score = Callable[[list[Kernel]], list[float]]
-"""The cross-validated error of each candidate at its best rank and ridge: infinite where it has none."""
+"""A function that gives each candidate's least cross-validated error, or infinity where it has none."""
 
-BAYES_BATCH, BAYES_STARTUP = 4, 8
+BAYES_BATCH = 4
+"""How many candidates the Bayesian search scores at a time."""
+BAYES_STARTUP = 8
+"""How many of its first candidates come from an even grid."""
 
 
 def grid(space: list[Family], budget: int, seed: int, score: Score) -> None:
-    """Three quarters of the budget on an even grid, and the rest between the points next to the leaders."""
+    """Spend three quarters of the budget on an even grid, and the rest close to the best kernel of each family."""
     candidates = [family.member(shape, share) for family, shape, share in _even_grid(space, budget - budget // 4)]
     errors: dict[Kernel, float] = {}
-    while candidates := list(dict.fromkeys(candidates)):
+    while candidates:
+        candidates = list(dict.fromkeys(candidates))
         errors.update(zip(candidates, score(candidates), strict=True))
         leaders = best_of_each_family(sorted(errors, key=errors.__getitem__))
-        closer = [point for leader in leaders for point in _beside(leader, errors) if point not in errors]
+        closer = [point for leader in leaders for point in _refinements(leader, errors) if point not in errors]
         candidates = closer[: min(4, budget - len(errors))]
 
 
 def random(space: list[Family], budget: int, seed: int, score: Score) -> None:
-    """Independent draws, log-uniform in the lengthscale."""
+    """Draw the candidates independently, with lengthscales that are uniform on a log scale."""
     rng, weights = np.random.default_rng(seed), np.array([family.weight for family in space])
 
     def draw() -> Kernel:
@@ -39,7 +46,7 @@ def random(space: list[Family], budget: int, seed: int, score: Score) -> None:
 
 
 def bayes(space: list[Family], budget: int, seed: int, score: Score) -> None:
-    """Optuna's tree-structured Parzen estimator, started from a small even grid."""
+    """Choose candidates with Optuna's tree-structured Parzen estimator, after a small even grid."""
     import optuna
 
     by_name = {family.kernel: family for family in space}
@@ -69,6 +76,7 @@ METHODS = {"grid": grid, "random": random, "bayes": bayes}
 
 
 def best_of_each_family(ranked: Iterable[Kernel]) -> list[Kernel]:
+    """Return the first kernel of each name, from kernels that are ranked best first."""
     leaders: dict[str, Kernel] = {}
     for candidate in ranked:
         leaders.setdefault(candidate.name, candidate)
@@ -76,7 +84,7 @@ def best_of_each_family(ranked: Iterable[Kernel]) -> list[Kernel]:
 
 
 def _even_grid(space: list[Family], size: int) -> list[tuple[Family, int, float]]:
-    """At most `size` points, each as a family and the arguments of its `member`."""
+    """Share at most `size` points among the families by weight. A point is a family and arguments for its `member`."""
     counts: Counter[str] = Counter()
     for _ in range(size):
         has_room = [family for family in space if family.lengthscales or counts[family.kernel] < len(family.shapes)]
@@ -92,16 +100,20 @@ def _even_grid(space: list[Family], size: int) -> list[tuple[Family, int, float]
     return points
 
 
-def _beside(leader: Kernel, tried: Iterable[Kernel]) -> list[Kernel]:
-    """The leader at lengthscales halfway to its neighbours, or past the end of the range where it has none."""
-    if (centre := getattr(leader, "lengthscale", None)) is None:
+def _refinements(leader: Kernel, tried: Iterable[Kernel]) -> list[Kernel]:
+    """Return the leader at the lengthscales halfway to its two neighbours on a log scale.
+
+    On a side where no lengthscale has been tried, it halves or doubles the leader's.
+    """
+    centre = getattr(leader, "lengthscale", None)
+    if centre is None:
         return []
 
-    def at(lengthscale: float) -> Kernel:
+    def with_lengthscale(lengthscale: float) -> Kernel:
         return leader.model_copy(update={"lengthscale": rounded(lengthscale)})
 
     lengthscales = {other: getattr(other, "lengthscale", None) for other in tried}
-    others = [length for other, length in lengthscales.items() if length and other == at(length)]
+    others = [length for other, length in lengthscales.items() if length and other == with_lengthscale(length)]
     below = max((other for other in others if other < centre), default=centre / 4)
     above = min((other for other in others if other > centre), default=centre * 4)
-    return [at((centre * neighbour) ** 0.5) for neighbour in (below, above)]
+    return [with_lengthscale((centre * neighbour) ** 0.5) for neighbour in (below, above)]

@@ -1,4 +1,6 @@
-"""`sweep.tune`."""
+"""The function `sweep.tune`, which imports the libraries of a search only once it is called."""
+
+from __future__ import annotations
 
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -23,21 +25,57 @@ def tune(
     table: Any,
     target: str | int,
     *,
-    store: "StoreSource | None" = DEFAULT_STORE,
+    store: StoreSource | None = DEFAULT_STORE,
     workers: int | None = None,
-    client: "Client | str | None" = None,
+    client: Client | str | None = None,
     progress: bool = True,
     **options: Any,
-) -> "FiniteRankKRR":
+) -> FiniteRankKRR:
     """Choose a kernel, rank and ridge by cross-validation, and return the winner fitted to every row.
 
-    `table` is a file or a DataFrame, and `target` names its column to predict. The result predicts from tables with
-    the same columns, and has `cv_error_`, `test_error_`, and the whole `search_`. Scores are kept in the folder
-    `store` (None keeps nothing), so that the same call resumes. `workers` and `client` are as in `sweep.run`.
+    Parameters
+    ----------
+    table : path, DataFrame or dict of arrays
+        The table to learn from.
+    target : str or int
+        The column to predict.
+    store : path, URL or None
+        The folder where scores are kept, so that the same call resumes. None keeps nothing.
+    workers : int, optional
+        The number of local worker processes. The default is one for each core.
+    client : distributed.Client or str, optional
+        A running Dask cluster, or its scheduler's address, to use in place of local workers.
+    progress : bool
+        Whether to show a progress bar.
+    **options
+        The options for reading the table, which `sweep.tables.Reading` describes, and these for the search:
 
-    The options of the search are `method` ("grid", "random" or "bayes"), `budget`, `kernels`, `search_rank`,
-    `max_rank`, `folds`, `holdout` and `seed`. Those for reading the table are `inputs`, `ignore`, `categories`,
-    `missing`, `decimal`, `separator`, `encoding` and `sheet`. Raises InputError for bad input.
+        - `method`: "grid" (the default), "random" or "bayes".
+        - `budget`: how many kernels to try (16).
+        - `kernels`: their names ("rbf,matern,laplace,polynomial,linear").
+        - `search_rank`: the top rank of every kernel (256).
+        - `max_rank`: the top rank of the two finalists (768).
+        - `folds`: the number of folds (5).
+        - `holdout`: the share of rows that are kept for the test (0.1).
+        - `seed`: the seed of the folds, the landmarks and the search (0).
+
+    Returns
+    -------
+    FiniteRankKRR
+        The fitted winner. It predicts from tables with the same columns. Its `cv_error_` and `test_error_` are mean
+        squared errors, and its `search_` is the record of the whole search.
+
+    Raises
+    ------
+    InputError
+        If the table or an option is wrong.
+
+    Examples
+    --------
+    >>> table = {"x": range(40), "y": [x**2 for x in range(40)]}
+    >>> model = sweep.tune(table, "y", budget=2, store=None, workers=1, progress=False)
+    >>> model.predict([[10]]).round()
+    array([100.])
     """
     prepared = prepare(table, target, options, local=client is None)
     from sweep.learners.estimator import FiniteRankKRR
@@ -46,16 +84,16 @@ def tune(
     return FiniteRankKRR.from_search(run_search(*prepared, store, workers, client, progress))
 
 
-def prepare(source: Any, target: str | int, options: dict[str, Any], local: bool) -> tuple["Table", "Options"]:
-    """Check the options and read the table, while local workers import their libraries."""
+def prepare(source: Any, target: str | int, options: dict[str, Any], local: bool) -> tuple[Table, Options]:
+    """Check the options and read the table. Meanwhile, `local` workers import their libraries."""
     if local:
         warm_up()
-    from sweep.learners.model import plain
+    from sweep.learners.model import with_python_scalars
     from sweep.tables import read_table
     from sweep.tuning.options import Options
 
     if not isinstance(target, str | Integral):
         raise InputError(f"The target is a {type(target).__name__}. Put it in the table, and give its column's name.")
     reading = {name: value for name, value in options.items() if name in READING_OPTIONS}
-    checked = Options.parse({key: value for key, value in plain(options).items() if key not in reading})
-    return read_table(source, target, **reading), checked
+    checked = Options.parse({key: value for key, value in with_python_scalars(options).items() if key not in reading})
+    return read_table(source, target, encode=checked.takes_vectors, **reading), checked

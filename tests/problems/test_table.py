@@ -19,6 +19,8 @@ from sweep.bounds.concentration import concentration
 from sweep.features import feature_map
 from sweep.kernels.registry import parse_kernel
 from sweep.problems.building import build_problems
+from sweep.problems.table.limits import matrix_bytes
+from sweep.problems.table.population import population_of
 from sweep.problems.table.rows import Rows
 from sweep.workflow.schema import load_workflow
 
@@ -183,8 +185,8 @@ def test_a_table_too_large_to_keep_its_features_gives_the_same_ones(label, monke
     frame, rows = make_table(rows=700), np.arange(700)[::-1]
     kept = build(frame, KERNELS[label], [4])[4]
     expected = kept.basis.features(rows, 3) * kept.coefficients[:3, None]
-    monkeypatch.setattr("sweep.problems.table.row_features.REMEMBERED_VALUES", 0)
-    monkeypatch.setattr("sweep.problems.basis.BLOCK_VALUES", 1)
+    monkeypatch.setattr("sweep.problems.table.row_features.ROW_CACHE_VALUES", 0)
+    monkeypatch.setattr("sweep.arrays.BLOCK_VALUES", 1)
     blocked = build(frame, KERNELS[label], [4])[4]
     np.testing.assert_allclose(blocked.basis.features(rows, 3) * blocked.coefficients[:3, None], expected, atol=1e-11)
     limits = [concentration(problem, np.array([4]), np.array([300]), 0.05) for problem in (kept, blocked)]
@@ -275,3 +277,20 @@ def test_a_tail_taken_for_round_off_still_reaches_a_cell_that_magnifies_it(run):
         assert cube.bias.values.item() == pytest.approx(expected, rel=1e-6, abs=1e-18 * np.mean(y**2))
     else:
         assert cube.status.values.item() == sweep.Status.UNRESOLVED
+
+
+@pytest.mark.parametrize("label", KERNELS)
+@pytest.mark.parametrize("keys", [{}, {"groups": None}, {"holdout": 0}, {"groups": None, "holdout": 0}], ids=str)
+def test_the_limit_counts_the_matrices_that_are_held(label, keys):
+    ranks = [2, 20, 40]
+    spec = load_workflow(workflow(make_table(), {"k": KERNELS[label]}, **keys)).kernels["k"]
+    held = 0
+    for problem in {id(problem): problem for problem in spec.build(ranks, 0).values()}.values():
+        factors = problem.row_groups.population_factors + problem.row_groups.holdout_factors
+        held += problem.basis.modes.rotation.nbytes + sum(factor.nbytes for factor in factors)
+    assert matrix_bytes(spec, population_of(spec, 0), ranks) == held
+
+
+def test_many_small_groups_are_within_the_limit():
+    frame = make_table(rows=4000).assign(group=np.arange(4000) % 200)
+    load_workflow(workflow(frame, {"k": KERNELS["nystroem"]})).kernels["k"].check_size([3000], 0)

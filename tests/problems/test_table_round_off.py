@@ -38,7 +38,7 @@ def test_modes_near_the_numerical_rank_do_not_depend_on_the_drivers_threads(feat
 
 def test_a_driver_with_threads_finds_a_workers_signature_on_a_table_too_large_to_send(monkeypatch):
     monkeypatch.setattr("sweep.problems.table.row_features.SENT_VALUES", 0)
-    monkeypatch.setattr("sweep.problems.table.row_features.REMEMBERED_VALUES", 0)
+    monkeypatch.setattr("sweep.problems.table.row_features.ROW_CACHE_VALUES", 0)
     problem = two_columns("nystroem")
     with threadpool_limits(2):
         recorded = signature_of(problem, problem.rank)

@@ -5,17 +5,18 @@ import pandas as pd
 import pytest
 
 import sweep
-from sweep.tuning.folds import TEST, Split
+from sweep.learners.splitting import HOLDOUT
+from sweep.tuning.folds import SplitTable
 from sweep.tuning.outcome import Errors
 
 
 def split_of(inputs, labels):
-    return Split.draw(inputs, labels, folds=5, holdout=0.1, seed=3)
+    return SplitTable.draw(inputs, labels, folds=5, holdout=0.1, seed=3)
 
 
 def shuffled_folds(size):
     places = np.random.default_rng([3, size]).permutation(size) - round(size / 10)
-    return np.where(places < 0, TEST, places % 5)
+    return np.where(places < 0, HOLDOUT, places % 5)
 
 
 def test_copies_of_noise_cannot_be_predicted(client):
@@ -55,7 +56,7 @@ def test_columns_of_few_values_are_split_row_by_row(levels, flipped):
 
 def test_copies_do_not_shrink_the_standard_error():
     inputs, labels = np.arange(100.0)[:, None], np.random.default_rng(0).standard_normal(100)
-    tested = shuffled_folds(100) == TEST
+    tested = shuffled_folds(100) == HOLDOUT
     squares = (labels[tested] - labels[~tested].mean()) ** 2
     for copies in (1, 9):
         errors = Errors.of_the_mean(split_of(inputs.repeat(copies, axis=0), labels.repeat(copies)))

@@ -15,8 +15,8 @@ from sklearn.preprocessing import StandardScaler
 import sweep
 from sweep.plot.charts.search import search_history
 from sweep.tables import read_table
-from sweep.tuning.folds import RIDGES, Split, fold_errors
-from sweep.tuning.trials import Trial
+from sweep.tuning.folds import RIDGES, SplitTable, fold_errors
+from sweep.tuning.scoring import ScoredCandidate
 
 SMALL = {"budget": 8, "search_rank": 32, "max_rank": 100, "folds": 3}
 
@@ -84,7 +84,7 @@ def test_a_held_out_row_reaches_neither_scaling_nor_landmarks(frame):
     recipe = sweep.FiniteRankKRR(rank=238)._recipe()
 
     def errors(*first_two):
-        return fold_errors(Split(X, y, np.array([*first_two, *[1] * 238]), np.arange(240)), recipe, 0)
+        return fold_errors(SplitTable(X, y, np.array([*first_two, *[1] * 238]), np.arange(240)), recipe, 0)
 
     np.testing.assert_allclose(2 * errors(0, 0), errors(0, -1) + errors(-1, 0), rtol=1e-6)
 
@@ -128,9 +128,9 @@ def test_a_changed_table_or_option_takes_no_old_trial(tune, frame, tmp_path, cha
 def test_a_nan_never_wins():
     errors = np.full((2, len(RIDGES)), np.nan)
     recipe = sweep.FiniteRankKRR(rank=16)._recipe()
-    assert Trial(recipe, errors.copy()).cv_error == np.inf
+    assert ScoredCandidate(recipe, errors.copy()).cv_error == np.inf
     errors[1, 5:7] = 3, 2
-    trial = Trial(recipe, errors)
+    trial = ScoredCandidate(recipe, errors)
     assert (trial.cv_error, trial.best.rank, trial.best.ridge) == (2, 16, RIDGES[6])
 
 
@@ -179,3 +179,12 @@ def test_the_plot_shows_the_running_best(tune, frame):
     assert sweep.plot.search_history(winner).chart.title == "Best score against trials"
     with pytest.raises(sweep.InputError, match="no search"):
         search_history(clone(winner))
+
+
+def test_the_result_and_its_parts_print_briefly(tune, frame):
+    winner = tune(frame, budget=1)
+    search = winner.search_
+    assert f"cv_error={winner.cv_error_:.4g}" in repr(search)
+    assert f"rank={winner.rank}" in repr(search.winner)
+    for part in (winner, search, *search.trials, *(value for name, value in vars(search).items() if name != "trials")):
+        assert isinstance(part, np.ndarray) or len(repr(part)) < 250

@@ -62,7 +62,7 @@ def _cause(layout: Layout, workers: int) -> str:
     }
     if tables := table_specs(workflow).values():
         largest = max(tables, key=lambda spec: spec.data_bytes)
-        rows, columns = largest.table.inputs.shape
+        rows, columns = len(largest.table.labels), len(largest.table.columns)
         shares[f"With the table {largest.data} ({rows:,} × {columns:,})"] = least - LEAST_MEMORY.total(workers)
     if groups := len(group_names(workflow)):
         # A group's matrices also shrink with M, so what they take is not counted against M too.

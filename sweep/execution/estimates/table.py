@@ -12,7 +12,7 @@ from sweep.arrays import Array
 from sweep.execution.estimates.kernel import KernelCosts, nested_seconds, solver_values, sum_over_sizes
 from sweep.kernels.random import STREAM_FEATURES
 from sweep.problems.problem import heaviest_count
-from sweep.problems.table.row_features import REMEMBERED_VALUES, SENT_VALUES
+from sweep.problems.table.row_features import ROW_CACHE_VALUES, SENT_VALUES
 from sweep.problems.table.spec import TableSpec
 from sweep.risk import costs
 from sweep.risk.costs import ELEMENT, PRODUCT
@@ -48,7 +48,7 @@ class TableCosts(KernelCosts):
 
     @classmethod
     def of(cls, spec: TableSpec) -> Self:
-        rows, columns = spec.table.inputs.shape
+        rows, columns = len(spec.table.labels), len(spec.table.columns)
         population = rows - spec.holdout_rows(rows)
         features = "columns" if spec.features == "eigen" and spec.kernel.is_linear else str(spec.features)
         terms = spec.kernel.projection_count
@@ -146,7 +146,7 @@ class TableCosts(KernelCosts):
     def remembers_modes(self, ranks: Array) -> bool:
         """Whether a worker keeps the modes of every row, while it has room."""
         width = self._problems(ranks)[0][-1]
-        return bool(self.rows * max(width, 0 if self.features == "eigen" else self.columns) <= REMEMBERED_VALUES / 2)
+        return bool(self.rows * max(width, 0 if self.features == "eigen" else self.columns) <= ROW_CACHE_VALUES / 2)
 
     def census_values(self, ranks: Array) -> float:
         """The rows of greatest leverage, which a worker keeps for each rank."""
@@ -184,7 +184,7 @@ class TableCosts(KernelCosts):
         copying = 3 * ELEMENT * tops
         if self.remembers_modes(ranks):
             return copying
-        is_kept = self.rows * widths[-1] <= REMEMBERED_VALUES
+        is_kept = self.rows * widths[-1] <= ROW_CACHE_VALUES
         return copying + 2 * PRODUCT * widths * tops + (ELEMENT * widths if is_kept else self._feature_seconds(widths))
 
 
@@ -194,13 +194,13 @@ def kept_values(kernels: Counter[KernelCosts], ranks: Array) -> tuple[float, flo
     for kernel, count in kernels.items():
         if isinstance(kernel, TableCosts):
             of_features, of_modes = kernel.tabulated_values(ranks)
-            features += count * of_features[of_features <= REMEMBERED_VALUES].sum()
+            features += count * of_features[of_features <= ROW_CACHE_VALUES].sum()
             modes += count * of_modes.sum() if kernel.remembers_modes(ranks) else 0.0
             sent += count * sum(size for size in (*of_features, *of_modes) if size <= SENT_VALUES)
             row_statistics += count * kernel.census_values(ranks)
     sent = min(sent, SENT_VALUES)
     return (
-        min(features + modes, REMEMBERED_VALUES) + sent + row_statistics,
-        min(features, REMEMBERED_VALUES) + sent,
+        min(features + modes, ROW_CACHE_VALUES) + sent + row_statistics,
+        min(features, ROW_CACHE_VALUES) + sent,
         sent,
     )

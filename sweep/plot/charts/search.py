@@ -52,8 +52,9 @@ def search_history(result: FiniteRankKRR | Search) -> Chart:
         for position, kernel in enumerate(dict.fromkeys(search.options.kernels))
     ]
     series.append(Curve("best so far", numbers, np.minimum.accumulate(errors), is_reference=True))
-    linear = np.full(len(numbers), search.baselines["linear"].cv_error)
-    series.append(Curve("linear model", numbers, linear, MUTED, "dashed", is_reference=True))
+    if "linear" in search.baselines:
+        linear = np.full(len(numbers), search.baselines["linear"].cv_error)
+        series.append(Curve("linear model", numbers, linear, MUTED, "dashed", is_reference=True))
     best = search.winner.best
     subtitle = f"{search.options.method} search; winner: {best.function.name}, M = {best.rank}, λ = {best.ridge:g}"
     return curve_chart("Best score against trials", subtitle, "trial", "cross-validated error", series, log_x=False)

@@ -1,28 +1,24 @@
-"""Finding what building a table's kernel would refuse, without a pass over the table wherever that is possible."""
+"""Checks that a kernel on a table can be built, without building it wherever that is possible."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from sweep.arrays import row_blocks
-from sweep.features import feature_map
-from sweep.problems.table.building import Population, population_of, require_limits, table_kernel
+from sweep.features.featurizer import complete_kernel, kernel_inputs, root_of_total_variance
+from sweep.problems.table.building import table_kernel
+from sweep.problems.table.limits import check_table_limits
+from sweep.problems.table.population import Population, population_of
 from sweep.problems.table.spec import TableSpec
 
 SAFE_VALUES = 1e-50, 1e50
 """Values in this range are far from being zero and from overflowing, even when they are squared."""
 SAMPLED_ROWS = 256
-
-
-def check_table_limits(spec: TableSpec, ranks: Sequence[int], seed: int) -> None:
-    """Refuse a kernel for its size alone."""
-    require_limits(spec, population_of(spec, seed), ranks)
+"""How many rows are looked at to see that the kernel is not zero."""
 
 
 def check_table_kernel(spec: TableSpec, ranks: Sequence[int], seed: int) -> None:
-    """Raise whatever `table_kernel` would. The kernel is built only where nothing less can tell."""
+    """Raise any error that `table_kernel` would. The kernel is built only if cheaper checks cannot rule one out."""
     check_table_limits(spec, ranks, seed)
     with np.errstate(all="ignore"):
         is_safe = _is_sure_to_build(spec, population_of(spec, seed), min(ranks), seed)
@@ -31,22 +27,21 @@ def check_table_kernel(spec: TableSpec, ranks: Sequence[int], seed: int) -> None
 
 
 def _is_sure_to_build(spec: TableSpec, population: Population, least_rank: int, seed: int) -> bool:
-    """Whether the kernel is positive semi-definite, cannot overflow, and is not zero at the least rank."""
-    function = spec.kernel.with_default_lengthscale(population.spread)
-    if function.may_be_indefinite:
+    """Return whether the kernel is positive semi-definite, cannot overflow, and is not zero at the least rank."""
+    if spec.kernel.may_be_indefinite or not spec.kernel.takes_vectors:
         return False
     # For every other kernel, K(x, x) bounds the features of x, and does not fall as ‖x‖ rises.
-    rows = population.everything
-    norms = np.concatenate([np.linalg.norm(rows[block], axis=1) for block in row_blocks(*rows.shape)])
-    longest = rows[norms.argmax(axis=0, keepdims=True)]
+    kernel = complete_kernel(spec.kernel, population.training, root_of_total_variance)
+    inputs, scaling = population.inputs, population.training.scaling
+    blocks = (kernel_inputs(inputs[block], scaling) for block in row_blocks(*inputs.shape))
+    norms = np.concatenate([np.linalg.norm(block, axis=1) for block in blocks])
+    longest = kernel_inputs(inputs[[norms.argmax()]], scaling)
     least, greatest = SAFE_VALUES
-    if not (norms.max() < greatest and function.matrix(longest, longest).item() < greatest):
+    if not (norms.max() < greatest and kernel.matrix(longest, longest).item() < greatest):
         return False
 
-    fitted: Any = replace(rows, rows=population.rows.population)
-    sample = fitted[:SAMPLED_ROWS]
+    sample = population.training[:SAMPLED_ROWS]
     if spec.features == "eigen":
-        return bool(function.matrix(sample, sample).max() > least)
-    count = min(least_rank, SAMPLED_ROWS)
-    features = feature_map(function, spec.features or function.default_features, fitted, count, seed)
+        return bool(kernel.matrix(sample, sample).max() > least)
+    features = population.featurizer(spec, min(least_rank, SAMPLED_ROWS), seed).feature_map
     return bool(np.abs(features(sample, features.count)).max() > least)

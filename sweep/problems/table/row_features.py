@@ -1,99 +1,84 @@
-"""The features of a table's rows, computed on demand from the one copy of its data."""
+"""Computes the features and modes of a table's rows on demand, from the one copy of its inputs."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from sweep.arrays import Array, row_blocks
 from sweep.features import FeatureMap
+from sweep.features.featurizer import Featurizer, column_count
 from sweep.features.scaling import Scaling
 from sweep.features.tiles import by_tiles
 
-REMEMBERED_VALUES = 2**25
-"""A process keeps features for reuse up to this many values (256 MB), over all kernels."""
-_REMEMBERED: WeakValueDictionary[int, Array] = WeakValueDictionary()
+ROW_CACHE_VALUES = 2**25
+"""The most values of features and modes (256 MB) that one process caches, over all kernels."""
+_CACHED: WeakValueDictionary[int, Array] = WeakValueDictionary()
 SENT_VALUES = 2**23
-"""The driver sends workers at most this many values (64 MB) of features that they could compute, over all kernels."""
+"""The most values (64 MB), over all kernels, that the driver sends although workers could compute them."""
 _SENT: WeakValueDictionary[int, Array] = WeakValueDictionary()
 
 
-@dataclass(frozen=True, eq=False)
-class ScaledRows:
-    """Some rows of `data`, which act as a float64 matrix but are scaled only as they are read."""
-
-    data: Array
-    scaling: Scaling | None
-    rows: Array
-    dtype = np.dtype(float)
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.rows), self.data.shape[1]
-
-    def __getitem__(self, at: slice | Array) -> Array:
-        values = self.data.take(self.rows[at], axis=0)
-        return self.scaling(values) if self.scaling else values.astype(float, copy=False)
-
-
 class RowValues(ABC):
-    """`count` values for each of a table's `length` rows.
+    """A source of `count` values for each of a table's `length` rows.
 
-    Trials come back to the same rows, so while there is room all are computed at the first request, and kept.
+    Trials use the same rows again and again. So if there is room, the first request computes and caches every row.
     """
 
     length: int
     count: int
     width: int
     """How many values a row takes while it is computed."""
-    _all: Array | None = None
+    _cache: Array | None = None
     _is_sent = False
 
     @abstractmethod
-    def _of_block(self, at: Array, count: int) -> Array: ...
+    def _of_block(self, at: Array, count: int) -> Array:
+        """Compute the first `count` values of the rows `at`, which are few enough to compute together."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ if self._is_sent else self.__dict__ | {"_all": None}
+        return self.__dict__ if self._is_sent else self.__dict__ | {"_cache": None}
 
-    def forget(self) -> None:
-        """Drop the kept values, so that the next request computes them again."""
-        self._all = None
+    def clear_cache(self) -> None:
+        """Drop the cached values, so that the next request computes them again."""
+        self._cache = None
 
     def send_to_workers(self) -> None:
-        """Tabulate the values and pickle them too, if there is room, so that every processor uses the same ones."""
+        """Cache the values and include them in the pickle, if there is room, so that all workers use the same ones."""
         if self._fits(_SENT, SENT_VALUES):
-            self._all = _SENT[id(self)] = self.tabulate() if self._all is None else self._all
+            if self._cache is None:
+                self._cache = self.tabulate()
+            _SENT[id(self)] = self._cache
             self._is_sent = True
 
     def __call__(self, at: Array, count: int) -> Array:
-        """The first `count` values of the rows `at`, over (row, value)."""
-        if self._all is None and self._is_worth_keeping():
-            self._all = _REMEMBERED[id(self)] = self.tabulate()
+        """Return the first `count` values of the rows `at`, over (row, value)."""
+        if self._cache is None and self._is_worth_caching():
+            self._cache = _CACHED[id(self)] = self.tabulate()
         return self.read(at, count)
 
     def read(self, at: Array, count: int) -> Array:
-        """The same as a call, except that it never starts to keep the values."""
-        return self._compute(at, count) if self._all is None else self._all[at, :count]
+        """Return the first `count` values of the rows `at`, using the cache if there is one but never filling it."""
+        return self._compute(at, count) if self._cache is None else self._cache[at, :count]
 
-    def _is_worth_keeping(self) -> bool:
-        return self._fits(_REMEMBERED, REMEMBERED_VALUES)
+    def _is_worth_caching(self) -> bool:
+        return self._fits(_CACHED, ROW_CACHE_VALUES)
 
     def _fits(self, held: WeakValueDictionary[int, Array], limit: int) -> bool:
         return sum(values.size for values in list(held.values())) + self.length * self.count <= limit
 
     def blocks(self, rows: int) -> list[slice]:
+        """Cut `rows` rows into blocks that are small enough to compute together."""
         return row_blocks(rows, self.width)
 
     def tabulate(self) -> Array:
+        """Compute every value of every row."""
         return self._compute(np.arange(self.length), self.count)
 
     def _compute(self, at: Array, count: int) -> Array:
-        if len(blocks := self.blocks(len(at))) == 1:
+        blocks = self.blocks(len(at))
+        if len(blocks) == 1:
             return self._of_block(at, count)
         values = np.empty((len(at), count))
         for block in blocks:
@@ -101,24 +86,47 @@ class RowValues(ABC):
         return values
 
 
-class RowFeatures(RowValues):
-    """φ_1, …, φ_count: those of a feature map, or else the columns themselves."""
+class Columns(FeatureMap):
+    """The feature map whose features are the columns of its inputs."""
 
-    def __init__(self, rows: ScaledRows, feature_map: FeatureMap | None = None, count: int | None = None) -> None:
-        self.rows, self.feature_map = rows, feature_map
-        self.count = count or (rows.shape[1] if feature_map is None else feature_map.count)
-        self.length, self.width = len(rows), max(self.count, rows.shape[1])
+    def __init__(self, count: int) -> None:
+        self.count = count
+
+    def __call__(self, X: Array, count: int) -> Array:
+        return X[:, :count]
+
+
+class RowFeatures(RowValues):
+    """The first `count` features φ_k of each of a table's `inputs`. By default it has all those of the featurizer."""
+
+    def __init__(self, inputs: Array, featurizer: Featurizer, count: int | None = None) -> None:
+        self.inputs, self.featurizer = inputs, featurizer
+        self.count = count or featurizer.count
+        self.length, self.width = len(inputs), max(self.count, column_count(inputs))
+
+    @classmethod
+    def of_columns(cls, matrix: Array, scaling: Scaling | None = None) -> Self:
+        """Use the columns of a matrix as the features."""
+        return cls(matrix, Featurizer(scaling, Columns(matrix.shape[1])))
+
+    @property
+    def feature_map(self) -> FeatureMap:
+        return self.featurizer.feature_map
+
+    @property
+    def are_columns(self) -> bool:
+        """Whether the features are the columns of `inputs`, and so cost almost nothing to compute."""
+        return isinstance(self.feature_map, Columns)
 
     def _of_block(self, at: Array, count: int) -> Array:
-        rows = self.rows[at]
-        return rows[:, :count] if self.feature_map is None else self.feature_map.reproducibly(rows, count)
+        return self.featurizer.reproducibly(self.inputs.take(at, axis=0), count)
 
-    def _is_worth_keeping(self) -> bool:
-        return self.feature_map is not None and super()._is_worth_keeping()
+    def _is_worth_caching(self) -> bool:
+        return not self.are_columns and super()._is_worth_caching()
 
 
 class RowModes(RowValues):
-    """ψ = φ·rotation."""
+    """The modes ψ of each row, which are its features φ times the matrix `rotation`."""
 
     def __init__(self, features: RowFeatures, rotation: Array, is_ill_conditioned: bool) -> None:
         self.features, self.rotation, self.is_ill_conditioned = features, rotation, is_ill_conditioned
@@ -130,6 +138,6 @@ class RowModes(RowValues):
             return by_tiles(lambda tile: tile @ self.rotation, features, count)
         return features @ self.rotation[:, :count]
 
-    def _is_worth_keeping(self) -> bool:
-        # Without kept features, each rank's table would be one more pass over all the data.
-        return self.length * self.width <= REMEMBERED_VALUES / 2 and super()._is_worth_keeping()
+    def _is_worth_caching(self) -> bool:
+        # Unless the features can be cached too, filling each rank's cache would take another pass over the table.
+        return self.length * self.width <= ROW_CACHE_VALUES / 2 and super()._is_worth_caching()

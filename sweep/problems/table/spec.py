@@ -1,4 +1,4 @@
-"""`type = "table"`: a kernel on the rows of a user's table."""
+"""The keys of `type = "table"`, which is a kernel on the rows of a user's table."""
 
 import base64
 import dataclasses
@@ -23,6 +23,7 @@ from sweep.arrays import Array
 from sweep.errors import InputError
 from sweep.kernels.base import Features
 from sweep.kernels.registry import KernelKeys
+from sweep.learners.splitting import holdout_count
 from sweep.parsing.reading import READING_OPTIONS
 from sweep.parsing.section import Number, Section
 from sweep.parsing.user_code import UserCode
@@ -36,9 +37,11 @@ if TYPE_CHECKING:
     from sweep.tables import Table
 
 CONTENT_KEYS = frozenset({"data_hash", "data_rows", "data_bytes", "kept_rows"})
+"""The keys that are filled in from the table itself when it is read."""
 
 
 def _as_names(given: Any) -> Any:
+    """Accept one column's name in place of a list of them."""
     if isinstance(given, int | float):
         raise ValueError('write a list of column names, each in quotes, such as ["id"] or ["0"]')
     return [given] if isinstance(given, str) else given
@@ -77,10 +80,10 @@ class TableSpec(ReadingKeys, TableKeys):
 
     data_hash: str = ""
     data_rows: int = 0
-    """The data rows of the file, dropped ones included."""
+    """The number of data rows in the file, including any that were dropped."""
     data_bytes: int = 0
     kept_rows: str | None = None
-    """Where rows were dropped, a bit for each data row, compressed."""
+    """If rows were dropped, a compressed bit for each data row that says whether it was kept."""
     _table: "Table | None" = PrivateAttr(None)
 
     @field_validator("target", "groups", mode="before")
@@ -92,16 +95,17 @@ class TableSpec(ReadingKeys, TableKeys):
 
     @model_validator(mode="after")
     def _read(self, info: ValidationInfo) -> Self:
+        """Read the table, unless this is a store's copy of the workflow, which has no folder."""
         context = info.context or {}
         if context.get("folder") is None:
             return self
         is_file = isinstance(self.data, str | os.PathLike)
         source = locate(self.data, context["folder"]) if is_file else self.data
-        # Labels on one table share one reading of it, and one copy.
+        # Kernels that read one table in the same way share one copy of it.
         shared = context.get("shared", {})
         key = (source if is_file else id(source), self.target, self.groups, *self._reading_options.items())
         if key not in shared:
-            shared[key] = self._table_in(source)
+            shared[key] = self._read_from(source)
         table = shared[key]
         if len(table.labels) - self.holdout_rows(len(table.labels)) < 2:
             raise ValueError(
@@ -128,17 +132,19 @@ class TableSpec(ReadingKeys, TableKeys):
 
     @property
     def _reading_options(self) -> dict[str, Any]:
-        return {key: value for key in READING_OPTIONS if (value := getattr(self, key)) is not None}
+        """The arguments of `read_table` that this kernel decides."""
+        given = {key: getattr(self, key) for key in READING_OPTIONS if getattr(self, key) is not None}
+        return given | {"encode": self.kernel.takes_vectors}
 
-    def _table_in(self, source: Any) -> "Table":
+    def _read_from(self, source: Any) -> "Table":
         from sweep.tables import read_table
 
         return read_table(source, self.target, groups=self.groups, **self._reading_options)
 
     def is_read_from(self, path: os.PathLike[str]) -> bool:
-        """Whether that file holds this kernel's table."""
+        """Return whether the file at `path` holds this kernel's table."""
         try:
-            return self.data_hash == f"sha256:{self._table_in(path).digest}"
+            return self.data_hash == f"sha256:{self._read_from(path).digest}"
         except InputError:
             return False
 
@@ -149,15 +155,21 @@ class TableSpec(ReadingKeys, TableKeys):
         return self._table
 
     @property
+    def uses_principal_components(self) -> bool:
+        """Whether the modes are the principal components of the table's own columns."""
+        return self.features == "eigen" and self.kernel.is_linear
+
+    @property
     def largest_sample(self) -> int:
         rows = len(self.row_numbers())
         return rows - self.holdout_rows(rows)
 
     def holdout_rows(self, rows: int) -> int:
-        return max(round(self.holdout * rows), int(self.holdout > 0))
+        """Return how many of `rows` rows are held out."""
+        return holdout_count(self.holdout, rows)
 
     def row_numbers(self) -> Array:
-        """The 0-based data row of each row that was kept."""
+        """Return the 0-based data row of each row that was kept."""
         if self.kept_rows is None:
             return np.arange(self.data_rows)
         bits = np.frombuffer(zlib.decompress(base64.b64decode(self.kept_rows)), np.uint8)
@@ -175,7 +187,7 @@ class TableSpec(ReadingKeys, TableKeys):
         check_table_kernel(self, ranks, seed)
 
     def check_size(self, ranks: Sequence[int], seed: int) -> None:
-        from sweep.problems.table.checks import check_table_limits
+        from sweep.problems.table.limits import check_table_limits
 
         if self.has_rows:
             check_table_limits(self, ranks, seed)
@@ -189,7 +201,7 @@ class TableSpec(ReadingKeys, TableKeys):
         return self.data_hash, self.holdout
 
     def identity(self) -> dict[str, Any]:
-        # The hash covers all that the path and the reading options decide, so a file may be moved or saved again.
+        # The hash stands for the path and the reading options, so that a file may be moved or saved in another way.
         left_out = {"data", *READING_OPTIONS, *CONTENT_KEYS} - {"data_hash"}
         identity = {key: value for key, value in super().identity().items() if key not in left_out}
         return identity | {key: str(identity[key]).strip().casefold() for key in identity.keys() & {"target", "groups"}}

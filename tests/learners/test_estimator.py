@@ -40,7 +40,7 @@ def test_full_rank_is_kernel_ridge_with_alpha_n_lambda(ours, theirs, features):
 def test_a_low_rank_is_scaler_nystroem_and_ridge():
     raw, new = X * [1, 50, 1e-4] + 7, NEW * [1, 50, 1e-4] + 7
     model, scaler = FiniteRankKRR(rank=25, ridge=1e-4).fit(raw, Y), StandardScaler().fit(raw)
-    features = Nystroem(gamma=1 / 6, n_components=25).fit(model.model_.embedding.features.landmarks)
+    features = Nystroem(gamma=1 / 6, n_components=25).fit(model.model_.featurizer.feature_map.landmarks)
     ridge = Ridge(120e-4, fit_intercept=False).fit(features.transform(scaler.transform(raw)), Y - Y.mean())
     np.testing.assert_allclose(model.predict(new), ridge.predict(features.transform(scaler.transform(new))) + Y.mean())
 
@@ -63,7 +63,7 @@ def test_ridge_zero_is_least_squares_with_repeated_constant_and_tiny_columns():
 
 def test_ridge_zero_gives_the_interpolant_of_least_norm():
     model = FiniteRankKRR(features="random", rank=60, ridge=0, standardize=False).fit(X[:20], Y[:20])
-    design = model.model_.embedding.features(X[:20], 60)
+    design = model.model_.featurizer.feature_map(X[:20], 60)
     np.testing.assert_allclose(model.coef_, np.linalg.pinv(design) @ Y[:20], atol=1e-8)
 
 

@@ -1,0 +1,108 @@
+"""A table that is split and scaled for a sweep. Its rows outside the holdout are called the population."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from sweep.arrays import EPS, Array
+from sweep.errors import ProblemError
+from sweep.features.featurizer import Featurizer, TrainingInputs, root_of_total_variance
+from sweep.learners.labels import LabelEncoding
+from sweep.problems.row_groups import RowGroups
+from sweep.problems.table.modes import Modes, row_factor, stacked_factor
+from sweep.problems.table.row_features import RowFeatures
+from sweep.problems.table.rows import Rows, split_rows
+from sweep.problems.table.spec import TableSpec
+
+MAX_FEATURE = 1e100
+"""The greatest size of a feature that a sweep can use without overflow."""
+_POPULATIONS: WeakKeyDictionary[Any, dict[tuple[float, bool, int], "Population"]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """The split, scaling and groups of a table, which every kernel on it shares."""
+
+    inputs: Array
+    """The inputs of every row of the table, before scaling."""
+    labels: Array
+    """The label of every row of the table, after centring."""
+    training: TrainingInputs
+    """The population's inputs, from which the scaling and the features are learnt."""
+    rows: Rows
+    group_names: list[str]
+    membership: Array
+    """The position of each row's group. Without groups it is 0."""
+    population_rows: list[Array]
+    """Each group's rows within the population."""
+    holdout_rows: list[Array]
+    """Each group's held-out rows."""
+    label_round_off: float
+    """The norm below which a part of the target is only the round-off of its labels."""
+
+    @classmethod
+    def of(cls, spec: TableSpec, seed: int) -> Self:
+        """Split and scale the table of `spec`."""
+        table = spec.table
+        inside, outside = split_rows(len(table.labels), spec.holdout_rows(len(table.labels)), seed)
+        labels = LabelEncoding.fit(table.labels[inside], centre=spec.standardize).encode(table.labels).ravel()
+        names, membership = np.empty(0, str), np.zeros(len(labels), int)
+        if table.groups is not None:
+            names, membership = np.unique(table.groups.astype(str), return_inverse=True)
+        groups = range(max(len(names), 1))
+        centred_norm, given_norm = (np.sqrt(np.mean(values[inside] ** 2)) for values in (labels, table.labels))
+        return cls(
+            table.inputs,
+            labels,
+            TrainingInputs.fit(table.inputs, spec.standardize, inside),
+            Rows(inside),
+            names.tolist(),
+            membership.astype(np.min_scalar_type(len(names))),
+            population_rows=[inside[membership[inside] == group] for group in groups],
+            holdout_rows=[outside[membership[outside] == group] for group in groups],
+            label_round_off=float(1e-12 * centred_norm + min(4 * EPS * given_norm, 1e-9 * centred_norm)),
+        )
+
+    def featurizer(self, spec: TableSpec, count: int, seed: int) -> Featurizer:
+        """Fit up to `count` features of the kernel of `spec` to the population."""
+        kind = spec.features or spec.kernel.default_features
+        return Featurizer.fit(spec.kernel, kind, self.training, count, seed, root_of_total_variance)
+
+    def factors(self, features: RowFeatures) -> tuple[Array, list[Array], list[Array]]:
+        """Return the triangular factor of the population, of each group in it, and of each group's held-out rows."""
+        with np.errstate(all="ignore"):
+            inside = [row_factor(features, self.labels, rows) for rows in self.population_rows]
+            outside = [row_factor(features, self.labels, rows) for rows in self.holdout_rows]
+        if not all((np.abs(values) <= MAX_FEATURE).all() for values in (*inside, *outside)):
+            raise ProblemError("kernel overflows on these rows. Set standardize = true, or give a larger lengthscale")
+        if not self.group_names:
+            return inside[0], inside, outside
+        shares = [len(rows) / self.rows.limit for rows in self.population_rows]
+        whole = stacked_factor(part * np.sqrt(share) for part, share in zip(inside, shares, strict=True) if share)
+        return whole, inside, outside
+
+    def row_groups(self, modes: Modes, inside: list[Array], outside: list[Array]) -> RowGroups:
+        """Express the groups' factors, as `factors` gives them, in the coordinates of `modes`."""
+
+        def mode_factors(factors: list[Array], row_sets: list[Array]) -> list[Array]:
+            # The factors given are those of means over rows, and RowGroups holds those of sums.
+            return [modes.mode_factor(one) * np.sqrt(len(rows)) for one, rows in zip(factors, row_sets, strict=True)]
+
+        return RowGroups(
+            self.group_names,
+            self.membership,
+            population_counts=np.array([len(rows) for rows in self.population_rows]),
+            holdout_counts=np.array([len(rows) for rows in self.holdout_rows]),
+            population_factors=mode_factors(inside, self.population_rows) if self.group_names else [],
+            holdout_factors=mode_factors(outside, self.holdout_rows),
+        )
+
+
+def population_of(spec: TableSpec, seed: int) -> Population:
+    """Return the kernel's population, which is made once for all kernels that split and scale a table alike."""
+    populations, key = _POPULATIONS.setdefault(spec.table, {}), (spec.holdout, spec.standardize, seed)
+    if key not in populations:
+        populations[key] = Population.of(spec, seed)
+    return populations[key]
