@@ -5,7 +5,7 @@ READY := $(VENV)/.ready
 LOWEST ?= .venv-lowest
 TESTS ?= -n 2
 
-.PHONY: demo test test-lowest lint bench lock setup
+.PHONY: demo test test-lowest test-tools lint bench lock setup
 
 demo: $(READY)
 	$(BIN)/sweep run workflows/paper.toml
@@ -13,16 +13,22 @@ demo: $(READY)
 	$(BIN)/sweep run workflows/paper_ridges.toml
 	$(BIN)/sweep report results/paper_ridges.zarr -o results/paper.html
 
+# If a program cannot be installed, the tests still run (hence the -), and only those that need it fail.
 test: $(READY)
+	-.ci/install-test-tools
 	$(BIN)/pytest $(TESTS)
 
-# The test tools have no lower bounds, so only the package's own dependencies are resolved to their lowest versions.
+# The dev group has no lower bounds, so only the package's own dependencies are resolved to their lowest versions.
 test-lowest: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --upgrade --python $(LOWEST)/bin/python --resolution lowest-direct \
 		pyproject.toml -o $(LOWEST)/lowest.txt
 	$(BIN)/uv pip install --quiet --exact --python $(LOWEST)/bin/python -r $(LOWEST)/lowest.txt -e . --group dev
+	-.ci/install-test-tools
 	$(LOWEST)/bin/pytest $(TESTS)
+
+test-tools:
+	.ci/install-test-tools
 
 lint: $(READY)
 	$(BIN)/ruff check .

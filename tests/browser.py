@@ -1,15 +1,11 @@
-"""Debian's Chromium under Playwright, and ways to read what a page of charts shows."""
+"""Chromium under Playwright, and ways to read what a page of charts shows."""
 
-import os
-import shutil
-import subprocess
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import gettempdir
 
 import pandas as pd
-from filelock import FileLock
 from playwright.sync_api import sync_playwright
+
+from tests.programs import chromium_path
 
 FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -24,27 +20,6 @@ READ = """(plot) => ({
   columns: Object.fromEntries(plot.toolbar.tools[0].renderers.flatMap((layer) => Object.entries(layer.data_source.data))
     .filter(([name, values]) => values.length).map(([name, values]) => [name.replace(/^the_/, ""), [...values]])),
 })"""
-
-
-def chromium_path():
-    """Chromium from PATH. Where it is missing, it is installed if this user may."""
-    with FileLock(Path(gettempdir(), f"krr-sweep-chromium-{os.getuid()}.lock")):
-        if not shutil.which("chromium"):
-            _install()
-    return shutil.which("chromium")
-
-
-def _install():
-    as_root = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
-    apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "-o", "DPkg::Lock::Timeout=300"]
-    try:
-        for step in (["update"], ["install", "-y", "--no-install-recommends", "chromium", "fonts-dejavu-core"]):
-            subprocess.run([*apt, *step], check=True, capture_output=True, text=True)
-    except (OSError, subprocess.CalledProcessError) as error:
-        raise RuntimeError(
-            "The browser tests need `chromium` on PATH, and could not install it "
-            f"({str(getattr(error, 'stderr', error)).strip()}). Install it, as with `sudo apt-get install chromium`."
-        ) from None
 
 
 @contextmanager

@@ -1,21 +1,19 @@
-"""Stores on a real S3 server, on loopback: SeaweedFS, or moto's where there is no conda."""
+"""Stores on an S3 server on loopback: SeaweedFS, or moto's server where `make test-tools` could not install that."""
 
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import fsspec
 import pytest
 
 from tests.faults import stop_group, wait_until
+from tests.programs import seaweedfs_path
 
 KEY, SECRET = "dummy-access-key", "dummy-secret-key"
 USER_KEY = "dummy-user-key"
-SEAWEED = Path(__file__).parents[2] / ".tools/seaweedfs"
 WORKFLOW = 'trials = {}\n[grid]\nM = 3\nN = [6, 20]\nridge = 0.1\n[kernels.a]\ntype = "tntk"\ntarget = "cos(x)"\n'
 
 
@@ -28,9 +26,8 @@ def free_ports(count):
 
 
 def server_command(folder, port, others):
-    if not SEAWEED.exists() and (conda := shutil.which("micromamba")):
-        subprocess.run([conda, "create", "-y", "-q", "-p", SEAWEED, "-c", "conda-forge", "seaweedfs"])
-    if not (SEAWEED / "bin/weed").exists():
+    weed = seaweedfs_path()
+    if weed is None:
         return [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
     identity = {"name": "test", "credentials": [{"accessKey": KEY, "secretKey": SECRET}]}
     # Bucket policies do not bind an administrator.
@@ -44,7 +41,7 @@ def server_command(folder, port, others):
     )
     names = [f"{part}.port{kind}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")]
     return [
-        *(SEAWEED / "bin/weed", "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1"),
+        *(weed, "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.ip.bind=127.0.0.1"),
         *("-master.telemetry=false", "-master.volumeSizeLimitMB=16", "-volume.max=32", "-volume.minFreeSpace=0"),
         *(f"-dir={folder}", f"-s3.config={folder}/s3.json", f"-s3.port={port}", "-s3.port.iceberg=0"),
         *(f"-{name}={number}" for name, number in zip([*names, "s3.port.grpc"], others, strict=True)),
