@@ -1,1 +1,1 @@
-"""Speed and memory, measured. `docs/performance.md` holds the current figures."""
+"""Programs that measure speed and memory. `docs/performance.md` holds their current figures."""

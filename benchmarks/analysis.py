@@ -1,4 +1,4 @@
-"""Time and peak memory of the analysis on a large finished store: `python -m benchmarks.analysis [--quick]`."""
+"""Measures the time and peak memory of analyses of a large store: `python -m benchmarks.analysis [--quick]`."""
 
 import argparse
 import resource
@@ -43,7 +43,7 @@ def _workflow(trials: int) -> dict[str, Any]:
 
 
 def _measure(job: str, store: Path, folder: Path) -> tuple[float, float]:
-    """Seconds once the store is open, and the process's peak memory in MB."""
+    """Return a job's seconds, not counting the opening of the store, and the process's peak memory in MB."""
     cube = sweep.open(store)
     start = time.perf_counter()
     JOBS[job](cube, folder)

@@ -1,4 +1,4 @@
-"""Every command and Python entry point, on a small and a large input.
+"""Times every command and Python entry point, on a small and a large input.
 
 python -m benchmarks.breadth [small] [large] [--only WORD ...] [--keep FOLDER] [--quick]
 
@@ -95,9 +95,11 @@ for _ in range(2):
     seconds.append(time.perf_counter() - start)
 print(json.dumps(seconds))
 """
+"""The program that times the Python expression in its first argument twice."""
 
 
 def write_inputs(rows: int, columns: int, trials: int, values: int, top: int) -> None:
+    """Write a table and a workflow here. M and N each have `values` values, and M goes up to `top`."""
     random = np.random.default_rng(1)
     inputs = random.lognormal(0, 0.5, (rows, columns))
     labels = np.sin(2 * inputs[:, 0]) + inputs[:, 1] * inputs[:, 2] / 2 + 0.1 * random.standard_normal(rows)
@@ -125,7 +127,7 @@ def write_inputs(rows: int, columns: int, trials: int, values: int, top: int) ->
 
 
 def time_dashboard() -> float:
-    """Seconds until the command has served its first page."""
+    """Return the seconds until `sweep dashboard` has served its first page."""
     start = time.perf_counter()
     with subprocess.Popen([*SWEEP, "dashboard", "s.zarr", "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -136,6 +138,8 @@ def time_dashboard() -> float:
 
 
 def time_all(words: list[str]) -> None:
+    """Time each command and call that contains one of the words. The sweep is run anyway if there is no store."""
+
     def is_chosen(text: str) -> bool:
         return any(word in text for word in words)
 

@@ -1,4 +1,4 @@
-"""Time and memory of `sweep run` with each axis ten times as long or as far.
+"""Measures how the time and memory of `sweep run` grow when one size of the workflow is multiplied by ten.
 
 python -m benchmarks.growth [AXIS ...] [--quick]
 """
@@ -17,6 +17,8 @@ AXES = ("trials", "kernels", "ranks", "sizes", "ridges", "noises", "top M", "top
 
 
 def workflow(folder: Path, axis: str | None, is_table: bool, trials: int) -> dict:
+    """Return the base workflow, with the size named by `axis` multiplied by ten. A table is written to `folder`."""
+
     def grown(name: str, value: int) -> int:
         return value * (10 if name == axis else 1)
 
@@ -52,7 +54,8 @@ def main() -> None:
     print(f"{'ten times the':<15}{'seconds':^24}{'MB in the largest process':^27}")
     with tempfile.TemporaryDirectory() as scratch:
         for axis in ["ridges"] if options.quick else options.axes:
-            if (is_table := axis.startswith("table")) not in bases:
+            is_table = axis.startswith("table")
+            if is_table not in bases:
                 bases[is_table] = run(Path(scratch), None, is_table, trials)
             before, after = bases[is_table], run(Path(scratch), axis, is_table, trials)
             pairs = (before.seconds, after.seconds), (before.peak_megabytes, after.peak_megabytes)

@@ -1,4 +1,7 @@
-"""Time and memory of building the library's kernels and of evaluating their modes: `python -m benchmarks.kernels`."""
+"""Measures the building of each type of kernel, its eigenfunctions, and kernel matrices.
+
+python -m benchmarks.kernels [--quick]
+"""
 
 import argparse
 import time
@@ -27,13 +30,14 @@ INPUTS = 256
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="a smoke run of seconds")
+    parser.add_argument("--quick", action="store_true", help="small sizes, to check that it runs")
     quick = parser.parse_args().quick
+    ranks = [200] if quick else [200, 2000, 20_000]
     print(f"{'kernel':24}{'M':>7}{'build ms':>10}{'ns a value':>12}{'peak bytes a value':>20}")
     for label, table in KERNELS.items():
         spec = parse_kernels({"k": table | {"target": {"coefficients": [1]}}}, Path.cwd())["k"]
         build_problems(label, spec, [1], 0)
-        for rank in (200,) if quick else (200, 2000, 20_000):
+        for rank in ranks:
             start = time.perf_counter()
             basis = build_problems(label, spec, [rank], 0)[rank].basis
             features = partial(basis.features, basis.inputs.stream(0, 0)(INPUTS), rank)

@@ -1,6 +1,8 @@
-"""Seeded kills of the driver or a worker, in runs and growths. Each must end equal to an unbroken run.
+"""Kills the driver or a worker at seeded moments, and checks that the resumed sweep equals an uninterrupted one.
 
 python -m benchmarks.kills [--kills 100] [--quick]
+
+Half of the sweeps start a new store, and the others grow an existing one.
 """
 
 import argparse
@@ -37,11 +39,11 @@ STAGES = {
     "trials": ("cube.zarr/bias/c/1", 0.1),
     "summaries": ("cube.zarr/risk_mean/c/*", 0.15),
 }
-"""The file whose writing starts each stage, and the most seconds after that at which to kill."""
+"""For each stage of a run, the files whose writing starts it, and the longest delay in seconds before the kill."""
 
 
 def assert_same_results(cube: xr.Dataset, reference: xr.Dataset) -> None:
-    """Equal up to round-off, which depends on the cells that were computed together."""
+    """Assert that two cubes are equal up to round-off, which depends on the cells that were computed together."""
     assert set(cube.variables) == set(reference.variables)
     cube, reference = cube.compute(), reference.compute()
     training = ["train_bias", "train_error"]
@@ -56,6 +58,7 @@ def start(workflow: Path, store: Path) -> psutil.Popen:
 
 
 def wait_for_write(driver: psutil.Popen, folder: Path, pattern: str, since: float = 0) -> None:
+    """Wait until a file that matches `pattern` is written after the time `since`, or the driver ends."""
     while driver.poll() is None:
         with suppress(FileNotFoundError):
             if any(path.stat().st_mtime > since for path in folder.glob(pattern)):
@@ -64,11 +67,13 @@ def wait_for_write(driver: psutil.Popen, folder: Path, pattern: str, since: floa
 
 
 def workers_of(driver: psutil.Process) -> list[psutil.Process]:
-    """They are the children of its fork server."""
+    """Return a driver's local workers, which are the children of its fork server."""
     return [worker for child in driver.children() for worker in child.children()]
 
 
 class Experiment:
+    """A workflow with the results of its uninterrupted run, to which interrupted runs are compared."""
+
     def __init__(self, folder: Path, run: Callable[[Path, Path], xr.Dataset]) -> None:
         self.folder, self.run, self.workflow = folder, run, folder / "large.toml"
         self.workflow.write_text(LARGE)
@@ -77,11 +82,16 @@ class Experiment:
         self.reference = run(self.workflow, folder / "reference.zarr").compute()
 
     def kill(self, seed: int) -> tuple[str, str, str]:
-        """Kill, check what a reader sees, finish and compare. Gives the kind of run, the victim and the stage."""
-        dice = random.Random(seed)
-        kind, victim = ("run", "growth")[seed % 2], dice.choice(["driver", "driver", "worker"])
-        early = ["locking", "creating" if kind == "run" else "growing"] * (victim == "driver")
-        stage = dice.choice([*early, "problems", "trials", "summaries"])
+        """Interrupt one run, check the partial store, finish the run and compare its results.
+
+        Returns the kind of run, the process that was killed, and the stage that it had reached.
+        """
+        generator = random.Random(seed)
+        kind, victim = ("run", "growth")[seed % 2], generator.choice(["driver", "driver", "worker"])
+        early = []
+        if victim == "driver":
+            early = ["locking", "creating" if kind == "run" else "growing"]
+        stage = generator.choice([*early, "problems", "trials", "summaries"])
         with tempfile.TemporaryDirectory(dir=self.folder) as name:
             store = Path(name) / "cube.zarr"
             if kind == "growth":
@@ -89,21 +99,22 @@ class Experiment:
             since, driver = time.time(), start(self.workflow, store)
             pattern, delay = STAGES[stage]
             wait_for_write(driver, store.parent, pattern, since)
-            time.sleep(dice.uniform(0, delay))
+            time.sleep(generator.uniform(0, delay))
             try:
-                (driver if victim == "driver" else dice.choice(workers_of(driver))).kill()
+                (driver if victim == "driver" else generator.choice(workers_of(driver))).kill()
             except (psutil.NoSuchProcess, IndexError):
                 stage = "after the end"
             # The pipe closes only once every descendant has gone, so an orphan would time this out.
             errors = driver.communicate(timeout=120)[1]
             assert victim == "driver" or driver.returncode == 0, errors
             if store.exists():
-                self._check_partial(sweep.open(store), least_done=16 * (kind == "growth"))
+                self._check_partial(sweep.open(store), least_done=16 if kind == "growth" else 0)
                 assert sweep.verify(store) == []
             assert_same_results(self.run(self.workflow, store), self.reference)
         return kind, victim, stage
 
     def _check_partial(self, cube: xr.Dataset, least_done: int) -> None:
+        """Assert that an interrupted store has lost no cells, and that every cell which it shows is right."""
         assert np.count_nonzero(cube.status != sweep.Status.PENDING) >= least_done
         shown = cube.risk.compute()
         expected = self.reference.risk.sel(shown.indexes).where(cube.status.compute() == sweep.Status.DONE)

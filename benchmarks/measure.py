@@ -1,4 +1,4 @@
-"""The time and memory of a whole process."""
+"""Measuring the time and memory of a whole process."""
 
 import json
 import subprocess
@@ -16,6 +16,8 @@ SWEEP = (sys.executable, "-m", "sweep")
 
 @dataclass(frozen=True)
 class Measurement:
+    """What one run of a command took, and what it printed."""
+
     seconds: float
     peak_megabytes: float
     """The greatest resident memory seen in the process, or in any one of its descendants."""
@@ -25,6 +27,7 @@ class Measurement:
 
 
 def measure(*command: object) -> Measurement:
+    """Run a command to its end and measure it. Raises SubprocessError if it fails."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start, peak, checked = time.perf_counter(), 0, 0.0
         psutil.cpu_percent()
@@ -36,13 +39,15 @@ def measure(*command: object) -> Measurement:
                 with suppress(psutil.Error):
                     peak = max(peak, *(one.memory_info().rss for one in (process, *process.children(recursive=True))))
         seconds = time.perf_counter() - start
-        output.seek(0), errors.seek(0)
+        output.seek(0)
+        errors.seek(0)
         if process.returncode:
             raise subprocess.SubprocessError(f"{command} failed:\n{errors.read()}")
         return Measurement(seconds, peak / 2**20, psutil.cpu_percent() / 100, output.read())
 
 
 def write_workflow(path: Path, workflow: dict) -> Path:
+    """Write a workflow's dict as a TOML file, and return the path."""
     path.write_text("\n".join(f"{key} = {_toml(value)}" for key, value in workflow.items()))
     return path
 

@@ -1,6 +1,8 @@
-"""The two peers, as programs of their own. Each prints the seconds that it spent on trials.
+"""The two programs that `sweep run` is compared with. Each prints the seconds that it spent on trials.
 
 python -m benchmarks.peer_programs ridge_path|per_cell RESOLVED_WORKFLOW.json WORKERS
+
+`ridge_path` fits every ridge with one call of scikit-learn. `per_cell` evaluates the exact risk one cell at a time.
 """
 
 import json
@@ -25,12 +27,12 @@ GRID = WORKFLOW.grid
 
 @cache
 def problem_of(label):
-    """The peers borrow this project's quick features and projected targets, so only the solving differs."""
+    """Return a kernel's problem. The peers use this project's features and targets, so only the solving differs."""
     return build_problems(label, WORKFLOW.kernels[label], GRID.M, WORKFLOW.seed)[GRID.M[-1]]
 
 
 def ridge_path_trial(solver, label, trial):
-    """Coefficients alone: features once, then one scikit-learn call for all ridges at each (M, N)."""
+    """Fit one trial's coefficients, without their risk: one scikit-learn call for all ridges at each (M, N)."""
     problem, ridges = problem_of(label), np.array(GRID.ridge)
     x = problem.basis.inputs.stream(WORKFLOW.seed, trial)(GRID.N[-1])
     features = np.empty((len(x), problem.rank))
@@ -43,7 +45,7 @@ def ridge_path_trial(solver, label, trial):
 
 
 def one_cell(kernel, M, N, ridge, trial):
-    """Theorem C.8 as it is written."""
+    """Return one cell's bias and variance per unit of noise, directly from Theorem C.8 of Cheng et al. (2023)."""
     problem = problem_of(kernel)
     x = problem.basis.inputs.stream(WORKFLOW.seed, trial)(N)
     features, gamma, penalty = problem.basis.features(x, M), problem.coefficients[:M], ridge / problem.eigenvalues[:M]

@@ -1,4 +1,4 @@
-"""Whole-process times of `sweep run` beside two peers, on the same cores.
+"""Times `sweep run` and the two programs of `benchmarks.peer_programs`, as whole processes on the same cores.
 
 python -m benchmarks.peers [WORKLOAD ...]    # names from `benchmarks.workloads`, or workflow files
 """
@@ -27,7 +27,7 @@ def time_sweep(workflow: dict, folder: Path, fluctuation: bool) -> Measurement:
 
 
 def time_peer(peer: str, workflow: dict, folder: Path, trials: int) -> tuple[float, float]:
-    """Seconds for the whole workflow, scaled from a run of `trials`, and the seconds of computing for each trial."""
+    """Return a peer's seconds for the whole workflow, extrapolated from `trials`, and its seconds per trial."""
     from sweep.workflow.schema import load_workflow
 
     (folder / "peer.json").write_text(json.dumps(load_workflow(workflow).resolved() | {"trials": trials}))
@@ -37,7 +37,10 @@ def time_peer(peer: str, workflow: dict, folder: Path, trials: int) -> tuple[flo
 
 
 def compare(workflow: dict, folder: Path, peers: list[str], rounds: int, budget: float) -> None:
-    """A machine's speed drifts, so each round runs every program, and ratios are taken within a round."""
+    """Print the times of `sweep run` and the peers. A peer runs as many trials as fit in `budget` seconds.
+
+    A machine's speed drifts, so each round runs every program, and ratios are taken within a round.
+    """
     affordable = {peer: int(budget / time_peer(peer, workflow, folder, 1)[1]) for peer in peers}
     trials = {peer: min(max(count, 1), workflow["trials"]) for peer, count in affordable.items()}
     ours: list[Measurement] = []

@@ -1,4 +1,4 @@
-"""What `sweep plan` predicts, beside the memory and CPU time that a run really takes. Needs Linux.
+"""Compares what `sweep plan` predicts with the memory and CPU time that a run takes. It needs Linux.
 
 python -m benchmarks.planning [--quick] [--workers K] [NAME ...]
 """
@@ -22,6 +22,7 @@ from benchmarks.workloads import WORKLOADS, every, geometric
 
 DIAMONDS = Path(__file__).parents[1] / "data" / "diamonds.csv"
 MEMORY_FACTOR, TIME_FACTOR = 2.5, 3
+"""A case is reported if its plan is off by more than these factors."""
 RIDGES = geometric(1e-6, 1, 7)
 POWER = {"spectrum": {"power": 2}}
 SHORT_TARGET, LONG_TARGET = {"coefficients": [1, 0.5, 0.2]}, {"power": 1.5, "modes": 16384}
@@ -33,6 +34,7 @@ def case(trials: int, M: object, N: object, *kernels: dict, ridge: object = RIDG
 
 
 def mercer(kind: str, target: object = SHORT_TARGET, **keys: object) -> dict:
+    """Return the entry of a Mercer kernel, with a power-law spectrum unless `keys` give a kernel or a spectrum."""
     return {"type": kind, "target": target, **(keys if "kernel" in keys else POWER | keys)}
 
 
@@ -92,6 +94,8 @@ QUICK = ["tiny", "noise-values", "circle-long", "sphere-target", "table"]
 
 @dataclass(frozen=True)
 class Usage:
+    """What a run used: the CPU time of all processes, and the peak memory of the driver and of the largest worker."""
+
     cpu_seconds: float
     driver_bytes: int
     worker_bytes: int
@@ -113,7 +117,7 @@ def prepare(name: str, folder: Path) -> Path:
 
 
 def measure_run(workflow: Path, workers: int) -> Usage:
-    """CPU time over all processes, which other work on the machine does not disturb, and each one's peak memory."""
+    """Run a workflow and return what it used. Unlike wall time, CPU time is not changed by other work."""
     command = [*SWEEP, "run", workflow, "--store", workflow.with_suffix(".zarr"), "--workers", str(workers)]
     log = workflow.with_suffix(".log")
     seconds, peaks = {}, {}
@@ -135,7 +139,7 @@ def measure_run(workflow: Path, workers: int) -> Usage:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(CASES))
-    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--quick", action="store_true", help="only five of the cases")
     parser.add_argument("--workers", type=int, default=1)
     options = parser.parse_args()
     print(f"{'planned / measured':18}{'worker MiB':>22}{'driver MiB':>22}{'CPU seconds':>22}")

@@ -1,4 +1,4 @@
-"""Planning time, the driver's task rate and memory, and two workers against one.
+"""Measures planning time, the speed-up from a second worker, and the driver's task rate and memory.
 
 python -m benchmarks.scale [--tasks 1000000] [--quick]
 """
@@ -35,7 +35,7 @@ target = "cos(x)"
 
 
 class EmptyTask(Task):
-    """Costs the driver and scheduler what any task does, and a worker nothing."""
+    """A task that computes nothing, and so measures the overhead in the driver and the scheduler."""
 
     def is_needed(self, store: Store) -> bool:
         return True
@@ -45,6 +45,7 @@ class EmptyTask(Task):
 
 
 def stream_tasks(store: Path, count: int) -> None:
+    """Run `count` empty tasks, and print their rate and the driver's memory along the way."""
     # Workers find the class under its module's name, not under `__main__`.
     from benchmarks.scale import EmptyTask
 
@@ -67,7 +68,7 @@ def stream_tasks(store: Path, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tasks", type=int, default=20_000)
-    parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--quick", action="store_true", help="small sizes, to check that it runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         workflow = Path(name, "workflow.toml")

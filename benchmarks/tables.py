@@ -1,4 +1,4 @@
-"""Tables: learning curves beside scikit-learn's, and the memory of a sweep over 200,000 × 768 embeddings.
+"""Times learning curves on tables against scikit-learn's, and measures a sweep over 200,000 × 768 embeddings.
 
 Run as `python -m benchmarks.tables [--quick]`. Each figure is of a whole process, on all cores.
 """
@@ -18,7 +18,7 @@ CURVES = {
     "full": [("linear", 2_000, 16, 16), ("linear", 20_000, 384, 384), ("nystroem", 20_000, 16, 256)],
     "quick": [("nystroem", 400, 4, 16)],
 }
-"""Features, rows, columns and rank."""
+"""The feature map, the numbers of rows and columns, and the rank of each comparison."""
 CURVE_GRIDS = {"full": {"trials": 10, "sizes": 10, "ridges": 25}, "quick": {"trials": 2, "sizes": 2, "ridges": 2}}
 EMBEDDINGS = {"full": (200_000, 768, [64, 256, 768], [1_000, 10_000, 100_000]), "quick": (1_000, 16, [4, 16], [100])}
 KERNELS = {
@@ -27,7 +27,8 @@ KERNELS = {
     "random": {"kernel": "rbf", "features": "random"},
 }
 
-# The same sizes, ridges and number of draws, each scored on a fifth of the rows. Features are computed once.
+# The scikit-learn program. It has the same sizes, ridges and number of draws, scores each draw on a fifth of the rows,
+# and computes its features once.
 PEER = """
 import json, sys
 import numpy as np

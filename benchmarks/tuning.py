@@ -1,4 +1,4 @@
-"""`sweep tune` beside scikit-learn's GridSearchCV, and the three search methods beside each other.
+"""Compares `sweep tune` with scikit-learn's GridSearchCV (the peer), and its three search methods with each other.
 
 python -m benchmarks.tuning [times|errors|methods] [--table NAME] [--quick]
 """
@@ -34,7 +34,7 @@ FOLDS = KFold(5, shuffle=True, random_state=0)
 
 
 def load(name: str) -> pd.DataFrame:
-    """A table of numbers whose last column, y, is the target."""
+    """Return a table of numbers whose last column, y, is the target."""
     if name == "quick":
         inputs, labels = make_friedman1(300, noise=1, random_state=0)
         return pd.DataFrame(inputs).add_prefix("x").assign(y=labels)
@@ -55,7 +55,7 @@ def peer_grid(quick: bool) -> tuple:
 
 
 def run_peer(path: str, quick: bool) -> float:
-    """What users write today, on every core, at a share of its alphas. Gives the seconds that the rest would add."""
+    """Run GridSearchCV on every core for a few of its alphas, and return the seconds that the rest would add."""
     grid = dict(zip(("nystroem__gamma", "nystroem__n_components", "ridge__alpha"), peer_grid(quick), strict=True))
     alphas, data = grid["ridge__alpha"], arrays(pd.read_csv(path))
     pipeline = make_pipeline(StandardScaler(), Nystroem(random_state=0), Ridge())
@@ -68,7 +68,7 @@ def run_peer(path: str, quick: bool) -> float:
 
 
 def peer_error(X: np.ndarray, y: np.ndarray, folds: object, quick: bool) -> float:
-    """The error that `run_peer` would find on these folds, with the features computed once for all alphas."""
+    """Return the error that `run_peer` would find on these folds. Features are computed once for all alphas."""
     gammas, ranks, alphas = peer_grid(quick)
 
     def errors(gamma: float, rank: int, train: np.ndarray, test: np.ndarray) -> np.ndarray:
@@ -83,17 +83,20 @@ def peer_error(X: np.ndarray, y: np.ndarray, folds: object, quick: bool) -> floa
 
 
 def times(name: str, folder: Path, quick: bool) -> list[dict]:
-    """Both as whole processes, from the same CSV file."""
-    (frame := load(name)).to_csv(path := folder / f"{name}.csv", index=False)
+    """Time `sweep tune` and the peer as whole processes, which read the same CSV file."""
+    frame, path = load(name), folder / f"{name}.csv"
+    frame.to_csv(path, index=False)
+    options = ["--quick"] if quick else []
     ours = measure(sys.executable, "-m", "sweep", "tune", path, "--target", "y", "--store", folder / name).seconds
-    peer = measure(sys.executable, "-m", "benchmarks.tuning", "--peer", path, *["--quick"] * quick)
+    peer = measure(sys.executable, "-m", "benchmarks.tuning", "--peer", path, *options)
     theirs = peer.seconds + float(peer.output)
     return [{"rows": len(frame), "sweep s": ours, "GridSearchCV s": theirs, "ratio": theirs / ours}]
 
 
 def errors(name: str, folder: Path, quick: bool) -> list[dict]:
-    """The peer on all the rows, and on the very folds that the search used."""
-    winner = sweep.tune(frame := load(name), "y", store=None, progress=False)
+    """Compare the search's error with the peer's, both on all the rows and on the search's own folds."""
+    frame = load(name)
+    winner = sweep.tune(frame, "y", store=None, progress=False)
     folds, (X, y) = winner.search_.folds, arrays(frame)
     own = peer_error(X, y, FOLDS, quick)
     same = peer_error(X[folds >= 0], y[folds >= 0], PredefinedSplit(folds[folds >= 0]), quick)
@@ -102,7 +105,7 @@ def errors(name: str, folder: Path, quick: bool) -> list[dict]:
 
 
 def methods(name: str, folder: Path, quick: bool) -> list[dict]:
-    """Each method's excess over the least error that any search found with the same seed, and so the same folds."""
+    """Return how far each method's error exceeds the least that any search found on the same folds."""
     from sweep.execution.cluster.connection import connect
 
     frame, seeds = load(name).sample(frac=1, random_state=0)[:2000], range(1 if quick else 10)
@@ -133,7 +136,9 @@ def main() -> None:
     if given.peer:
         print(run_peer(given.peer, given.quick))
         return
-    names = ["quick"] if given.quick else [given.table] if given.table else list(TABLES)
+    names = [given.table] if given.table else list(TABLES)
+    if given.quick:
+        names = ["quick"]
     with TemporaryDirectory() as folder:
         rows = [{"table": name, **row} for name in names for row in modes[given.mode](name, Path(folder), given.quick)]
     print(pd.DataFrame(rows).to_string(index=False, float_format="{:.6g}".format))

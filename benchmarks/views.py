@@ -1,4 +1,7 @@
-"""First paint and changes of the dashboard in a real browser: `python -m benchmarks.views [STORE] [--quick]`."""
+"""Times the dashboard's first paint and each kind of change in Chromium, and the writing of a report.
+
+python -m benchmarks.views [STORE] [--quick]
+"""
 
 import argparse
 import subprocess
@@ -32,6 +35,7 @@ def _workflow(quick: bool) -> dict[str, Any]:
 
 @contextmanager
 def _served(store: str) -> Iterator[str]:
+    """Run `sweep dashboard` as a process of its own, and yield its address."""
     line = [sys.executable, "-m", "sweep", "dashboard", store, "--port", "0"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -48,7 +52,7 @@ def _seconds(*steps: Callable[[], Any]) -> float:
 
 
 def _measure(store: str, repeats: int) -> Iterator[tuple[str, list[float]]]:
-    """Every change asks for a view that the server has not yet drawn."""
+    """Yield the name and the seconds of each action. Every change asks for a view that has not yet been drawn."""
     cube = sweep.open(store)
     with chromium() as browser:
         visit, started = Visit(browser), time.perf_counter()

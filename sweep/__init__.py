@@ -5,8 +5,8 @@ sweep computes the exact test error (the risk) at every point of the grid, for s
 training inputs. The results go in a Zarr store, which opens as an xarray Dataset called the cube.
 
 Run a sweep
-    `plan` estimates its time and memory, `run` runs or resumes it, and `open` opens its store. `status` and `verify`
-    check a store, and `draw` gives the training inputs of one trial.
+    `plan` estimates its time and memory, `run` runs or resumes it, and `open` opens its store. `status` counts the
+    cells with each `Status`, `verify` looks for damage, and `draw` gives the training inputs of one trial.
 Ask questions
     `summary`, `tightness`, `query`, `advise` and `export` cover the common ones. `sweep.analysis` has more.
 Look at the results

@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+from importlib import import_module
 
 import pytest
 
@@ -53,4 +54,15 @@ def test_its_example_runs(name, folder, monkeypatch):
     examples = section(inspect.getdoc(PUBLIC[name]), "Examples")
     test = doctest.DocTestParser().get_doctest(examples, {"sweep": sweep}, name, None, 0)
     results = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE).run(test)
+    assert results.attempted and not results.failed
+
+
+def test_the_packages_own_help_names_everything_public():
+    assert set(sweep.__all__) <= set(re.findall(r"`(?:sweep\.)?(\w+)`", sweep.__doc__))
+
+
+@pytest.mark.parametrize("name", ["sweep", "sweep.plot", "sweep.views.dashboard", "sweep.plot.chart"])
+def test_the_examples_of_a_package_or_of_the_objects_that_it_returns_run(name, folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    results = doctest.testmod(import_module(name), extraglobs={"sweep": sweep}, optionflags=doctest.ELLIPSIS)
     assert results.attempted and not results.failed
