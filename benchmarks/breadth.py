@@ -164,7 +164,8 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="a few entries, to check that the benchmark runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for size in ["small"] if options.quick else options.sizes:
+        sizes = ["small"] if options.quick else options.sizes
+        for size in sizes:
             folder = Path(options.keep or scratch, size)
             folder.mkdir(parents=True, exist_ok=True)
             with chdir(folder):

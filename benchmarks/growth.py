@@ -53,7 +53,8 @@ def main() -> None:
     trials, bases = 1 if options.quick else 24, {}
     print(f"{'ten times the':<15}{'seconds':^24}{'MB in the largest process':^27}")
     with tempfile.TemporaryDirectory() as scratch:
-        for axis in ["ridges"] if options.quick else options.axes:
+        axes = ["ridges"] if options.quick else options.axes
+        for axis in axes:
             is_table = axis.startswith("table")
             if is_table not in bases:
                 bases[is_table] = run(Path(scratch), None, is_table, trials)

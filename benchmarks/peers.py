@@ -71,7 +71,8 @@ def main() -> None:
     )
     options = parser.parse_args()
     method = (PEERS, 1, 0) if options.quick else (options.peers, options.rounds, options.peer_seconds)
-    for name in ["tiny"] if options.quick else options.workloads:
+    names = ["tiny"] if options.quick else options.workloads
+    for name in names:
         print(name)
         with tempfile.TemporaryDirectory() as scratch:
             compare(WORKLOADS.get(name) or tomllib.loads(Path(name).read_text()), Path(scratch), *method)

@@ -111,7 +111,10 @@ def write_table(path: Path, rows: int, columns: int) -> None:
 def prepare(name: str, folder: Path) -> Path:
     """Write a case's workflow, and the tables that it needs."""
     for kernel in CASES[name]["kernels"].values():
-        if "data" in kernel and not (table := folder / kernel["data"]).exists():
+        if "data" not in kernel:
+            continue
+        table = folder / kernel["data"]
+        if not table.exists():
             write_table(table, *TABLES[table.stem])
     return write_workflow(folder / f"{name}.toml", CASES[name])
 

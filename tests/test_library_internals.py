@@ -57,15 +57,22 @@ def test_dasks_scheduler_logs_whether_the_loss_of_a_worker_was_expected():
     assert all(words in source for words in ('"action": "remove-worker"', '"expected"', 'log_event("all"'))
 
 
-def test_dasks_logging_is_silenced_for_a_while_and_then_left_as_it_was():
-    """`execution/cluster/security.py` and `connection.py` use this helper, and remove the scheduler's handler."""
-    dask_logger, scheduler_logger = logging.getLogger("distributed"), logging.getLogger("distributed.scheduler")
-    levels, handlers = [handler.level for handler in dask_logger.handlers], set(scheduler_logger.handlers)
+def test_dask_can_silence_its_log_for_a_while(monkeypatch):
+    """`execution/cluster/security.py` and `connection.py` use this helper."""
+    handler = logging.StreamHandler()
+    monkeypatch.setattr(logging.getLogger("distributed"), "handlers", [handler])
     with silence_logging_cmgr(logging.CRITICAL):
-        assert logging.CRITICAL not in levels and logging.CRITICAL in [h.level for h in dask_logger.handlers]
+        assert handler.level == logging.CRITICAL
+    assert handler.level == logging.NOTSET
+
+
+def test_dasks_scheduler_adds_a_log_handler_as_it_is_created():
+    """`execution/cluster/security.py` finds that handler on this logger, and removes it afterwards."""
+    logger = logging.getLogger("distributed.scheduler")
+    earlier = set(logger.handlers)
     with private_cluster(host="127.0.0.1"):
-        assert set(scheduler_logger.handlers) - handlers
-    assert [handler.level for handler in dask_logger.handlers] == levels and set(scheduler_logger.handlers) <= handlers
+        assert set(logger.handlers) - earlier
+    assert set(logger.handlers) <= earlier
 
 
 def test_bokeh_puts_off_listing_a_documents_models_while_they_are_frozen():

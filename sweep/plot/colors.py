@@ -33,7 +33,7 @@ def nth_style(position: int) -> tuple[str, str]:
 
 
 def bound_color(name: str, position: int) -> str:
-    """A built-in bound has one colour in every chart. A user's goes by its position in this one."""
+    """Return a bound's colour. A built-in bound has the same in every chart, and a user's goes by `position`."""
     return nth_style(list(BOUNDS).index(name))[0] if name in BOUNDS else CUSTOM[position % len(CUSTOM)]
 
 

@@ -75,7 +75,7 @@ def contents(cube: xr.Dataset) -> Iterator[tuple[Entry, Callable[[], Chart]]]:
     They are ordered by kernel, so that a report which reaches its size limit loses only the later kernels.
     """
     kernels, outline = cube.kernel.values.tolist(), _Outline(cube)
-    entries = [*outline.paper_figures(), *outline.maps(), *outline.curves(), *outline.comparisons()]
+    entries = [*outline.paper_figures(), *outline.all_maps(), *outline.all_curves(), *outline.comparisons()]
     entries.sort(key=lambda entry: kernels.index(entry.kernel) if entry.kernel else -1)
     most = max(isqrt(MAP_CELLS // sum(entry.is_map for entry in entries)), 24)
     return ((entry, partial(entry.make, most if entry.is_map else curves.MOST_VALUES)) for entry in entries)
@@ -101,14 +101,16 @@ class _Outline:
             if self.varies["N"]:
                 yield entry(self._sliced(paper.paper_figure_3, kernel, "N"), caption="Figure 3")
 
-    def maps(self) -> Iterator[Entry]:
+    def all_maps(self) -> Iterator[Entry]:
         cube, axes = self.cube, default_selection(self.cube)[:2]
         maps_span_kernels = "kernel" in axes
         slow = cube.status.size > QUICK_CELLS and not cube.summary_trials.values.all()
         brief = slow or (len(self.kernels) > FEW_KERNELS and not maps_span_kernels)
-        for kernel in self.kernels[:1] if maps_span_kernels else self.kernels:
+        kernels = self.kernels[:1] if maps_span_kernels else self.kernels
+        bounds = ["certified"] if brief else available_bounds(cube)
+        for kernel in kernels:
             entry = partial(Entry, kernel="" if maps_span_kernels else kernel, is_map=True)
-            for bound in ["certified"] if brief else available_bounds(cube):
+            for bound in bounds:
                 # This bound exists at λ = 0 alone, so the default ridge would give an empty map.
                 there = {"ridge": 0} if bound == "cheng_ridgeless" and "ridge" not in axes else {}
                 if bound != "cheng_ridgeless" or 0 in cube.ridge.values:
@@ -123,7 +125,7 @@ class _Outline:
                 for show in ("worst", "gap"):
                     yield entry("error", self._sliced(partial(maps.group_map, show=show), kernel, *axes))
 
-    def curves(self) -> Iterator[Entry]:
+    def all_curves(self) -> Iterator[Entry]:
         along = self.along
         for kernel in self.kernels:
             for axis in ("N", "ridge", "M"):

@@ -83,7 +83,8 @@ class Menu:
             predictions = [name for name, bound in BOUNDS.items() if bound.prediction and view["map"] != "coverage"]
             return {name: name for name in (*available_bounds(self.cube), *predictions)}
         bound = BOUNDS[view["bound"]]
-        return {name: name for name in (bound.components if field == "component" else bound.sides)}
+        names = bound.components if field == "component" else bound.sides
+        return {name: name for name in names}
 
     def nearest_view(self, wanted: Mapping[str, str]) -> tuple[View, list[str]]:
         """Return the valid view that is nearest to `wanted`, and the fields whose wanted value it could not keep."""

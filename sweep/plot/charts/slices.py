@@ -102,7 +102,7 @@ class Slice:
 
     @cached_property
     def zero(self) -> float:
-        """The greatest error that the accuracy contract cannot tell from 0."""
+        """The greatest error that cannot be told from 0, given the solver's round-off."""
         return BIAS_FLOOR * float(np.nan_to_num(np.fmin.reduce(self.cube.target_norm.values, axis=None)))
 
     def rows(self, maps: xr.Dataset, **columns: str) -> pd.DataFrame:
