@@ -3,7 +3,9 @@
 import gc
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from pkgutil import resolve_name
+from importlib import import_module
+from pkgutil import iter_modules, resolve_name
+from types import ModuleType
 from typing import Any
 
 
@@ -21,6 +23,11 @@ def lazy_exports(
         return resolve_name(names[name])
 
     return find, lambda: list(names), list(names)
+
+
+def modules_of(package: ModuleType) -> list[ModuleType]:
+    """Import and return every module of a package, in the order of their names."""
+    return [import_module(found.name) for found in iter_modules(package.__path__, f"{package.__name__}.")]
 
 
 @contextmanager

@@ -17,6 +17,13 @@ def problem_of(kernel, rank):
     return build_problems("k", load_workflow(workflow(kernel, M=rank)).kernels["k"], [rank], 0)[rank]
 
 
+def stacked_errors(results):
+    """The four errors of `solve`'s results or of a route's cells, in one array in the order of `tests.oracle.exact`."""
+    by_name = results if isinstance(results, dict) else vars(results)
+    names = ("bias", "variance_per_noise", "train_bias", "train_variance_per_noise")
+    return np.array([by_name[name] for name in names])
+
+
 def fixed_draw(inputs):
     """A trial whose inputs are given."""
 

@@ -1,7 +1,9 @@
-"""What a bound sees, and what it returns."""
+"""The argument of a bound, `Setting`, and its result, `Limits`."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from typing import Any
 
@@ -10,91 +12,188 @@ import numpy as np
 from sweep.arrays import Array
 
 COMPONENTS = ("risk", "bias", "variance")
+SETTING_AXES = ("M", "N", "ridge", "noise_var")
+"""The axes of a block of cells. A setting's arrays have these four, and then the trial."""
 
 
 class _Stored:
-    """A variable of the cube, read when a bound first asks for it."""
+    """An attribute of `Setting` that reads a variable of the cube when a bound first asks for it."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def __get__(self, setting: "Setting", owner: Any = None) -> Array:
+    def __get__(self, setting: Setting | None, owner: Any = None) -> Array:
+        if setting is None:
+            raise AttributeError(f"Only an instance of Setting has values of {self.name}.")
         return setting.read(self.name)
 
 
 class Setting:
-    """A block of one kernel's cells. Every array broadcasts over (M, N, ridge, noise_var, trial).
+    """The quantities that a bound is computed from, for a block of one kernel's cells.
 
-    `eigenvalues` and `coefficients` have the mode as one more, leading, axis, with NaN past each M. Sum over it with
-    `total`.
+    A bound of your own is a function that takes a `Setting`, which krr-sweep makes for it. Every attribute but `tau`
+    is an array that broadcasts over (M, N, ridge, noise_var, trial), so a formula is written once for all cells.
+    `eigenvalues` and `coefficients` have the mode k as one more, leading, axis, with NaN past each M. Sum over that
+    axis with `total`.
+
+    Below, ψ_k are the kernel's orthonormal modes and f is the target. Ψ is the M × N matrix of the modes at one draw
+    of N inputs, and G = ΨΨᵀ/N is their Gram matrix, whose expectation is the identity I.
+
+    Parameters
+    ----------
+    read : callable
+        Returns the array of a stored variable or an axis, given its name. `setting.read(name)` calls it once for each
+        name, and so gives a bound any variable of the store, such as "train_bias".
+    tau : float
+        The workflow's τ: the probability with which a bound is allowed to fail.
+
+    Attributes
+    ----------
+    M : array
+        The number of modes: the grid's M, or the kernel's own rank where that is lower.
+    N : array
+        The number of training samples.
+    ridge : array
+        The ridge λ.
+    noise_var : array
+        The variance σ² of the label noise.
+    eigenvalues : array
+        The kernel's eigenvalues λ_k, in falling order.
+    coefficients : array
+        The target's coefficient γ_k on each mode.
+    tail : array
+        t², the squared norm of the part of the target that lies outside the span of the first M modes.
+    target_norm : array
+        ‖f‖², the squared norm of the whole target.
+    coherence : array
+        μ, the supremum over inputs x of Σ ψ_k(x)².
+    kernel_sup : array
+        R², the supremum over inputs x of the kernel K(x, x).
+    least_eigenvalue : array
+        λ_M, the smallest of the first M eigenvalues.
+    rate : array
+        r = √(log N / N), the rate in the bounds of Cheng et al. (2023).
+    rkhs_norm : array
+        H = Σ γ_k²/λ_k, the squared norm in the kernel's Hilbert space of the target's part inside the span.
+    shrinkage_bias : array
+        λ² Σ γ_k²/(λ_k + λ)², the bias that the ridge causes even with unlimited data.
+    degrees_of_freedom : array
+        df₂ = Σ λ_k²/(λ_k + λ)², the effective number of modes that are fitted.
+    delta : array
+        δ = ‖G − I‖ for each draw. It needs a sweep with ``fluctuation = true``.
+    gram_min, gram_max : array
+        The least and the greatest eigenvalue of G for each draw. They need ``fluctuation = true``.
+    error_norm : array
+        ‖E‖ for each draw, where E holds the sample mean of each mode times the target's part outside the span, scaled
+        to norm 1. It needs ``fluctuation = true``.
+
+    Examples
+    --------
+    >>> def fixed_design_risk(s):
+    ...     missed = s.ridge / (s.eigenvalues + s.ridge) * s.coefficients
+    ...     return s.tail + s.total(missed**2) + s.noise_var * s.degrees_of_freedom / s.N
+    >>> maps = sweep.tightness("results/workflow.zarr", fixed_design_risk)
+    >>> maps.upper_ratio.dims
+    ('kernel', 'M', 'N', 'ridge', 'noise_var')
     """
+
+    M = _Stored("rank")
+    N = _Stored("N")
+    ridge = _Stored("ridge")
+    noise_var = _Stored("noise_var")
+    eigenvalues = _Stored("eigenvalue")
+    coefficients = _Stored("coefficient")
+    tail = _Stored("tail")
+    target_norm = _Stored("target_norm")
+    coherence = _Stored("coherence")
+    kernel_sup = _Stored("kernel_sup")
+    delta = _Stored("delta")
+    error_norm = _Stored("error_norm")
+    gram_min = _Stored("gram_min")
+    gram_max = _Stored("gram_max")
 
     def __init__(self, read: Callable[[str], Array], tau: float) -> None:
         self.read = cache(read)
         self.tau = tau
 
-    M = _Stored("rank")
-    """The number of modes: the grid's M, or the kernel's own rank where that is lower."""
-    N = _Stored("N")
-    ridge = _Stored("ridge")
-    noise_var = _Stored("noise_var")
-    eigenvalues = _Stored("eigenvalue")
-    """λ_k."""
-    coefficients = _Stored("coefficient")
-    """γ_k."""
-    tail = _Stored("tail")
-    """t², the target's squared norm outside the span."""
-    target_norm = _Stored("target_norm")
-    """‖f‖²."""
-    coherence = _Stored("coherence")
-    """μ = sup Σ ψ_k(x)²."""
-    kernel_sup = _Stored("kernel_sup")
-    """R² = sup K(x, x)."""
-    delta = _Stored("delta")
-    """Each draw's δ = ‖G − I‖."""
-    error_norm = _Stored("error_norm")
-    """Each draw's ‖E‖."""
-    gram_min = _Stored("gram_min")
-    """The least eigenvalue of each draw's G."""
-    gram_max = _Stored("gram_max")
-    """The greatest eigenvalue of each draw's G."""
+    def __repr__(self) -> str:
+        return f"Setting(tau={self.tau})"
 
     def total(self, terms: Array) -> Array:
-        """Σ_{k≤M} of an expression in `eigenvalues` and `coefficients`."""
-        return np.sum(terms, axis=0, where=self._present) + 0 * self.M
+        """Sum an expression over the modes k ≤ M.
+
+        Parameters
+        ----------
+        terms : array
+            An expression in `eigenvalues` or `coefficients`, which therefore has the mode as its first axis.
+
+        Returns
+        -------
+        array
+            The sum at each M, without the mode axis.
+
+        Examples
+        --------
+        >>> def effective_dimension(s):
+        ...     return s.total(s.eigenvalues / (s.eigenvalues + s.ridge))
+        >>> found = sweep.tightness("results/workflow.zarr", effective_dimension).upper
+        >>> bool((found < found.M).all())
+        True
+        """
+        # M is NaN where a running sweep has not stored the spectrum yet, and the sum must be NaN there too.
+        return np.sum(terms, axis=0, where=self._has_mode) + 0 * self.M
 
     @cached_property
-    def _present(self) -> Array:
-        """Which modes each M has. A NaN among those must reach the sum."""
+    def _has_mode(self) -> Array:
+        """Which modes each M has. Skipping NaNs instead would hide a NaN among those modes."""
         return np.arange(len(self.eigenvalues)).reshape(-1, 1, 1, 1, 1, 1) < self.M
 
     @cached_property
     def least_eigenvalue(self) -> Array:
-        """λ_M."""
+        """λ_M, the smallest of the first M eigenvalues."""
         return np.fmin.reduce(self.eigenvalues)
 
     @cached_property
     def rate(self) -> Array:
-        """r = √(log N / N)."""
+        """The rate r = √(log N / N)."""
         return np.sqrt(np.log(self.N) / self.N)
 
     @cached_property
     def rkhs_norm(self) -> Array:
-        """H = Σ γ_k²/λ_k."""
+        """The target's squared norm in the kernel's Hilbert space, H = Σ γ_k²/λ_k."""
         return self.total(self.coefficients**2 / self.eigenvalues)
 
     @cached_property
     def shrinkage_bias(self) -> Array:
-        """I = λ² Σ γ_k²/(λ_k + λ)²."""
+        """The bias that the ridge causes even with unlimited data, λ² Σ γ_k²/(λ_k + λ)²."""
         return self.total((self.coefficients * self.ridge / (self.eigenvalues + self.ridge)) ** 2)
 
     @cached_property
     def degrees_of_freedom(self) -> Array:
-        """df₂ = Σ λ_k²/(λ_k + λ)²."""
+        """The effective number of modes that are fitted, df₂ = Σ λ_k²/(λ_k + λ)²."""
         return self.total((self.eigenvalues / (self.eigenvalues + self.ridge)) ** 2)
 
     def times_noise(self, per_noise: Array) -> Array:
-        """σ² times a variance per unit noise, where no noise gives no variance even if that is unbounded."""
+        """Multiply a variance per unit noise by σ², taking 0 × ∞ to be 0.
+
+        Parameters
+        ----------
+        per_noise : array
+            A variance per unit noise variance. It may be infinite.
+
+        Returns
+        -------
+        array
+            The variance, which is 0 wherever there is no noise.
+
+        Examples
+        --------
+        >>> def least_squares(s):
+        ...     return sweep.Limits(variance_upper=s.times_noise(s.M / (s.N - s.M).clip(0)))
+        >>> found = sweep.tightness("results/workflow.zarr", least_squares, "variance").upper
+        >>> float(found.sel(noise_var=0).max())
+        0.0
+        """
         unbounded = np.isinf(per_noise)
         if not unbounded.any():
             return self.noise_var * per_noise
@@ -102,11 +201,35 @@ class Setting:
             return np.where(unbounded & (self.noise_var == 0), 0.0, self.noise_var * per_noise)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Limits:
-    """A bound's value. Leave out the parts that it lacks, and give NaN where it is undefined.
+    """The value of a bound: its upper and lower limits on the bias, the variance and the risk.
 
-    A side of the risk that is left out is the sum of that side of the bias and of the variance.
+    Leave out the limits that the bound lacks, and give NaN in the cells where it is undefined. Each limit is a number,
+    or an array that was computed from a `Setting`.
+
+    Parameters
+    ----------
+    bias_upper, bias_lower : array or float, optional
+        The limits on the bias.
+    variance_upper, variance_lower : array or float, optional
+        The limits on the variance. They include the factor σ².
+    risk_upper, risk_lower : array or float, optional
+        The limits on the risk. One that is left out is the sum of that side's limits on the bias and the variance.
+    proven : array or bool, default False
+        Where the assumptions of the bound's proof are met. Maps mark these cells.
+    needs_fit : array or bool, default False
+        Where the limit on the risk is computed from the fitted model, such as from its training error. An unresolved
+        trial has no fit, so there it counts as outside the bound.
+
+    Examples
+    --------
+    >>> def approximation_error(s):
+    ...     return sweep.Limits(bias_lower=s.tail, variance_lower=0.0, proven=True)
+    >>> float(sweep.tightness("results/workflow.zarr", approximation_error).coverage.min())
+    1.0
+    >>> sweep.Limits(bias_upper=0.5, variance_upper=0.25)
+    Limits(bias_upper=0.5, variance_upper=0.25)
     """
 
     bias_upper: Array | float = np.nan
@@ -117,18 +240,80 @@ class Limits:
     risk_lower: Array | float | None = None
     proven: Array | bool = False
     needs_fit: Array | bool = False
-    """Where a bound on the risk is made from the training error, and so is unknown for an unresolved trial."""
+
+    def __repr__(self) -> str:
+        given = []
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if np.ndim(value):
+                given.append(f"{field.name}=<array of shape {np.shape(value)}>")
+            elif value is not field.default:
+                given.append(f"{field.name}={value}")
+        return f"Limits({', '.join(given)})"
 
     def side(self, component: str, side: str) -> Array:
+        """Return one of the limits.
+
+        Parameters
+        ----------
+        component : {"risk", "bias", "variance"}
+            The quantity that the limit is on.
+        side : {"upper", "lower"}
+            Which of its two limits to return.
+
+        Returns
+        -------
+        array
+            The limit, over (M, N, ridge, noise_var, trial). It is NaN where the bound has none.
+
+        Examples
+        --------
+        >>> sweep.Limits(bias_upper=0.5, variance_upper=0.25).side("risk", "upper").item()
+        0.75
+        """
         value = getattr(self, f"{component}_{side}")
-        value = self.side("bias", side) + self.side("variance", side) if value is None else value
+        if value is None:
+            value = self.side("bias", side) + self.side("variance", side)
         return np.array(value, float, ndmin=5, copy=None)
 
     def is_defined(self, component: str) -> Array:
+        """Say where a component has a limit on at least one side.
+
+        Parameters
+        ----------
+        component : {"risk", "bias", "variance"}
+            The quantity to ask about.
+
+        Returns
+        -------
+        array of bool
+            A mask over (M, N, ridge, noise_var, trial).
+
+        Examples
+        --------
+        >>> sweep.Limits(bias_upper=0.5).is_defined("variance").item()
+        False
+        """
         return ~(np.isnan(self.side(component, "upper")) & np.isnan(self.side(component, "lower")))
 
-    def only_where(self, defined: Array) -> "Limits":
-        """These limits, undefined and unproven outside `defined`."""
+    def only_where(self, defined: Array) -> Limits:
+        """Restrict the bound to some cells.
+
+        Parameters
+        ----------
+        defined : array of bool
+            Where the bound is defined, such as ``s.N > s.M``.
+
+        Returns
+        -------
+        Limits
+            The same limits, but NaN and unproven outside `defined`.
+
+        Examples
+        --------
+        >>> sweep.Limits(risk_upper=2.0).only_where(False).side("risk", "upper").item()
+        nan
+        """
         parts = {
             name: part for name, part in vars(self).items() if name.endswith(("upper", "lower")) and part is not None
         }
@@ -136,5 +321,10 @@ class Limits:
         return Limits(**masked, proven=self.proven & defined, needs_fit=self.needs_fit & defined)
 
 
+def point_prediction(bias: Array, variance: Array) -> Limits:
+    """Return a prediction as limits whose two sides are equal, so that it can be compared as a bound is."""
+    return Limits(bias_upper=bias, bias_lower=bias, variance_upper=variance, variance_lower=variance)
+
+
 BoundFunction = Callable[[Setting], Limits | Array]
-"""A plain array is an upper bound on the risk."""
+"""The formula of a bound. If it returns a plain array, that is an upper bound on the risk."""

@@ -1,13 +1,14 @@
-"""Summaries over trials, and bounds judged against them. No trial is dropped but the pending ones."""
+"""Statistics over a cell's trials, and how many of them a bound covers. Only pending trials are left out."""
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from sweep.arrays import Array, blocks, shrink
-from sweep.bounds.registry import Bound
-from sweep.bounds.setting import Limits, Setting
+from sweep.bounds.bound import Bound
+from sweep.bounds.setting import SETTING_AXES, Limits, Setting
 from sweep.cell_status import Status
 from sweep.errors import InputError
 from sweep.risk.accuracy import BIAS_FLOOR, RELATIVE
@@ -15,10 +16,13 @@ from sweep.risk.accuracy import BIAS_FLOOR, RELATIVE
 QUANTILES = {"q25": 0.25, "median": 0.5, "q75": 0.75}
 MOMENTS = ("mean", "std")
 PART_VALUES = 2**18
+"""The most array elements in one of the parts that `in_parts` computes at a time."""
+
+Key = TypeVar("Key")
 
 
 def quantiles(values: Array, shares: Iterable[float]) -> list[Array]:
-    """Linear quantiles along the last axis, which stays with length 1. NaNs are left out, and infinities kept."""
+    """Return linear quantiles along the last axis, which keeps length 1. NaNs are left out, and infinities kept."""
     ordered = np.sort(values, axis=-1)
     last = np.maximum(np.sum(~np.isnan(ordered), axis=-1, keepdims=True) - 1, 0)
     results = []
@@ -31,12 +35,14 @@ def quantiles(values: Array, shares: Iterable[float]) -> list[Array]:
 
 
 def limits_of(bound: Bound, setting: Setting) -> Limits:
+    """Evaluate a bound in a setting. Raises InputError where its result does not have the shape of the cells."""
     with np.errstate(all="ignore"):
         limits = bound.function(setting)
     if limits is None:
         raise InputError(f"The bound {bound.name} returned None. Return an array, or a sweep.Limits.")
-    limits = limits if isinstance(limits, Limits) else Limits(risk_upper=limits)
-    block = [setting.read(axis).size for axis in ("M", "N", "ridge", "noise_var")]
+    if not isinstance(limits, Limits):
+        limits = Limits(risk_upper=limits)
+    block = [setting.read(axis).size for axis in SETTING_AXES]
     for name, part in vars(limits).items():
         shape = (1,) * (5 - np.ndim(part)) + np.shape(part)
         if np.ndim(part) not in (0, 5) or any(side not in (1, full) for side, full in zip(shape, block, strict=False)):
@@ -44,25 +50,31 @@ def limits_of(bound: Bound, setting: Setting) -> Limits:
                 f"The bound {bound.name} gave {name} the shape {np.shape(part)}. It must broadcast over (M, N, ridge, "
                 "noise_var, trial): build it from the setting's arrays, and sum over modes with `total`."
             )
+    if bound.ridgeless_only:
+        return limits.only_where(setting.ridge == 0)
     return limits
 
 
 class Trials:
-    """The trials of a block of cells. Results broadcast over (M, N, ridge, noise_var, 1)."""
+    """The trials of a block of cells. A result that reduces them broadcasts over (M, N, ridge, noise_var, 1)."""
 
     def __init__(self, setting: Setting) -> None:
         self.setting = setting
         # The status is read before any value, so that a running sweep cannot show a done cell without its numbers.
         status = setting.read("status")
         self.arrived = status != Status.PENDING
+        """Which trials are no longer pending."""
         self.done = status == Status.DONE
         self.unresolved = status == Status.UNRESOLVED
         self.count = self.arrived.sum(axis=-1, keepdims=True)
         self.failed = (status == Status.FAILED).any(axis=-1, keepdims=True)
-        self.spoiled = self.failed | (status == Status.UNDEFINED).any(axis=-1, keepdims=True) | (self.count == 0)
+        self.has_no_statistics = (
+            self.failed | (status == Status.UNDEFINED).any(axis=-1, keepdims=True) | (self.count == 0)
+        )
+        """The cells that have no statistics, because a trial failed or is undefined, or because all are pending."""
 
     def _worst_case(self, values: Array) -> Array:
-        """An unresolved trial is +∞, and a pending one NaN."""
+        """Return the values, with +∞ for an unresolved trial and NaN for a pending one."""
         if self.arrived.all() and not self.unresolved.any():
             return values
         return np.where(self.unresolved, np.inf, np.where(self.arrived, values, np.nan))
@@ -77,7 +89,7 @@ class Trials:
 
     @cached_property
     def variance(self) -> Array:
-        """It is 0 without noise, even in an unresolved trial."""
+        """Each trial's variance, which is 0 without noise even in an unresolved trial."""
         return self.setting.times_noise(self.variance_per_noise)
 
     @cached_property
@@ -85,15 +97,16 @@ class Trials:
         return self.bias + self.variance
 
     def _has_gaps(self, values: Array) -> Array:
+        """Return the cells in which a trial is done but its value is NaN."""
         return (np.isnan(values) & self.done).any(axis=-1, keepdims=True)
 
     @cached_property
     def lacks_values(self) -> Array:
-        """Where a trial is done but has no number, as in a copy that was made while the sweep was running."""
+        """The cells in which a trial is done but has no number, as in a copy made while the sweep was running."""
         return self._has_gaps(self.bias) | self._has_gaps(self.variance_per_noise)
 
     def statistics(self, values: Array, names: Collection[str] = (*QUANTILES, *MOMENTS)) -> dict[str, Array]:
-        """At least those `names` of the quartiles, mean and standard deviation of one of the quantities above."""
+        """Return statistics over trials of `values`, such as `self.risk`. The result has at least the given `names`."""
         results = {}
         if any(name in MOMENTS for name in names):
             with np.errstate(all="ignore"):
@@ -103,11 +116,15 @@ class Trials:
                 results = {"mean": mean, "std": np.sqrt(squares / (self.count - 1))}
         if shares := {name: share for name, share in QUANTILES.items() if name in names}:
             results |= dict(zip(shares, quantiles(values, shares.values()), strict=True))
-        unknown = self.spoiled | self._has_gaps(values)
+        unknown = self.has_no_statistics | self._has_gaps(values)
         return {name: np.where(unknown, np.nan, result) for name, result in results.items()}
 
     def judge(self, limits: Limits, component: str) -> dict[str, Array]:
-        """`upper` and `lower` (medians, where they differ by draw), `coverage`, trials `judged`, and `proven`."""
+        """Compare a bound's limits on one component with the trials.
+
+        The result has `upper` and `lower` (medians over trials, for a bound that differs by draw), `judged` (how many
+        trials the bound is defined for), `coverage` (the share of those that lie inside it), and `proven`.
+        """
         upper, lower, actual = (
             limits.side(component, "upper"),
             limits.side(component, "lower"),
@@ -116,6 +133,8 @@ class Trials:
         defined = limits.is_defined(component)
         floor = 0.0 if component == "variance" else BIAS_FLOOR * self.setting.target_norm
         with np.errstate(all="ignore"):
+            # A value within the solver's accuracy of a limit is inside it. An unresolved trial, which counts as +∞, is
+            # inside only an upper limit of +∞, and not a missing one.
             highest = np.where(np.isnan(upper), np.finfo(float).max, upper + RELATIVE * np.abs(upper) + floor)
             lowest = np.fmax(lower - RELATIVE * np.abs(lower) - floor, -np.inf)
             inside = (actual <= highest) & (actual >= lowest)
@@ -127,7 +146,7 @@ class Trials:
                 judged = (self.arrived & defined | unknown).sum(axis=-1, keepdims=True)
                 hidden = np.atleast_1d(unknown).any(axis=-1, keepdims=True)
                 upper, lower = (np.where(hidden, np.nan, self._median(side)) for side in (upper, lower))
-            has_no_share = (judged == 0) | self.spoiled | self.lacks_values
+            has_no_share = (judged == 0) | self.has_no_statistics | self.lacks_values
             coverage = inside.sum(axis=-1, keepdims=True) / np.where(has_no_share, np.nan, judged)
         proven = np.array(limits.proven, bool, ndmin=5)
         if proven.shape[-1] > 1:
@@ -135,15 +154,19 @@ class Trials:
         return {"upper": upper, "lower": lower, "coverage": coverage, "judged": judged, "proven": proven}
 
     def _median(self, side: Array) -> Array:
+        """Return the median over trials of one side of a bound."""
         if side.shape[-1] == 1:
             return side
-        return np.where(self.spoiled, np.nan, quantiles(np.where(self.arrived, side, np.nan), [0.5])[0])
+        return np.where(self.has_no_statistics, np.nan, quantiles(np.where(self.arrived, side, np.nan), [0.5])[0])
 
 
-def in_parts(setting: Setting, depth: int, compute: Callable[[Setting], dict[str, Array]]) -> dict[str, Array]:
-    """`compute` over (M, N, ridge, noise_var), a few cells at a time. Each takes `depth` values of memory."""
-    shape = tuple(setting.read(axis).size for axis in ("M", "N", "ridge", "noise_var"))
-    results: dict[str, Array] = {}
+def in_parts(setting: Setting, depth: int, compute: Callable[[Setting], dict[Key, Array]]) -> dict[Key, Array]:
+    """Apply `compute` to a few cells at a time, and join its results over (M, N, ridge, noise_var).
+
+    `depth` is how many array elements `compute` holds for each (M, N, ridge), which decides the size of the parts.
+    """
+    shape = tuple(setting.read(axis).size for axis in SETTING_AXES)
+    results: dict[Key, Array] = {}
     for part in blocks(shape[:3], shrink(shape[:3], PART_VALUES / depth)):
         for name, values in compute(_part_of(setting, part)).items():
             results.setdefault(name, np.empty(shape, values.dtype))[part] = values[..., 0]
@@ -151,11 +174,14 @@ def in_parts(setting: Setting, depth: int, compute: Callable[[Setting], dict[str
 
 
 def _part_of(setting: Setting, part: tuple[slice, ...]) -> Setting:
+    """Return the setting of the cells in `part`, which has a slice for each of M, N and the ridge."""
+
     def read(name: str) -> Array:
         whole = setting.read(name)
         index = tuple(span if side > 1 else slice(None) for span, side in zip(part, whole.shape[-5:], strict=False))
         if whole.ndim == 5:
             return whole[index]
+        # An array over modes needs only as many as the part's largest M.
         return whole[: int(setting.read("M")[part[0]].max())][:, *index]
 
     return Setting(read, setting.tau)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from dask.system import CPU_COUNT
 from dask.utils import format_bytes, format_time
 
+from sweep.bounds.setting import SETTING_AXES
 from sweep.errors import InputError
 from sweep.execution.estimates.duration import driver_seconds, worker_seconds
 from sweep.execution.estimates.memory import estimate_memory
@@ -15,7 +16,6 @@ from sweep.execution.estimates.memory_checks import require_job_memory, require_
 from sweep.execution.estimates.memory_limit import memory_limit
 from sweep.execution.estimates.store_size import store_bytes, store_files
 from sweep.execution.estimates.workflow_costs import with_table_groups
-from sweep.execution.tasks import summary as summary_task
 from sweep.execution.tasks.tiling import choose_chunks, tiling_of
 from sweep.problems.building import errors_under
 from sweep.store.layout import Layout
@@ -107,7 +107,7 @@ def plan_layout(layout: Layout, workers: int | None = None, labels: Collection[s
             spec.check_size(workflow.grid.M, workflow.seed)
 
     trial_tasks = sizes["kernel"] * tiling.task_count(layout)
-    tasks = trial_tasks + sizes["kernel"] * (1 + layout.chunk_count(summary_task.AXES))
+    tasks = trial_tasks + sizes["kernel"] * (1 + layout.chunk_count(SETTING_AXES))
     memory, available = estimate_memory(running, tiling), memory_limit()
     on_batch_jobs = workers is None and workflow.cluster is not None
     if workers is None and workflow.cluster:

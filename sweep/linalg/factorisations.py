@@ -11,19 +11,20 @@ from sweep.arrays import EPS, Array
 
 
 def absorb(factor: Array, rows: Array) -> Array:
-    """R of `rows` stacked under the square R `factor`, which it may overwrite."""
+    """Return R of the QR factorisation of `rows` stacked under the square triangle `factor`, which it may reuse."""
     return lapack.dtpqrt(0, min(32, len(factor)), factor, rows, overwrite_a=1)[0]
 
 
 def trapezoid(rows: Array) -> Array:
-    """R of the QR factorisation of `rows`. It has no more rows than they do, and no more rows than columns."""
-    if not (side := min(rows.shape)):
+    """Return R of the QR factorisation of `rows`. It has no more rows than they do, and no more rows than columns."""
+    side = min(rows.shape)
+    if not side:
         return rows[:0]
     return np.triu(lapack.dgeqrt(min(32, side), rows)[0][:side])
 
 
 def triangle(blocks: Iterable[Array]) -> Array:
-    """R of the QR factorisation of row blocks stacked on each other, holding one block at a time."""
+    """Return R of the QR factorisation of blocks of rows stacked on each other, with one block in memory at a time."""
     factor: Any = None
     for block in blocks:
         if factor is not None and len(factor) == factor.shape[1]:
@@ -36,7 +37,7 @@ def triangle(blocks: Iterable[Array]) -> Array:
 
 
 def jacobi_svd(matrix: Array) -> tuple[Array, Array, Array]:
-    """The thin SVD, with each singular value accurate relative to itself however the rows or columns are scaled."""
+    """Return the thin SVD, with each singular value accurate relative to itself however rows or columns are scaled."""
     if len(matrix) < matrix.shape[1]:
         left, singular, right = jacobi_svd(matrix.T)
         return right.T, singular, left.T
@@ -48,44 +49,51 @@ def jacobi_svd(matrix: Array) -> tuple[Array, Array, Array]:
 
 @dataclass(frozen=True)
 class Decomposition:
-    """A = left · diag(singular) · right, without the directions that are zero to round-off."""
+    """An SVD, left·diag(singular)·right, without the directions whose singular values are lost in round-off."""
 
     left: Array
     singular: Array
     right: Array
-    noise: float
-    """The round-off of the unscaled design."""
+    round_off: float
+    """The size of the round-off in the matrix before its columns were scaled."""
 
 
-def decompose(design: Array, roots: Array, least_ridge: float) -> Decomposition:
-    """The SVD of `design`·diag(`roots`), however steeply `roots` falls, accurate for ridges from `least_ridge` on."""
-    noise = 2 * EPS * float(np.linalg.norm(design))
-    steep = roots[-1] < 1e-4 * roots[0]
-    if steep and (staircase := _echelon(design, 4 * noise)):
-        frame, steps = staircase
-        # On a graded staircase, QR iteration keeps the vectors' tiny entries accurate, and Jacobi does not.
-        left, singular, right = svd(steps * roots, full_matrices=False, lapack_driver="gesvd")
-        left = frame.T @ left
-    else:
-        left, singular, right = svd(design * roots, full_matrices=False, check_finite=False)
-        if steep or EPS * singular[0] > 1e-10 * np.sqrt(singular[-1] ** 2 + least_ridge):
-            left, singular, right = jacobi_svd(design * roots)
-    kept = singular > noise * np.linalg.norm(right * roots, axis=1)
-    return Decomposition(left[:, kept], singular[kept], right[kept], noise)
+def decompose(matrix: Array, roots: Array, least_ridge: float) -> Decomposition:
+    """Return the SVD of `matrix`·diag(`roots`), accurately enough for ridges from `least_ridge` up.
 
-
-def _echelon(design: Array, noise: float) -> tuple[Array, Array] | None:
-    """Orthonormal rows Q and a staircase R with `design` = QᵀR. A column within `noise` of the earlier adds no row.
-
-    A strong mode that depends on others in the sample must do so exactly: its round-off would outweigh a weak mode.
-    Gives None where no leading column is so dependent.
+    `roots` must fall, and may do so however steeply. The ordinary SVD is used where it suffices, since it is quickest.
     """
-    frame, steps, used = np.zeros((len(design),) * 2), np.zeros(design.shape), 0
-    for column, loads in zip(design.T, steps.T, strict=True):
+    round_off = 2 * EPS * float(np.linalg.norm(matrix))
+    steep = roots[-1] < 1e-4 * roots[0]
+    echelon = _echelon(matrix, 4 * round_off) if steep else None
+    if echelon is not None:
+        basis, steps = echelon
+        # On an echelon form with falling columns, QR iteration keeps the vectors' tiny entries accurate, unlike Jacobi.
+        left, singular, right = svd(steps * roots, full_matrices=False, lapack_driver="gesvd")
+        left = basis.T @ left
+    else:
+        left, singular, right = svd(matrix * roots, full_matrices=False, check_finite=False)
+        if steep or EPS * singular[0] > 1e-10 * np.sqrt(singular[-1] ** 2 + least_ridge):
+            left, singular, right = jacobi_svd(matrix * roots)
+    kept = singular > round_off * np.linalg.norm(right * roots, axis=1)
+    return Decomposition(left[:, kept], singular[kept], right[kept], round_off)
+
+
+def _echelon(matrix: Array, round_off: float) -> tuple[Array, Array] | None:
+    """Factor `matrix` as QᵀR, with orthonormal rows Q and R in row echelon form, and return Q and R.
+
+    A column within `round_off` of the span of the earlier columns adds no row, and so lies in that span exactly.
+    Otherwise, once the columns are scaled, the round-off of a large one would outweigh the whole of a small one.
+    Returns None where no leading column is dependent in this way.
+    """
+    basis, steps, used = np.zeros((len(matrix),) * 2), np.zeros(matrix.shape), 0
+    for column, entries in zip(matrix.T, steps.T, strict=True):
+        # Gram–Schmidt needs a second pass to be orthogonal to round-off.
         for _ in range(2):
-            overlaps = frame[:used] @ column
-            loads[:used] += overlaps
-            column = column - overlaps @ frame[:used]
-        if used < len(design) and (length := np.linalg.norm(column)) > noise:
-            frame[used], loads[used], used = column / length, length, used + 1
-    return None if not used or steps.diagonal().all() else (frame[:used], steps[:used])
+            overlaps = basis[:used] @ column
+            entries[:used] += overlaps
+            column = column - overlaps @ basis[:used]
+        length = np.linalg.norm(column)
+        if used < len(matrix) and length > round_off:
+            basis[used], entries[used], used = column / length, length, used + 1
+    return None if not used or steps.diagonal().all() else (basis[:used], steps[:used])

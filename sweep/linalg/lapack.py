@@ -1,6 +1,6 @@
 """LAPACK and BLAS on stacks of symmetric matrices, called so as to suit a few hundred rows.
 
-They are given transposes, which are in Fortran's order, and so work in place.
+The routines are given the transposes of NumPy's matrices. Those are in Fortran's order, so no copy is made.
 """
 
 import numpy as np
@@ -9,28 +9,29 @@ from scipy.linalg import blas, lapack
 from sweep.arrays import Array
 
 BATCHED_ROWS = 40
-"""Below this size one batched NumPy call beats a loop over LAPACK."""
+"""The number of rows below which one NumPy call on a whole stack is quicker than a loop over LAPACK."""
 
 
 def _tridiagonalize(matrix: Array, overwrite: bool = False) -> tuple[Array, Array, Array]:
-    """T's diagonal, T's off-diagonal and the reflectors' scales."""
-    # Narrow panels stay in cache: a third quicker than LAPACK's own choice at 256 rows.
+    """Reduce a matrix to a tridiagonal T. Returns T's diagonal and off-diagonal, and the Householder scales."""
+    # Narrow panels stay in cache, which is a third quicker than LAPACK's own choice at 256 rows.
     panel = 8 if len(matrix) < 512 else 32
     return lapack.dsytrd(matrix.T, lower=1, lwork=panel * len(matrix), overwrite_a=overwrite)[1:4]
 
 
 def tridiagonal_rows(matrices: Array, factors: Array | float = 1.0) -> tuple[Array, Array, Array]:
-    """T's diagonal, T's off-diagonal and Qᵀ for each QTQᵀ of the stack `matrices * factors`."""
+    """Reduce each of the stack `matrices * factors` to QTQᵀ. Returns T's diagonal, T's off-diagonal and Qᵀ."""
     count, size, _ = matrices.shape
-    diagonal, beside, rows = np.empty((count, size)), np.empty((count, size - 1)), np.empty(matrices.shape)
+    diagonal, off_diagonal, rows = np.empty((count, size)), np.empty((count, size - 1)), np.empty(matrices.shape)
     reflectors = np.empty((size, size))
+    # The reflections leave the first coordinate alone.
     rows[:, 0] = rows[:, :, 0] = np.arange(size) == 0
     for index, matrix in enumerate(matrices):
         np.multiply(matrix, factors, out=reflectors)
-        diagonal[index], beside[index], scales = _tridiagonalize(reflectors, overwrite=True)
+        diagonal[index], off_diagonal[index], scales = _tridiagonalize(reflectors, overwrite=True)
         if size > 1:
             rows[index, 1:, 1:] = lapack.dorgqr(reflectors.T[1:, :-1], scales, 32 * size)[0].T
-    return diagonal, beside, rows
+    return diagonal, off_diagonal, rows
 
 
 def add_lower_gram(total: Array, rows: Array, weight: float = 1.0) -> None:
@@ -45,7 +46,7 @@ def add_lower_gram(total: Array, rows: Array, weight: float = 1.0) -> None:
 
 
 def lower_grams(matrices: Array) -> Array:
-    """The lower triangle of AAᵀ for each A of a stack."""
+    """Return the lower triangle of AAᵀ for each A of a stack."""
     grams = np.empty((*matrices.shape[:2], matrices.shape[1]))
     for matrix, gram in zip(matrices, grams, strict=True):
         gram.fill(0)
@@ -59,7 +60,10 @@ def cholesky_in_place(matrix: Array) -> bool:
 
 
 def inverse_factors(matrices: Array) -> tuple[Array, Array]:
-    """Overwrite each LLᵀ of a contiguous stack with L⁻¹. Also gives a column that says which factorisations held."""
+    """Overwrite each matrix of a contiguous stack with L⁻¹, where LLᵀ is its Cholesky factorisation.
+
+    Returns the stack, and a column that says which of the matrices were positive definite.
+    """
     valid = np.ones((len(matrices), 1), bool)
     for index, matrix in enumerate(matrices):
         valid[index] = cholesky_in_place(matrix)
@@ -68,12 +72,12 @@ def inverse_factors(matrices: Array) -> tuple[Array, Array]:
 
 
 def extreme_eigenvalues(matrices: Array) -> Array:
-    """The least and greatest eigenvalue of each of a stack of symmetric matrices: shape (2, stack)."""
+    """Return the least and the greatest eigenvalue of each of a stack of symmetric matrices, over (extreme, matrix)."""
     size = matrices.shape[-1]
     if size < BATCHED_ROWS:
         return np.linalg.eigvalsh(matrices)[:, [0, -1]].T
     extremes = np.empty((2, len(matrices)))
     for index, matrix in enumerate(matrices):
-        diagonal, beside, _ = _tridiagonalize(matrix)
-        extremes[:, index] = [lapack.dstebz(diagonal, beside, 2, 0, 0, k, k, 0, "E")[1][0] for k in (1, size)]
+        diagonal, off_diagonal, _ = _tridiagonalize(matrix)
+        extremes[:, index] = [lapack.dstebz(diagonal, off_diagonal, 2, 0, 0, k, k, 0, "E")[1][0] for k in (1, size)]
     return extremes

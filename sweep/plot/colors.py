@@ -20,6 +20,8 @@ QUALITATIVE = (
 )
 CUSTOM = ("#44aa99", "#aa4499", "#117733", "#cc6677")
 """The colours of users' own bounds."""
+SPARE = ("#661100", "#6699cc", "#ddcc77", "#88ccee")
+"""The colours of the built-in bounds that declare none."""
 STEPS = 255
 """The number of colours in a continuous palette."""
 RATIO_TICKS = (1.0, 1.2, 2.0, 5.0, 10.0, 100.0, 1e3, 1e4, 1e6, 1e9)
@@ -34,7 +36,10 @@ def nth_style(position: int) -> tuple[str, str]:
 
 def bound_color(name: str, position: int) -> str:
     """Return a bound's colour. A built-in bound has the same in every chart, and a user's goes by `position`."""
-    return nth_style(list(BOUNDS).index(name))[0] if name in BOUNDS else CUSTOM[position % len(CUSTOM)]
+    if name not in BOUNDS:
+        return CUSTOM[position % len(CUSTOM)]
+    undeclared = [bound.name for bound in BOUNDS.values() if bound.color is None]
+    return BOUNDS[name].color or SPARE[undeclared.index(name) % len(SPARE)]
 
 
 def tint(color: str) -> str:

@@ -1,4 +1,4 @@
-"""One pass over each trial's inputs gives the Gram matrix at every N."""
+"""The Gram matrix of each trial at every N, from one pass over the trial's inputs."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,67 +17,72 @@ from sweep.risk.costs import prefers_moments
 from sweep.risk.moment_sums import MomentSums, moment_sums
 
 Draw = Callable[[], Stream]
-"""Starts one trial's stream of inputs from the beginning."""
+"""A function that starts one trial's stream of inputs from the beginning."""
 
 
 @dataclass(frozen=True)
 class Moments:
-    """Sample means over the first N inputs of a trial. Several such samples run along the first axis."""
+    """The means over a sample's inputs that the fast routes need. Several samples run along the first axis."""
 
     N: Array
-    """A column, as is `noise`."""
+    """The size of each sample, as a column."""
     gram: Array
-    """G = ΨΨᵀ/N."""
+    """The Gram matrix G = ΨΨᵀ/N."""
     cross: Array
-    """Ψf(X)/N."""
-    energy: Array
-    """‖f(X)‖²/N."""
-    noise: Array
-    """The round-off in G, as a share of its norm."""
+    """The mean of each mode times the label, Ψf(X)/N."""
+    label_square: Array
+    """The mean square of the labels, ‖f(X)‖²/N."""
+    round_off: Array
+    """The round-off in G as a share of its norm, as a column."""
 
     def select(self, samples: Array, rank: int) -> Self:
+        """Return the moments of the samples at these positions, for the first `rank` modes."""
         at = as_slice(samples)
         return type(self)(
-            self.N[at], self.gram[at, :rank, :rank], self.cross[at, :rank], self.energy[at], self.noise[at]
+            self.N[at], self.gram[at, :rank, :rank], self.cross[at, :rank], self.label_square[at], self.round_off[at]
         )
 
     @property
     def rank(self) -> int:
         return self.gram.shape[-1]
 
-    def leaks(self, problem: Problem, ranks: Array) -> Array:
-        """tE over (sample, M, mode), with zeros past each M."""
-        inside = (np.arange(self.rank) < ranks[:, None]) & (problem.tails[ranks, None] > 0)
-        return inside * (self.cross[:, None] - (inside * problem.coefficients[: self.rank]) @ self.gram)
+    def tail_products(self, problem: Problem, ranks: Array) -> Array:
+        """Return tE, the mean of each mode times the target's tail, over (sample, M, mode), with zeros past each M."""
+        has_product = (np.arange(self.rank) < ranks[:, None]) & (problem.tails[ranks, None] > 0)
+        return has_product * (self.cross[:, None] - (has_product * problem.coefficients[: self.rank]) @ self.gram)
 
 
 @dataclass(frozen=True)
-class Sample:
-    """Some trials of one problem, at ranks up to `rank`."""
+class TrialInputs:
+    """The training inputs of some trials of one problem, seen through its first `rank` modes."""
 
     problem: Problem
     rank: int
     draws: Sequence[Draw]
 
-    def moments(self, groups: Iterable[Array]) -> Iterator[Moments]:
-        """For each group of the rising sizes, the moments of every (N, trial) in turn. Each overwrites the last."""
+    def moments(self, batches: Iterable[Array]) -> Iterator[Moments]:
+        """Yield the moments of every (N, trial) for each array of sample sizes in `batches`.
+
+        The sizes must rise throughout. Each result reuses the memory of the one before it.
+        """
         streams = [draw() for draw in self.draws]
+        # The label is taken as one more mode, so that one matrix holds all three kinds of sum.
         sums = np.zeros((len(streams), self.rank + 1, self.rank + 1))
-        stack, seen, noise = np.empty((0, *sums.shape)), 0, EPS
-        for sizes in groups:
+        stack, seen, round_off = np.empty((0, *sums.shape)), 0, EPS
+        for sizes in batches:
             stack = stack[: len(sizes)] if len(stack) >= len(sizes) else np.empty((len(sizes), *sums.shape))
-            noises = []
+            round_offs = []
             for size, means in zip(sizes.tolist(), stack, strict=True):
-                noise = max(noise, self._add(sums, streams, seen, size))
+                round_off = max(round_off, self._add(sums, streams, seen, size))
                 np.divide(sums, size, out=means)
                 seen = size
-                noises.append(noise)
+                round_offs.append(round_off)
             flat = stack.reshape(-1, *sums.shape[1:])
-            counts, errors = (np.repeat(column, len(streams))[:, None] for column in (sizes, noises))
+            counts, errors = (np.repeat(column, len(streams))[:, None] for column in (sizes, round_offs))
             yield Moments(counts, flat[:, :-1, :-1], flat[:, -1, :-1], flat[:, -1, -1], errors)
 
     def first_rows(self, count: int) -> Array:
-        """Ψ with f(X) as a last row, for the first `count` inputs: shape (trials, rank + 1, count)."""
+        """Return Ψ with f(X) as a last row, for the first `count` inputs. The shape is (trials, rank + 1, count)."""
         if not count:
             return np.empty((len(self.draws), self.rank + 1, 0))
         return np.array(list(self._rows([draw() for draw in self.draws], count)))
@@ -86,7 +91,7 @@ class Sample:
         """Add the inputs from `seen` to `size` to the sums, and return the round-off of doing so."""
         basis = self.problem.basis
         if isinstance(basis, HarmonicBasis) and prefers_moments(
-            self.rank, size - seen, basis.bandwidth(self.rank), size < self._coherence / 4
+            self.rank, size - seen, basis.bandwidth(self.rank), near_singular=size < self._coherence / 4
         ):
             for total, stream in zip(sums, streams, strict=True):
                 total += self._binned_sums(basis, stream, size - seen)
@@ -100,26 +105,27 @@ class Sample:
         return EPS
 
     def _rows(self, streams: Sequence[Stream], count: int) -> Iterator[Array]:
+        """Yield Ψ with f(X) as a last row, for the next `count` inputs of each stream."""
         x = np.concatenate([stream(count) for stream in streams])
         features, labels = self.problem.basis.features(x, self.rank), self.problem.target(x)
         for span in spans(len(x), count):
             yield np.concatenate([features[:, span], labels[None, span]])
 
     def _binned_sums(self, basis: HarmonicBasis, stream: Stream, count: int) -> Array:
-        """The sums over `count` inputs, from their trigonometric moments."""
-        energies = []
+        """Return the sums over the next `count` inputs, from their trigonometric moments."""
+        label_squares = []
 
         def blocks() -> Iterator[tuple[Array, Array]]:
             for start in range(0, count, CACHED_POINTS):
                 x = stream(min(CACHED_POINTS, count - start))
                 labels = self.problem.target(x)
-                energies.append(labels @ labels)
+                label_squares.append(labels @ labels)
                 yield basis.angle(x), labels
 
         moments = AngleBins.cheapest(2 * basis.bandwidth(self.rank), count).moments(blocks())
         sums = np.empty((self.rank + 1, self.rank + 1))
         sums[:-1, :-1], cross = self._moment_sums(moments)
-        sums[-1] = sums[:, -1] = np.append(cross, np.sum(energies))
+        sums[-1] = sums[:, -1] = np.append(cross, np.sum(label_squares))
         return sums
 
     @cached_property
@@ -133,9 +139,10 @@ class Sample:
 
 
 def row_width(problem: Problem, rank: int) -> int:
-    """About how many numbers are held for each input."""
+    """Return about how many array elements are held for each input."""
     return max(rank + 1, problem.basis.inputs.width)
 
 
 def seeded_draws(problem: Problem, seed: int, trials: Sequence[int]) -> list[Draw]:
+    """Return the draws of the trials with these numbers, in a sweep with this seed."""
     return [partial(problem.basis.inputs.stream, seed, trial) for trial in trials]

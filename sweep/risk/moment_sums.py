@@ -1,4 +1,8 @@
-"""Σ ψψᵀ and Σ y·ψ over many inputs, from their trigonometric moments Σ e^{−ijθ} and Σ y·e^{−ijθ}."""
+"""The sums Σ ψψᵀ and Σ y·ψ over many inputs with labels y, from their trigonometric moments.
+
+Each mode of a harmonic basis is a trigonometric polynomial in an angle θ of the input, and so is each product of two.
+The moments Σ e^{−ijθ} and Σ y·e^{−ijθ} therefore determine both sums, and cost far less than M² for each input.
+"""
 
 from collections.abc import Callable
 
@@ -8,31 +12,39 @@ from sweep.arrays import Array
 from sweep.problems.mercer.bases.harmonic import FourierBasis, HarmonicBasis
 
 MomentSums = Callable[[Array], tuple[Array, Array]]
-"""Takes both kinds of moment, for j up to twice the basis's bandwidth."""
+"""A function that returns both sums, given both kinds of moment for j up to twice the basis's highest frequency."""
 
 
 def moment_sums(basis: HarmonicBasis, rank: int) -> MomentSums:
+    """Prepare the function that turns moments into sums, for the first `rank` modes of a basis."""
     return _by_lookup(basis, rank) if isinstance(basis, FourierBasis) else _by_nodes(basis, rank)
 
 
 def _by_lookup(basis: FourierBasis, rank: int) -> MomentSums:
-    """Each mode is a multiple of cos(jθ − qπ/2), so a product of two is half the sum of two such waves."""
+    """Prepare the sums of a Fourier basis, in which each entry is looked up among the moments.
+
+    Each mode is a multiple of cos(jθ − qπ/2), with q quarter turns. A product of two is half the sum of two such waves,
+    at the difference and at the sum of their frequencies. A table holds the sum of the wave (j, q) at position 4j + q.
+    """
     frequency, is_sine = basis.modes(rank)
     turns, height = is_sine.astype(int), np.where(frequency == 0, 1, np.sqrt(2))
     gaps = np.subtract.outer(frequency, frequency)
-    apart = 4 * np.abs(gaps) + np.where(gaps < 0, -1, 1) * np.subtract.outer(turns, turns) % 4
-    together = np.add.outer(4 * frequency + turns, 4 * frequency + turns)
+    at_difference = 4 * np.abs(gaps) + np.where(gaps < 0, -1, 1) * np.subtract.outer(turns, turns) % 4
+    at_sum = np.add.outer(4 * frequency + turns, 4 * frequency + turns)
     halves = np.outer(height, height) / 2
 
     def sums(moments: Array) -> tuple[Array, Array]:
         plain, labelled = (moments[..., None] * [1, 1j, -1, -1j]).real.reshape(2, -1)
-        return (plain[apart] + plain[together]) * halves, labelled[4 * frequency + turns] * height
+        return (plain[at_difference] + plain[at_sum]) * halves, labelled[4 * frequency + turns] * height
 
     return sums
 
 
 def _by_nodes(basis: HarmonicBasis, rank: int) -> MomentSums:
-    """For a basis that is even in the angle: weights on fixed nodes that have the same moments as the inputs."""
+    """Prepare the sums of a basis that is even in the angle.
+
+    They are weighted sums over a few equally spaced angles, with weights that have the same moments as the inputs.
+    """
     highest = 2 * basis.bandwidth(rank)
     nodes = basis.features(basis.input_at(2 * np.pi * np.arange(highest + 1) / (2 * highest + 1)), rank)
     unweighted = nodes @ nodes.T

@@ -1,8 +1,9 @@
 """The sets of a table's rows on which the routes score each fit, and the mean errors that follow from them.
 
-The rows that a trial did not train on are the held-out ones and the rest of the population. Where much of a group is
-left, the error on that rest is the group's less that of its training rows. Where little is left, that difference would
-cancel, so the remaining rows are scored themselves.
+A table's rows are either held out, or in the population from which trials draw. A trial's unseen rows are the held-out
+rows and the remaining rows, which are those of the population that it did not draw. If many of a group's rows remain,
+their error is the whole group's less that of its training rows. If few remain, that difference would lose its
+digits, so they are scored directly.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,15 +16,15 @@ from sweep.arrays import Array, row_blocks
 from sweep.linalg.factorisations import absorb, trapezoid
 from sweep.problems.problem import Problem
 from sweep.problems.row_groups import RowGroups
-from sweep.risk.accuracy import BIAS, ROW_SETS, VARIANCE
+from sweep.risk.cells import Cells
 from sweep.risk.gram import Draw
 
 FEW_ROWS = 64
-"""A group's remaining rows are scored themselves where there are at most this many."""
+"""A group's remaining rows are scored directly where there are at most this many."""
 SMALL_SHARE = 0.25
-"""A group's remaining rows are also scored themselves where they are at most this share of it."""
+"""A group's remaining rows are also scored directly where they are at most this share of it."""
 LEAST_DIFFERENCE = 1e-7
-"""A difference of squared errors has lost too many digits below this share of them, as one wild label can make it."""
+"""The least share of two sums of squared errors that their difference may be. One outlying label can make it less."""
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,23 @@ class RowSet:
 
     @classmethod
     def of(cls, factors: Array, rank: int) -> Self:
-        """The set at `rank`, from a stack of the factors that `RowGroups` describes."""
+        """Return the set for the first `rank` modes, from a stack of the factors that `RowGroups` describes."""
         beyond = factors[:, rank:, -1]
         return cls(factors[:, :rank, :rank], factors[:, :rank, -1], np.vecdot(beyond, beyond)[:, None])
 
     def squared_errors(self, predictions: Array) -> Array:
-        """The sum of squared errors of `predictions`, which run over (sample, fit, row)."""
+        """Return the sum of squared errors of `predictions`, which run over (sample, fit, row)."""
         residuals = predictions - self.labels[:, None]
         return np.vecdot(residuals, residuals) + self.unexplained
+
+
+@dataclass(frozen=True)
+class _GroupSums:
+    """One term of the squared errors, summed over each kind of a group's rows, over (group, M, ridge, sample)."""
+
+    holdout: Array
+    population: Array
+    unseen: Array
 
 
 @dataclass(frozen=True)
@@ -66,63 +76,67 @@ class SampleRows:
 
     @property
     def _shared_factors(self) -> list[Array]:
+        """The factors that are the same for every sample."""
         return self.groups.holdout_factors + self.groups.population_factors
 
     def __len__(self) -> int:
         return len(self._shared_factors) + len(self.factors)
 
     def row_sets(self, samples: Array, rank: int) -> Iterator[RowSet]:
-        """The sets for a route to score, one at a time."""
+        """Yield the sets for a route to score: each group's held-out rows, then its population, then `factors`."""
         for factor in self._shared_factors:
             yield RowSet.of(factor[None], rank)
         for factors in self.factors:
             yield RowSet.of(factors[samples], rank)
 
-    def has_cancelled(self, cells: Array) -> bool:
-        """Whether the training rows hold so much of some group's error that the rest cannot be found by difference."""
-        _, population, unseen = self._sums(cells)
-        return bool((~self.is_direct[:, None, None] & (unseen[:, 0] < LEAST_DIFFERENCE * population[:, 0])).any())
+    def has_cancelled(self, cells: Cells) -> bool:
+        """Return whether training rows hold so much of a group's error that the rest cannot be found by difference."""
+        sums = self._sums(cells.row_set_bias, cells.bias)
+        return bool((~self.is_direct[:, None, None] & (sums.unseen < LEAST_DIFFERENCE * sums.population)).any())
 
-    def _sums(self, cells: Array) -> tuple[Array, Array, Array]:
-        """The summed errors on held-out, population and unseen rows, each over (group, term, M, ridge, sample)."""
-        count = len(self.factors)
-        sums = cells[ROW_SETS:].reshape(-1, 2, *cells.shape[1:])
-        holdout, population, drawn = sums[:count], sums[count:-count], sums[-count:]
-        if not self.groups.names:
-            population = cells[None, [BIAS, VARIANCE]] * self.groups.population_counts[0]
-        rest = np.where(self.is_direct[:, None, None, None], drawn, np.maximum(population - drawn, 0))
-        return holdout, population, holdout + rest
-
-    def mean_errors(self, cells: Array) -> Array:
-        """The bias and the variance on each of `scored_rows`, from the routes' (quantity, M, ridge, sample)."""
-        groups, (holdout, population, unseen) = self.groups, self._sums(cells)
+    def mean_errors(self, cells: Cells) -> dict[str, Array]:
+        """Return the results that `empty_table_errors` lists, from cells that run over (M, ridge, sample)."""
+        groups, means = self.groups, {}
         unseen_counts = groups.holdout_counts[:, None] + self.remaining
-        means = [
-            _mean(holdout.sum(axis=0), groups.holdout_counts.sum()),
-            _mean(unseen.sum(axis=0), unseen_counts.sum(axis=0)),
-        ]
-        for at in range(len(groups.names)):
-            means += [_mean(population[at], groups.population_counts[at]), _mean(unseen[at], unseen_counts[at])]
-        return np.concatenate(means)
+        named = slice(len(groups.names))
+        for term, sums in (
+            ("bias", self._sums(cells.row_set_bias, cells.bias)),
+            ("variance_per_noise", self._sums(cells.row_set_variance_per_noise, cells.variance_per_noise)),
+        ):
+            means[f"holdout_{term}"] = _mean(sums.holdout.sum(axis=0), groups.holdout_counts.sum())
+            means[f"unseen_{term}"] = _mean(sums.unseen.sum(axis=0), unseen_counts.sum(axis=0))
+            means[f"group_{term}"] = _mean(sums.population[named], groups.population_counts[named, None, None, None])
+            means[f"unseen_group_{term}"] = _mean(sums.unseen[named], unseen_counts[named, None, None])
+        return means
+
+    def _sums(self, by_set: Array, population_mean: Array) -> _GroupSums:
+        """Arrange one term of the errors by group, from its sum on each row set and its mean on the population."""
+        count = len(self.factors)
+        holdout, population, by_sample = by_set[:count], by_set[count:-count], by_set[-count:]
+        if not self.groups.names:
+            # The only group is the whole population, whose mean error is the risk, so it has no row set.
+            population = population_mean[None] * self.groups.population_counts[0]
+        remaining = np.where(self.is_direct[:, None, None], by_sample, np.maximum(population - by_sample, 0))
+        return _GroupSums(holdout, population, unseen=holdout + remaining)
 
 
-def scored_rows(problem: Problem) -> list[tuple[str, str | None]]:
-    """Each kind of rows that a problem has errors on, with the name of their group if they have one."""
-    if problem.row_groups is None:
-        return []
-    by_group = [(kind, name) for name in problem.row_groups.names for kind in ("group", "unseen_group")]
-    return [("holdout", None), ("unseen", None), *by_group]
+def empty_table_errors(groups: RowGroups, shape: tuple[int, ...]) -> dict[str, Array]:
+    """Return the errors that only a table has, all NaN, for cells of `shape`. A group's errors have it in front."""
+    by_group = (len(groups.names), *shape)
+    shapes = {"holdout": shape, "unseen": shape, "group": by_group, "unseen_group": by_group}
+    terms = ("bias", "variance_per_noise")
+    return {f"{rows}_{term}": np.full(shapes[rows], np.nan) for rows in shapes for term in terms}
 
 
 def factor_values(problem: Problem, rank: int) -> int:
-    """The most array elements in the factors of one sample."""
+    """Return the most array elements in the factors of one sample."""
     if problem.row_groups is None:
         return 0
     return int(np.minimum(problem.row_groups.population_counts, rank + 1).sum()) * (rank + 1)
 
 
 class TrialRows:
-    """Follows some trials through rising N, so that each training row is read once."""
+    """The factors of some trials' training rows, which are extended as N rises so that each row is read only once."""
 
     def __init__(self, problem: Problem, groups: RowGroups, rank: int, draws: Sequence[Draw]) -> None:
         self.problem, self.groups, self.rank, self.draws = problem, groups, rank, draws
@@ -131,7 +145,7 @@ class TrialRows:
         self._size = 0
 
     def advance(self, sizes: Array, always_direct: bool = False) -> SampleRows:
-        """The row sets of every (N, trial), for rising `sizes` that lie beyond those of the last call.
+        """Return the row sets of every (N, trial), for rising `sizes` that lie beyond those of the last call.
 
         With `always_direct`, every factor is that of the remaining rows, and the last call's sizes may be given again.
         """
@@ -158,7 +172,7 @@ class TrialRows:
         return SampleRows(self.groups, stacks, remaining, always_direct | _is_direct(remaining, totals[:, None]))
 
     def _extended(self, factor: Array, rows: Array) -> Array:
-        """The factor of `rows` together with the rows that `factor` stands for."""
+        """Return the factor of `rows` together with the rows that `factor` stands for."""
         for block in row_blocks(len(rows), self.rank + 1):
             added = np.vstack([self.problem.basis.features(rows[block], self.rank), self.problem.target(rows[block])]).T
             is_square = len(factor) > self.rank
@@ -167,9 +181,10 @@ class TrialRows:
 
 
 def _is_direct(remaining: Array, total: Array) -> Array:
+    """Return whether so few of a group's `total` rows remain that they are scored directly."""
     return remaining <= np.maximum(FEW_ROWS, SMALL_SHARE * total)
 
 
 def _mean(sums: Array, counts: Array) -> Array:
-    """`sums` for each row, or NaN where there is no row."""
+    """Divide sums over rows by the number of those rows, giving NaN where there are none."""
     return sums / np.where(counts, counts, np.nan)

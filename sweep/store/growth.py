@@ -13,7 +13,7 @@ from sweep.workflow.schema import Workflow
 
 
 def grown(stored: Layout, workflow: Workflow) -> Layout:
-    """The layout, in the current format, that holds both what is `stored` and what `workflow` asks for.
+    """Return the layout, in the current format, that holds both what is `stored` and what `workflow` asks for.
 
     Raises InputError where the workflow would change a stored result, or take the store past a limit.
     """
@@ -40,7 +40,7 @@ def grown(stored: Layout, workflow: Workflow) -> Layout:
 
 
 def with_groups(layout: Layout, groups: Mapping[str, Sequence[str]]) -> Layout:
-    """The layout with each label's groups on its group axis."""
+    """Return the layout with the `groups` of each kernel, which are given by its label, on the group axis."""
     axis, counts = layout.axes["group"], dict(layout.group_counts)
     for label, names in groups.items():
         axis = _append(axis, names)
@@ -49,35 +49,37 @@ def with_groups(layout: Layout, groups: Mapping[str, Sequence[str]]) -> Layout:
 
 
 def needs_publishing(stored: Layout, layout: Layout) -> bool:
-    """Whether the store's metadata must be written again."""
+    """Return whether the store's metadata must be written again."""
     parts = ("axes", "variable_versions", "signatures", "unfinished")
     return outdates_summaries(stored, layout) or any(getattr(stored, part) != getattr(layout, part) for part in parts)
 
 
 def outdates_summaries(stored: Layout, layout: Layout) -> bool:
-    """Whether the stored summaries would be wrong or incomplete under the new layout."""
+    """Return whether the stored summaries would be wrong or incomplete under the new layout."""
     return (
         _settings(stored.workflow) != _settings(layout.workflow)
         or stored.format_version != layout.format_version
         or stored.bound_versions != layout.bound_versions
+        or stored.summarised_bounds != layout.summarised_bounds
         or bool(stored.outdated)
         or any(name not in stored.variables for name in SUMMARY_VARIABLES.keys() & layout.variables.keys())
     )
 
 
 def extends_kernels(stored: Layout, layout: Layout) -> bool:
-    """Whether the workflow asks for more of the kernels that the store already has."""
+    """Return whether the new layout asks for more results of the kernels that the store already has."""
     return _settings(stored.workflow) != _settings(layout.workflow) or any(
         stored.axes[axis] != layout.axes[axis] for axis in AXES
     )
 
 
 def _settings(workflow: Workflow) -> tuple[int, float, bool]:
+    """Return the settings of a workflow that may change from run to run, and that summaries depend on."""
     return workflow.trials, workflow.tau, workflow.fluctuation
 
 
 def _unfinished(stored: Layout, layout: Layout) -> dict[str, list[str]]:
-    """For each stored kernel, the variables that are new to it or outdated, and those that it lacked already."""
+    """Return, for each stored kernel, the variables that are new to it or outdated, or that it lacked already."""
     unfinished = {}
     for kernel, label in enumerate(stored.axes["kernel"]):
         finished = stored.variables_of(kernel).keys() - stored.outdated - set(stored.unfinished.get(label, ()))
@@ -87,6 +89,7 @@ def _unfinished(stored: Layout, layout: Layout) -> dict[str, list[str]]:
 
 
 def _require_known(stored: Layout) -> None:
+    """Refuse to write to a store that has a variable or a bound from a later release."""
     unknown = (stored.variable_versions.keys() - VARIABLES.keys()) | (set(stored.axes["bound"]) - set(TRUE_BOUNDS))
     if unknown:
         raise InputError(
@@ -95,6 +98,7 @@ def _require_known(stored: Layout) -> None:
 
 
 def _require_same_results(stored: Workflow, workflow: Workflow) -> None:
+    """Refuse a workflow that has another seed than the store, or gives a stored label to another kernel."""
     changes = _differences("seed", stored.seed, workflow.seed)
     for label in stored.kernels.keys() & workflow.kernels.keys():
         old, new = stored.kernels[label].identity(), workflow.kernels[label].identity()
@@ -107,7 +111,7 @@ def _require_same_results(stored: Workflow, workflow: Workflow) -> None:
 
 
 def _require_within_limits(stored: Workflow, union: Workflow) -> None:
-    """A store that is already past a limit may still be finished, as long as it does not grow."""
+    """Refuse growth past a size limit. A store that is already past one may still be finished."""
     if union.size > stored.size and (excess := union.exceeded_limit()):
         raise InputError(
             f"Together with what the store holds, this workflow is too large: {excess}. Add less, or choose "
@@ -116,10 +120,12 @@ def _require_within_limits(stored: Workflow, union: Workflow) -> None:
 
 
 def _append(stored: tuple[Any, ...], values: Iterable[Any]) -> tuple[Any, ...]:
+    """Return a stored axis, followed by those of the `values` that it lacks."""
     return tuple(dict.fromkeys([*stored, *values]))
 
 
 def _differences(key: str, old: Any, new: Any) -> list[str]:
+    """Describe each place in which two values of the workflow's `key` differ, descending into dictionaries."""
     if isinstance(old, dict) and isinstance(new, dict):
         return [line for name in old | new for line in _differences(f"{key}.{name}", old.get(name), new.get(name))]
     if old == new:

@@ -1,7 +1,7 @@
 """Telling finished values from unfinished and lost ones.
 
-A task writes its marker last, and a chunk always gets a file. So a value counts only where its marker is set, and a
-chunk that has no file under a set marker has been lost.
+Each stage has a marker: a variable that its tasks write last. Every chunk that is written gets a file, even if it is
+all NaN. So a value counts only where its marker is set, and a chunk there that has no file has been lost.
 """
 
 from collections.abc import Iterable
@@ -9,16 +9,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.cell_status import Status
 from sweep.store.arrays import Region, Store
 from sweep.store.storage.faults import MissingChunkError
-from sweep.store.variables import MARKER_OF, VARIABLES
+from sweep.store.variables import MARKERS, STAGE_OF, VARIABLES
 
 
 def read_finished(store: Store, name: str, region: Region) -> Array:
-    """A variable's values, with NaN where they are not finished. Raises MissingChunkError where they are lost.
+    """Read a variable's values, with NaN where they are not finished.
 
-    `region` must keep every axis.
+    `region` must keep every axis. Raises MissingChunkError where finished values are lost.
     """
     # The marker is read first, so that a running sweep cannot show a finished cell without its numbers.
     finished, values = is_finished(store, name, region), store.read(name, region)
@@ -34,50 +33,48 @@ def read_finished(store: Store, name: str, region: Region) -> Array:
 
 
 def read_exported(store: Store, name: str, region: Region) -> Array:
-    """A variable of an exported copy. Raises MissingChunkError where a chunk is lost."""
+    """Read a variable of an exported copy. Raises MissingChunkError where a chunk is lost."""
     values = store.read(name, region)
     may_be_lost = np.isnan(values).any() if values.dtype.kind == "f" else not values.all()
-    if may_be_lost and (lost := store.location.missing(key for key, _ in store.chunks(name, region))):
+    if not may_be_lost:
+        return values
+    if lost := store.location.missing(key for key, _ in store.chunks(name, region)):
         raise MissingChunkError(f"The chunk {lost[0]} of the copy {store.location} is missing. Export it again.")
     return values
 
 
 def is_finished(store: Store, name: str, region: Region) -> Array:
-    """Where a variable's marker is set, in a shape that broadcasts against its values. `region` keeps every axis."""
-    marker, dims, workflow = MARKER_OF[name], VARIABLES[name].dims, store.layout.workflow
-    marker_dims = VARIABLES[marker].dims
+    """Return where a variable is finished, in a shape that broadcasts with its values. `region` keeps every axis."""
+    stage, dims = STAGE_OF[name], VARIABLES[name].dims
+    marker, marker_dims = stage.marker.name, stage.marker.dims
     # Along an axis that the variable lacks, it was written with the axis's first stored value.
     marks = store.read(marker, {dim: region.get(dim, slice(None)) if dim in dims else 0 for dim in marker_dims})
-    if marker == "certified_tau":
-        finished = marks == workflow.tau
-    elif marker == "summary_trials":
-        finished = marks == workflow.trials
-    elif "ridge" in dims:
-        finished = marks == Status.DONE
-    else:
-        # A draw has its statistics even where its cells are unresolved.
-        finished = (marks == Status.DONE) | (marks == Status.UNRESOLVED)
+    finished = stage.is_finished(marks, VARIABLES[name], store.layout.workflow)
     return finished[tuple(slice(None) if dim in marker_dims else None for dim in dims)]
 
 
 def lost_chunks(store: Store, names: Iterable[str], region: Region) -> list[str]:
-    """The keys of the chunks in `region` that were written and are gone."""
+    """Return the keys of the chunks in `region` that were written and are gone."""
     return _absent_chunks(store, names, region, count_unfinished=False)
 
 
 def lacks_chunks(store: Store, names: Iterable[str], region: Region) -> bool:
-    """Whether finished cells in `region` lack a chunk, because it is lost or the store gained its variable later."""
+    """Return whether finished cells in `region` lack a chunk, because it is lost or its variable was added later."""
     return bool(_absent_chunks(store, names, region, count_unfinished=True))
 
 
 def _absent_chunks(store: Store, names: Iterable[str], region: Region, count_unfinished: bool) -> list[str]:
+    """Return the keys of the chunks in `region` that have no file although their marker is set.
+
+    The variables that a kernel has yet to gain are included only with `count_unfinished`.
+    """
     layout, names = store.layout, list(names)
     chunks: dict[str, tuple[str, Region]] = {}
     for kernel in np.unique(store.positions("kernel", region)).tolist():
         label, variables = layout.axes["kernel"][kernel], layout.variables_of(kernel)
-        excused = () if count_unfinished else layout.unfinished.get(label, ())
+        skipped = () if count_unfinished else layout.unfinished.get(label, ())
         for name in names:
-            if name in variables and name not in excused and MARKER_OF[name] != name:
+            if name in variables and name not in skipped and name not in MARKERS:
                 written = _written_part(store, name, {**region, "kernel": kernel}, label)
                 chunks |= {key: (name, chunk) for key, chunk in store.chunks(name, written)}
     absent = [key for key in store.location.missing(chunks) if _should_exist(store, *chunks[key])]
@@ -86,7 +83,7 @@ def _absent_chunks(store: Store, names: Iterable[str], region: Region, count_unf
 
 
 def _written_part(store: Store, name: str, region: Region, label: str) -> Region:
-    """The part of `region` that tasks write: only the bounds that have this variable, and the kernel's own groups."""
+    """Return the part of `region` that tasks write: the bounds that have this variable, and the kernel's groups."""
     dims = VARIABLES[name].dims
     if "bound" in dims:
         return {**region, "bound": np.intersect1d(store.positions("bound", region), store.layout.bounds_in(name))}
@@ -97,6 +94,7 @@ def _written_part(store: Store, name: str, region: Region, label: str) -> Region
 
 
 def _should_exist(store: Store, name: str, chunk: Region) -> bool:
+    """Return whether a chunk holds any finished value."""
     finished = is_finished(store, name, chunk)
     if "mode" in chunk:
         # The mode axis grows with the largest M, and the ranks that were finished earlier have no chunks there.

@@ -8,12 +8,15 @@ from typing import Any, Self
 
 from sweep.bounds.registry import BOUNDS, TRUE_BOUNDS
 from sweep.bounds.setting import COMPONENTS
-from sweep.store.variables import VARIABLES, Variable
+from sweep.store.variables import VARIABLES
+from sweep.store.variables.declaration import BoundSummary, Variable
+from sweep.store.variables.stages import STAGES, Stage
 from sweep.workflow.grid import AXES
 from sweep.workflow.schema import Workflow
 
 FORMAT_VERSION = 2
 FIXED_CHUNKS = {"kernel": 1, "bound": 1, "component": len(COMPONENTS), "group": 4}
+"""The chunk length along the axes where it is the same in every store."""
 
 Signatures = Mapping[int, Sequence[float]]
 """The signature of one kernel's features at each M, as `sweep.problems.signature` computes it."""
@@ -21,7 +24,7 @@ Signatures = Mapping[int, Sequence[float]]
 
 @dataclass(frozen=True)
 class Layout:
-    """What a store holds. Its axes only ever gain values at their ends, and its chunks never change."""
+    """A description of what a store holds. Its axes only gain values at their ends, and its chunks never change."""
 
     workflow: Workflow
     """The union of every workflow that has been run into the store."""
@@ -43,7 +46,7 @@ class Layout:
 
     @classmethod
     def fresh(cls, workflow: Workflow, chunks: Mapping[str, int]) -> Self:
-        """The layout of a new store for this workflow."""
+        """Return the layout of a new store for this workflow."""
         axes = {"kernel": tuple(workflow.kernels), **{axis: getattr(workflow.grid, axis) for axis in AXES}}
         return cls(
             workflow,
@@ -55,6 +58,7 @@ class Layout:
 
     @cached_property
     def sizes(self) -> dict[str, int]:
+        """The length of each axis."""
         counted = {"trial": self.workflow.trials, "mode": self.workflow.grid.M[-1]}
         return {axis: len(values) for axis, values in self.axes.items()} | counted
 
@@ -69,19 +73,27 @@ class Layout:
         return {name for name, variable in self.variables.items() if variable.version != self.variable_versions[name]}
 
     def variables_of(self, kernel: int) -> dict[str, Variable]:
-        """The variables that the kernel at this position has values for."""
+        """Return the variables that the kernel at this position has values for."""
         spec = self.workflow.kernels[self.axes["kernel"][kernel]]
-        return {name: variable for name, variable in self.variables.items() if variable.applies(self.workflow, spec)}
+        return {name: each for name, each in self.variables.items() if each.presence.applies(self.workflow, spec)}
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        """The stages that the store has, each after those that it reads."""
+        return [stage for stage in STAGES if stage.marker.name in self.variables]
+
+    @cached_property
+    def summarised_bounds(self) -> list[str]:
+        """The bounds that the summaries hold, which are those for which the store has every variable they need."""
+        known = [BOUNDS[name] for name in self.axes["bound"] if name in BOUNDS]
+        return [bound.name for bound in known if all(name in self.variables for name in bound.needs)]
 
     def bounds_in(self, name: str) -> list[int]:
-        """The positions on the bound axis for which a variable has values."""
-        return [
-            position
-            for position, bound in enumerate(self.axes["bound"])
-            if bound in BOUNDS
-            and (BOUNDS[bound].by_draw or not VARIABLES[name].only_bounds_by_draw)
-            and (self.workflow.fluctuation or not BOUNDS[bound].needs_fluctuation)
-        ]
+        """Return the positions on the bound axis at which a variable has values."""
+        variable, bounds = VARIABLES[name], self.summarised_bounds
+        if isinstance(variable, BoundSummary):
+            bounds = [bound for bound in bounds if variable.is_stored_for(BOUNDS[bound])]
+        return [self.axes["bound"].index(bound) for bound in bounds]
 
     @property
     def coordinates(self) -> dict[str, Sequence[Any]]:
@@ -92,6 +104,7 @@ class Layout:
 
     @property
     def array_names(self) -> set[str]:
+        """The names of the store's Zarr arrays: its variables and its axes."""
         return {*self.variables, *self.coordinates}
 
     def shape(self, dims: Iterable[str]) -> tuple[int, ...]:
@@ -102,4 +115,5 @@ class Layout:
         return tuple(lengths[dim] for dim in dims)
 
     def chunk_count(self, dims: tuple[str, ...]) -> int:
+        """Return how many chunks an array over these axes has."""
         return prod(-(-size // chunk) for size, chunk in zip(self.shape(dims), self.chunk_shape(dims), strict=True))

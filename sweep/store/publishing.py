@@ -1,4 +1,8 @@
-"""Creating and growing a store. Readers follow the root's consolidated metadata, so writing it last is the commit."""
+"""Creating and growing a store.
+
+To publish a layout is to write the metadata that describes it. Readers take all metadata from the root file, so they
+see a change only once that file has been replaced, which is done last.
+"""
 
 import glob
 import re
@@ -15,7 +19,6 @@ from zarr.codecs import BloscCodec, Crc32cCodec
 from zarr.errors import ZarrUserWarning
 from zarr.storage import MemoryStore
 
-from sweep.cell_status import Status
 from sweep.errors import InputError
 from sweep.store.growth import outdates_summaries
 from sweep.store.layout import Layout
@@ -24,9 +27,10 @@ from sweep.store.storage.failures import FAILURES_KEY
 from sweep.store.storage.faults import StoreError, explained
 from sweep.store.storage.location import PARTIAL_SUFFIX, Location, sync_folder
 from sweep.store.storage.lock import CLAIM_NAME, writing
-from sweep.store.variables import AXIS_NAMES, CERTIFIED_LIMITS, MARKERS, SUMMARY_VARIABLES, TEXT_AXES, VARIABLES
+from sweep.store.variables import AXIS_NAMES, MARKERS, SUMMARY_VARIABLES, TEXT_AXES, VARIABLES
 
 AXIS_CHUNK = 4096
+"""The chunk length of the arrays that hold the axes' values."""
 CHUNK_KEY = re.compile(rf"c(/\d+)+(\.\w+{re.escape(PARTIAL_SUFFIX)})?")
 """The name of a chunk's file within its array's folder, also while it is being written."""
 
@@ -41,14 +45,17 @@ def require_vacant(location: Location) -> None:
 
 
 def _is_left_by_a_run(location: Location, name: str) -> bool:
-    """Tasks that are under way when their store is deleted write a few more chunks, with no metadata beside them."""
+    """Return whether a file or folder at the top of `location` is one that a run leaves in a deleted store.
+
+    Tasks that are under way when their store is deleted write a few more chunks, which then have no metadata.
+    """
     if name in VARIABLES:
         return all(CHUNK_KEY.fullmatch(key) for key in location.keys_under(name))
     return bool(CLAIM_NAME.match(name)) or name == FAILURES_KEY
 
 
 def create_folder(location: Location, layout: Layout) -> bytes | None:
-    """Make an empty store appear whole at a new local path. Gives its root, or None if another run was quicker."""
+    """Make an empty store appear whole at a new local path. Returns its root file, or None if another run made one."""
     final = Path(location.url)
     staging = Location(str(final.with_name(f".{final.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")))
     try:
@@ -80,6 +87,7 @@ def discard_if_empty(location: Location) -> None:
 
 
 def _empty(location: Location) -> None:
+    """Mark the place as a store that is being created, and delete every file of an earlier store there."""
     location.write(CREATING_KEY, b"")
     present = set(location.names())
     for name in (BACKUP_KEY, ROOT_KEY, FAILURES_KEY, *VARIABLES, *AXIS_NAMES):
@@ -94,7 +102,7 @@ def grow(location: Location, stored: Layout, layout: Layout) -> None:
     """
     outdated = list(SUMMARY_VARIABLES) if outdates_summaries(stored, layout) else []
     if layout.workflow.tau != stored.workflow.tau:
-        outdated += [*CERTIFIED_LIMITS, "certified_tau"]
+        outdated += [name for name, variable in VARIABLES.items() if variable.depends_on_tau]
     # Markers go first, so that a kill leaves nothing that claims to be complete.
     for name in sorted({*outdated, *stored.outdated}, key=lambda name: (name not in MARKERS, name)):
         location.remove(f"{name}/c")
@@ -109,7 +117,7 @@ def reset_kernels(location: Location, kernels: Iterable[int]) -> None:
 
 
 def restore_root(location: Location) -> bool:
-    """Replace a lost or damaged root file by its backup. Says whether that was needed."""
+    """Replace a lost or damaged root file by its backup. Returns whether that was needed."""
     if not has_lost_root(location):
         return False
     with writing(location):
@@ -146,13 +154,12 @@ def publish(location: Location, layout: Layout) -> bytes:
 
 
 def metadata_files(layout: Layout) -> dict[str, bytes]:
-    """The files of a store with this layout and no results."""
+    """Return the contents, by key, of the files of a store that has this layout and no results."""
     files: dict[str, Any] = {}
     memory = MemoryStore(files)
     group = zarr.create_group(memory, attributes=attributes_of(layout))
     codecs = [BloscCodec(cname="lz4", clevel=1, shuffle="shuffle"), Crc32cCodec()]
     for name, variable in layout.variables.items():
-        flags: Any = {"flag_values": list(map(int, Status)), "flag_meanings": " ".join(s.name.lower() for s in Status)}
         group.create_array(
             name,
             shape=layout.shape(variable.dims),
@@ -161,7 +168,7 @@ def metadata_files(layout: Layout) -> dict[str, bytes]:
             fill_value=variable.fill,
             compressors=codecs,
             dimension_names=variable.dims,
-            attributes={"long_name": variable.long_name} | (flags if name == "status" else {}),
+            attributes={"long_name": variable.long_name, **variable.attributes},
         )
     for axis, listed in layout.coordinates.items():
         values = np.array(listed, object if axis in TEXT_AXES else None)

@@ -1,5 +1,7 @@
 """Finding the damaged and missing files of a store, and marking their cells for the next run."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,31 +17,46 @@ from sweep.store.publishing import metadata_files, restore_root
 from sweep.store.storage.faults import DamagedChunkError, explained
 from sweep.store.storage.location import Location, StoreSource
 from sweep.store.storage.lock import require_unlocked, writing
-from sweep.store.variables import MARKER_OF, STAGES, VARIABLES
-
-BLOCK_AXES = {
-    "certified_tau": ("kernel", "M"),
-    "status": ("kernel", "M", "N", "trial"),
-    "summary_trials": ("kernel", "M", "N", "ridge"),
-}
-"""For each stage's marker, the axes along which its variables are checked one chunk at a time."""
+from sweep.store.variables import STAGE_OF, VARIABLES
+from sweep.store.variables.stages import TRIAL_STAGE, Stage
 
 
 @dataclass(frozen=True)
 class Damage:
-    """A chunk that is unreadable, missing, or older than the marker that vouches for it."""
+    """A chunk that is unreadable, missing, or lacks values that its marker records as finished."""
 
     key: str
-    name: str
+    """The path of the chunk's file within the store."""
+    stage: Stage
     region: Region
     """The block of cells that has to be computed again."""
 
 
 def verify(store: StoreSource) -> list[str]:
-    """Read a whole store, and give the keys of its damaged or missing files.
+    """Read a whole store to find its damaged and missing files, and prepare it for repair.
 
-    Metadata is restored at once. The cells of a bad chunk become pending, so that the next run recomputes them. No
-    sound result is deleted, and a sound store is not touched.
+    Damaged metadata is restored at once. The block of cells around each bad chunk becomes pending, so that the next
+    run of the sweep computes it again. A sound store is not touched.
+
+    Parameters
+    ----------
+    store : str or path
+        The folder or ``s3://`` URL of a store that `sweep.run` wrote.
+
+    Returns
+    -------
+    list of str
+        The paths, within the store, of the files that were damaged or missing. It is empty for a sound store.
+
+    Raises
+    ------
+    InputError
+        If `store` is not a sweep's store, is an exported copy, or is being written by a run.
+
+    Examples
+    --------
+    >>> sweep.verify("results/workflow.zarr")
+    []
     """
     location = Location.of(store)
     restored = [ROOT_KEY] if restore_root(location) else []
@@ -59,7 +76,7 @@ def verify(store: StoreSource) -> list[str]:
 
 
 def damaged_metadata(store: Store) -> list[str]:
-    """The axes, the arrays' own metadata and the root's backup, where they are missing or damaged."""
+    """Return the keys of the axes, the arrays' own metadata and the root's backup that are missing or damaged."""
     location, layout = store.location, store.layout
     documents = location.read_many(f"{name}/{ROOT_KEY}" for name in sorted(layout.array_names))
     damaged = [key for key, content in documents.items() if not _is_json(content)]
@@ -87,7 +104,9 @@ def _has_sound_axis(store: Store, axis: str) -> bool:
 
 
 def _restore_metadata(store: Store, damaged: list[str]) -> None:
-    for key, content in metadata_files(store.layout).items() if damaged else ():
+    if not damaged:
+        return
+    for key, content in metadata_files(store.layout).items():
         if key in damaged or key.rpartition("/")[0] in damaged:
             store.location.write(key, content)
     if BACKUP_KEY in damaged:
@@ -96,24 +115,28 @@ def _restore_metadata(store: Store, damaged: list[str]) -> None:
 
 def _damaged_chunks(store: Store) -> Iterator[Damage]:
     layout = store.layout
-    for marker, axes in BLOCK_AXES.items():
+    for stage in layout.stages:
+        axes = stage.block_axes
         for block in blocks(layout.shape(axes), layout.chunk_shape(axes)):
             region: Region = dict(zip(axes, block, strict=True))
-            for key in _bad_keys(store, marker, region):
-                yield Damage(key, key.partition("/")[0], region)
+            for key in _bad_keys(store, stage, region):
+                yield Damage(key, stage, region)
 
 
-def _bad_keys(store: Store, marker: str, region: Region) -> list[str]:
-    """The bad chunks of one stage's variables in a block."""
-    values = [name for name in STAGES[marker] if name in store.layout.variables and name != marker]
+def _bad_keys(store: Store, stage: Stage, region: Region) -> list[str]:
+    """Return the keys of the bad chunks of one stage's variables in a block."""
+    marker = stage.marker.name
+    values = [name for name in store.layout.variables if STAGE_OF[name] is stage and name != marker]
     if bad_markers := _unreadable(store, [marker], region):
         return bad_markers + _unreadable(store, values, region)
     bad = lost_chunks(store, values, region) + _unreadable(store, values, region)
-    return bad + _lost_status(store, region) if marker == "status" else bad
+    if stage is TRIAL_STAGE:
+        bad += _lost_status(store, region)
+    return bad
 
 
 def _unreadable(store: Store, names: Iterable[str], region: Region) -> list[str]:
-    """The chunks that fail their checksums, or lack a number that their marker vouches for."""
+    """Return the keys of the chunks that fail their checksums, or lack a number that is recorded as finished."""
     return [
         key
         for name in names
@@ -124,6 +147,7 @@ def _unreadable(store: Store, names: Iterable[str], region: Region) -> list[str]
 
 
 def _is_sound(store: Store, name: str, region: Region) -> bool:
+    """Return whether a variable can be read in `region`, and has a number wherever it must."""
     try:
         values = store.read(name, region)
     except DamagedChunkError:
@@ -138,7 +162,10 @@ def _is_sound(store: Store, name: str, region: Region) -> bool:
 
 
 def _lost_status(store: Store, region: Region) -> list[str]:
-    """A lost status chunk reads as pending. It shows only where the summaries say that those trials were in."""
+    """Return the keys of the lost chunks of `status`.
+
+    Such a chunk reads as pending, so it can be recognised only where the summaries say that its trials were finished.
+    """
     lost = []
     for key, chunk in store.chunks("status", region):
         pending = (store.read("status", chunk) == Status.PENDING).any(axis=-1)
@@ -150,8 +177,10 @@ def _lost_status(store: Store, region: Region) -> list[str]:
 
 
 def _make_pending(store: Store, damage: Damage) -> None:
-    # Markers go first, so that a kill leaves nothing that claims to be complete.
-    for marker in dict.fromkeys(("summary_trials", MARKER_OF[damage.name])):
-        for key, _ in store.chunks(marker, damage.region):
-            store.location.remove(key)
+    """Delete a bad chunk, and the markers of its block in its own stage and in each stage that reads that one."""
+    # Markers go first, from the last stage back, so that a kill leaves nothing that claims to be complete.
+    for stage in reversed(store.layout.stages):
+        if stage is damage.stage or damage.stage in stage.reads:
+            for key, _ in store.chunks(stage.marker.name, damage.region):
+                store.location.remove(key)
     store.location.remove(damage.key)

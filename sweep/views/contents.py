@@ -12,6 +12,7 @@ from sweep.analysis.bounds.comparison import available_bounds
 from sweep.analysis.selection.cross_sections import varying_axes
 from sweep.analysis.selection.defaults import default_selection, default_values
 from sweep.analysis.selection.selecting import parameters_of
+from sweep.bounds.registry import BOUNDS
 from sweep.plot.chart import Chart
 from sweep.plot.charts import curves, maps, paper
 from sweep.plot.charts.slices import Slice
@@ -111,9 +112,9 @@ class _Outline:
         for kernel in kernels:
             entry = partial(Entry, kernel="" if maps_span_kernels else kernel, is_map=True)
             for bound in bounds:
-                # This bound exists at λ = 0 alone, so the default ridge would give an empty map.
-                there = {"ridge": 0} if bound == "cheng_ridgeless" and "ridge" not in axes else {}
-                if bound != "cheng_ridgeless" or 0 in cube.ridge.values:
+                # The default ridge would give an empty map of a bound that exists only at λ = 0.
+                there = {"ridge": 0} if BOUNDS[bound].ridgeless_only and "ridge" not in axes else {}
+                if not BOUNDS[bound].ridgeless_only or 0 in cube.ridge.values:
                     for chart in (maps.tightness_map, maps.coverage_map):
                         yield entry(
                             "bounds", self._sliced(partial(chart, bound=bound), kernel, *axes, **there), bound=bound

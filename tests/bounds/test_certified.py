@@ -66,7 +66,7 @@ def test_limits_are_near_the_best_that_the_laplace_transform_allows(rank, size):
     thetas = np.geomspace(1e-2, 30, 120) / rank**2
     best_floor, best_ceiling = max(map(tail_bound, -thetas)), min(map(tail_bound, thetas))
     problem = problem_of({"type": "legendre", "target": "x"}, rank)
-    floor, ceiling, eta = concentration(problem, np.array([rank]), np.array([size]), 0.05).ravel()
+    floor, ceiling, eta = np.ravel(concentration(problem, np.array([rank]), np.array([size]), 0.05))
     assert 0.999 <= (1 - floor) / (1 - best_floor) < 1.05
     assert 0.999 <= (ceiling - 1) / (best_ceiling - 1) < 1.05
     assert eta == 0

@@ -8,7 +8,7 @@ import pytest
 
 from sweep.risk.solver import solve
 from tests.oracle import assert_meets_contract, exact
-from tests.support import fixed_draw, problem_of
+from tests.support import fixed_draw, problem_of, stacked_errors
 
 RANK, RIDGES = 14, np.array([0, *np.geomspace(1e-21, 1e-11, 11)])
 HAS_EXTENDED = np.finfo(np.longdouble).eps < np.finfo(float).eps
@@ -47,7 +47,8 @@ def test_cells_of_high_variance_are_right_or_unresolved(name, is_extended):
     needs_labels = name in ("fading tail", "hidden tail", "hidden coefficient")
     resolved_variance = 1e6 if needs_labels and not is_extended else 1e10
     for x, truth, norm_squared in draws_and_truths(name):
-        found = solve(problem, np.array([RANK]), np.array([len(x)]), RIDGES, [fixed_draw(x)]).cells[:, 0, 0, :, 0]
+        results = solve(problem, np.array([RANK]), np.array([len(x)]), RIDGES, [fixed_draw(x)])
+        found = stacked_errors(results)[:, 0, 0, :, 0]
         assert_meets_contract(found, truth, norm_squared)
         assert (truth[1, np.isnan(found[0])] > resolved_variance).all()
 
@@ -57,7 +58,7 @@ def test_every_rank_of_a_grid_sees_a_hidden_tail(is_extended):
     kernel, ridges, x = KERNELS["hidden tail"], np.array([1e-10]), np.linspace(-1, 0.1, 30)
     problem, ranks = problem_of(kernel, RANK), np.arange(1, RANK + 1)
     assert problem.remainder == 0
-    found = solve(problem, ranks, np.array([len(x)]), ridges, [fixed_draw(x)]).cells[:, :, 0, :, 0]
+    found = stacked_errors(solve(problem, ranks, np.array([len(x)]), ridges, [fixed_draw(x)]))[:, :, 0, :, 0]
     assert not np.isnan(found).any()
     for rank in (5, 7, 9):
         assert_meets_contract(found[:, rank - 1], *exact(kernel, rank, x, ridges))

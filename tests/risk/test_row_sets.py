@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
-from sweep.risk.accuracy import ROW_SETS
 from sweep.risk.batch import Batch
 from sweep.risk.gram import seeded_draws
 from sweep.risk.solver import solve
 from tests.problems.test_table import KERNELS, build, make_table
 
 ROUTES = ("_by_cholesky", "_by_path", "_by_stable")
+TERMS = ("bias", "variance_per_noise")
 
 
 def reference_errors(problem, frame, rank, train, ridge):
@@ -33,12 +33,17 @@ def solved_cells(problem, frame, ranks, sizes, ridges):
     """Check each cell that has a value, and give the mask of those over (M, N, ridge, trial)."""
     draws = seeded_draws(problem, 0, [0, 1])
     solution = solve(problem, np.array(ranks), np.array(sizes), np.array(ridges), draws)
-    solved = ~np.isnan(solution.cells[0])
+    solved = ~np.isnan(solution["bias"])
     for m, n, r, trial in np.argwhere(solved):
         reference = reference_errors(problem, frame, ranks[m], draws[trial]()(sizes[n]), ridges[r])
-        expected = np.concatenate([reference(*rows) for rows in solution.scored_rows])
         where = f"M = {ranks[m]}, N = {sizes[n]}, ridge = {ridges[r]}"
-        np.testing.assert_allclose(solution.cells[ROW_SETS:, m, n, r, trial], expected, rtol=1e-6, err_msg=where)
+        for kind in ("holdout", "unseen", "group", "unseen_group"):
+            found = np.transpose([solution[f"{kind}_{term}"][m, n, r, trial] for term in TERMS])
+            if kind.endswith("group"):
+                expected = np.reshape([reference(kind, name) for name in problem.row_groups.names], (-1, 2))
+            else:
+                expected = reference(kind, None)
+            np.testing.assert_allclose(found, expected, rtol=1e-6, err_msg=f"{kind} at {where}")
     return solved
 
 

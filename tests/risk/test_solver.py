@@ -9,9 +9,11 @@ from sweep.risk.gram import seeded_draws
 from sweep.risk.routes.stable import solve_stable
 from sweep.risk.solver import solve
 from tests.oracle import assert_meets_contract, exact
-from tests.support import fixed_draw, problem_of
+from tests.support import fixed_draw, problem_of, stacked_errors
 
 RIDGES = np.array([0, 1e-13, 1e-8, 1e-3, 1e9])
+BY_DRAW = ("gram_min", "gram_max", "delta", "error_norm")
+SHIFTS = ("shift_norm", "filtered_shift_norm")
 KERNELS = [
     {"type": "tntk", "target": "cos(x)"},
     {"type": "tntk", "target": "abs(x - pi)"},
@@ -24,7 +26,8 @@ KERNELS = [
 
 
 def solve_one(problem, rank, inputs, ridges):
-    return solve(problem, np.array([rank]), np.array([len(inputs)]), ridges, [fixed_draw(inputs)]).cells[:, 0, 0, :, 0]
+    results = solve(problem, np.array([rank]), np.array([len(inputs)]), ridges, [fixed_draw(inputs)])
+    return stacked_errors(results)[:, 0, 0, :, 0]
 
 
 @pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: f"{kernel['type']}-{str(kernel['target'])[:12]}")
@@ -43,7 +46,7 @@ def test_a_target_on_a_weak_mode_keeps_its_tiny_bias():
     problem, ridges = problem_of(kernel, 30), np.array([1e-18, 1e-19, 1e-20])
     for draw in seeded_draws(problem, 0, range(30)):
         truth, norm_squared = exact(kernel, 30, draw()(16), ridges)
-        assert_meets_contract(solve_stable(problem, draw, 30, 16, ridges), truth, norm_squared)
+        assert_meets_contract(stacked_errors(solve_stable(problem, draw, 30, 16, ridges)), truth, norm_squared)
 
 
 def test_a_cell_beyond_float64_is_unresolved_not_wrong():
@@ -89,10 +92,10 @@ def test_a_cell_does_not_depend_on_its_grid():
     kernel = {"type": "legendre", "target": "abs(x)"}
     ranks, sizes, ridges = np.arange(60, 0, -1), np.array([30_000, 20, 60, 300]), np.array([1e-2, 0, 1e-9])
     problem = problem_of(kernel, 60)
-    whole = solve(problem, ranks, sizes, ridges, seeded_draws(problem, 0, range(3))).cells
+    whole = stacked_errors(solve(problem, ranks, sizes, ridges, seeded_draws(problem, 0, range(3))))
     for m, n, r, trial in np.random.default_rng(0).integers(whole.shape[1:], size=(25, 4)):
         small = problem_of(kernel, int(ranks[m]))
-        alone = solve(small, ranks[[m]], sizes[[n]], ridges[[r]], seeded_draws(small, 0, [trial])).cells
+        alone = stacked_errors(solve(small, ranks[[m]], sizes[[n]], ridges[[r]], seeded_draws(small, 0, [trial])))
         np.testing.assert_allclose(whole[:2, m, n, r, trial], alone[:2].ravel(), rtol=1e-6)
 
 
@@ -101,8 +104,8 @@ def test_only_wanted_cells_are_solved():
     grid = (np.array([9, 4, 9]), np.array([6, 50]), np.array([1e-4, 1.0]), seeded_draws(problem, 0, range(3)))
     wanted = np.random.default_rng(0).random((3, 2, 2, 3)) < 0.4
     wanted[2] = wanted[0]
-    expected = np.where(wanted, solve(problem, *grid).cells, np.nan)
-    np.testing.assert_allclose(solve(problem, *grid, wanted).cells, expected, rtol=1e-9)
+    expected = np.where(wanted, stacked_errors(solve(problem, *grid)), np.nan)
+    np.testing.assert_allclose(stacked_errors(solve(problem, *grid, wanted)), expected, rtol=1e-9)
 
 
 @pytest.mark.parametrize(("rank", "size"), [(5, 40), (50, 400), (70, 45)])
@@ -113,13 +116,20 @@ def test_fluctuations_follow_their_definitions(rank, size):
     x = draws[0]()(size)
     features = problem.basis.features(x, rank)
     gram = features @ features.T / size
-    leak = features @ (np.abs(x - np.pi) - problem.coefficients @ features) / size
+    tail_product = features @ (np.abs(x - np.pi) - problem.coefficients @ features) / size
     spectrum = np.linalg.eigvalsh(gram)
-    delta, error_norm = np.linalg.norm(gram - np.eye(rank), 2), np.linalg.norm(leak) / np.sqrt(problem.remainder)
-    np.testing.assert_allclose(solution.statistics.ravel(), [*spectrum[[0, -1]], delta, error_norm], atol=1e-10)
-    shift = 0.01 * problem.coefficients / problem.eigenvalues - leak
+    delta, error_norm = (
+        np.linalg.norm(gram - np.eye(rank), 2),
+        np.linalg.norm(tail_product) / np.sqrt(problem.remainder),
+    )
+    np.testing.assert_allclose(
+        np.ravel([solution[name] for name in BY_DRAW]), [*spectrum[[0, -1]], delta, error_norm], atol=1e-10
+    )
+    shift = 0.01 * problem.coefficients / problem.eigenvalues - tail_product
     filtered = shift * problem.eigenvalues / (problem.eigenvalues + 0.01)
-    np.testing.assert_allclose(solution.shifts.ravel(), [shift @ shift, filtered @ filtered], rtol=1e-9)
+    np.testing.assert_allclose(
+        np.ravel([solution[name] for name in SHIFTS]), [shift @ shift, filtered @ filtered], rtol=1e-9
+    )
 
 
 def test_fluctuations_do_not_depend_on_the_grid():
@@ -128,15 +138,17 @@ def test_fluctuations_do_not_depend_on_the_grid():
     whole = solve(problem, ranks, sizes, ridges, seeded_draws(problem, 0, range(3)), fluctuation=True)
     for m, n, trial in np.random.default_rng(0).integers((100, 3, 3), size=(25, 3)):
         alone = solve(problem, ranks[[m]], sizes[[n]], ridges, seeded_draws(problem, 0, [trial]), fluctuation=True)
-        np.testing.assert_allclose(whole.statistics[:, m, n, trial], alone.statistics.ravel(), rtol=1e-8, atol=1e-12)
-        np.testing.assert_allclose(whole.shifts[:, m, n, :, trial], alone.shifts.reshape(2, 2), rtol=1e-8)
+        for name in BY_DRAW:
+            np.testing.assert_allclose(whole[name][m, n, trial], alone[name].item(), rtol=1e-8, atol=1e-12)
+        for name in SHIFTS:
+            np.testing.assert_allclose(whole[name][m, n, :, trial], alone[name].ravel(), rtol=1e-8)
 
 
 @pytest.mark.parametrize(("spectrum", "size"), [({"geometric": 0.01}, 18), ({"values": [1] * 6 + [1e-14] * 10}, 6)])
 def test_exact_dependence_among_strong_modes_does_not_swamp_weak_ones(spectrum, size):
     problem = problem_of({"type": "hypercube", "dim": 5, "spectrum": spectrum, "target": {"power": 1, "modes": 32}}, 16)
     draws, ridges = seeded_draws(problem, 0, range(4)), np.array([1e-40, 1e-14])
-    found = solve(problem, np.array([16]), np.array([size]), ridges, draws).cells[:2, 0, 0]
+    found = stacked_errors(solve(problem, np.array([16]), np.array([size]), ridges, draws))[:2, 0, 0]
     with mp.workdps(150):
         for r, trial in np.ndindex(2, 4):
             x = draws[trial]()(size)

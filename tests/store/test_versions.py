@@ -9,12 +9,12 @@ import xarray as xr
 
 import sweep
 from benchmarks.kills import assert_same_results
-from sweep.bounds import published
+from sweep.bounds.builtin import bach as published
 from sweep.bounds.registry import BOUNDS, TRUE_BOUNDS
 from sweep.bounds.setting import Limits
 from sweep.bounds.trials import limits_of
 from sweep.store import layout as layouts
-from sweep.store import metadata, variables
+from sweep.store import metadata
 from sweep.store.arrays import Store
 from sweep.store.publishing import publish
 from sweep.store.storage.location import Location
@@ -67,15 +67,6 @@ def test_a_store_gains_an_array_that_it_lacks(run, fresh, store, name):
     assert name not in sweep.open(store) and sweep.verify(store) == []
     assert_same_results(run(workflow(), store), fresh)
     assert sweep.verify(store) == [] and not Store(Location.of(store)).layout.unfinished
-
-
-def test_an_array_that_is_only_declared_does_not_make_a_store_a_copy(run_here, fresh, store, monkeypatch):
-    for declared in (variables.TRIAL_VARIABLES, variables.VARIABLES):
-        monkeypatch.setitem(declared, "novel", variables.Variable(variables.CELL, "a new variable"))
-    monkeypatch.setitem(variables.MARKER_OF, "novel", "status")
-    cube = run_here(workflow(), store)
-    assert cube.novel.dims == cube.bias.dims
-    assert_same_results(cube.drop_vars("novel"), fresh)
 
 
 @pytest.mark.parametrize("name", ["gram_floor", "bias"])

@@ -31,7 +31,7 @@ def available_bounds(cube: xr.Dataset, component: str = "risk") -> list[str]:
     return [
         name
         for name in TRUE_BOUNDS
-        if component in BOUNDS[name].components and ("delta" in cube or not BOUNDS[name].needs_fluctuation)
+        if component in BOUNDS[name].components and all(needed in cube for needed in BOUNDS[name].needs)
     ]
 
 

@@ -9,11 +9,13 @@ from sweep.analysis.engine.lazy import Outputs
 from sweep.analysis.engine.reduction import reduce_trials
 from sweep.analysis.statistics.summaries import check_component, stored_statistic
 from sweep.arrays import Array
-from sweep.bounds.registry import Bound, find_bound
+from sweep.bounds.bound import Bound
+from sweep.bounds.registry import find_bound
 from sweep.bounds.setting import BoundFunction, Setting
 from sweep.bounds.trials import Trials, limits_of
 from sweep.errors import InputError
 from sweep.store.reading.cube import Cube, as_cube, layout_of
+from sweep.store.variables import VARIABLES
 
 OUTPUTS: Outputs = {
     "actual": (float, "median over trials"),
@@ -37,8 +39,9 @@ def tightness(cube: Cube, bound: str | BoundFunction = "certified", component: s
     """
     found, cube = find_bound(bound), as_cube(cube)
     check_component(component)
-    if found.needs_fluctuation and "delta" not in cube:
-        raise InputError(f"The bound {bound} needs δ and ‖E‖. Set fluctuation = true and run the sweep again.")
+    for needed in found.needs:
+        if needed not in cube:
+            raise InputError(f"The bound {bound} needs the variable {needed}. {VARIABLES[needed].presence.remedy}.")
     from_summaries = None
     if isinstance(bound, str) and component in found.components:
         if found.prediction:

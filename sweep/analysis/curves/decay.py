@@ -1,6 +1,5 @@
 """How fast the risk and its bounds approach their limits, beside the rates in Table 1 of Cheng et al. (2023)."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,20 +12,15 @@ from sweep.analysis.engine.lazy import Outputs
 from sweep.analysis.engine.reduction import reduce_trials
 from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
-from sweep.bounds.registry import Bound, find_bound
+from sweep.bounds.bound import Bound
+from sweep.bounds.registry import find_bound
 from sweep.bounds.setting import Setting
 from sweep.bounds.trials import limits_of
 from sweep.risk.accuracy import BIAS_FLOOR, RELATIVE
 from sweep.store.reading.cube import Cube, as_cube
+from sweep.store.variables import at_infinite_N
 
 FEWEST_POINTS = 3
-CHENG_RATE = "(λ + 1/N)·√(log N / N)", lambda N, ridge: (ridge + 1 / N) * np.sqrt(np.log(N) / N)
-PAPER_RATES: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
-    **dict.fromkeys(("cheng", "cheng_main", "cheng_sums", "cheng_ridgeless"), CHENG_RATE),
-    # Table 1 adds λ, which is this bound's limit and does not decay.
-    "bach": ("log N / (λN)", lambda N, ridge: np.log(N) / (ridge * N)),
-    "mohri": ("√(log N / N)", lambda N, ridge: np.sqrt(np.log(N) / N)),
-}
 OUTPUTS: Outputs = {
     "exponent": (float, "a, where the curve less its limit is near c·N^(−a)"),
     "stderr": (float, "standard error of the fitted exponent"),
@@ -34,12 +28,6 @@ OUTPUTS: Outputs = {
     "limit": (float, "limit as N → ∞"),
     "points": (int, "values of N in the fit"),
 }
-WITHOUT_END = {
-    "N": 1e100,
-    **dict.fromkeys(("delta", "error_norm", "error_ceiling"), 0.0),
-    **dict.fromkeys(("gram_min", "gram_max", "gram_floor", "gram_ceiling", "train_variance_per_noise"), 1.0),
-}
-"""What a bound sees as N → ∞, where G = I and E = 0."""
 
 
 def decay_exponents(
@@ -53,7 +41,7 @@ def decay_exponents(
     cube = as_cube(cube)
     maps = summary(cube, component)[["median"]].rename(median="actual_upper")
     named = named_bounds(available_bounds(cube, component) if bounds is None else bounds)
-    curves, rates = ["actual", *named], [PAPER_RATES.get(b) if isinstance(b, str) else None for b in named.values()]
+    curves, rates = ["actual", *named], [find_bound(bound).paper_rate for bound in named.values()]
     # The risk tends to that of a fixed design.
     found = {name: find_bound(bound) for name, bound in {"actual": "fixed_design", **named}.items()}
     limits = reduce_trials(
@@ -74,7 +62,7 @@ def decay_exponents(
         usable = usable & ((start if min_N is None else min_N) <= part.N)
         stated = xr.concat(
             [
-                (rate[1](part.N, part.ridge) if rate else np.nan) * xr.ones_like(part.N * part.ridge)
+                (rate.function(part.N, part.ridge) if rate else np.nan) * xr.ones_like(part.N * part.ridge)
                 for rate in (None, *rates)
             ],
             "curve",
@@ -89,21 +77,11 @@ def decay_exponents(
         }
 
     fits = derive(maps, OUTPUTS, compute, ["N"], {"curve": curves})
-    return fits.assign_coords(paper_rate=("curve", np.array([r[0] if r else "" for r in (None, *rates)], object)))
+    return fits.assign_coords(paper_rate=("curve", np.array([r.formula if r else "" for r in (None, *rates)], object)))
 
 
 def _limits(bounds: dict[str, Bound], component: str, setting: Setting) -> dict[str, Array]:
-    def read(name: str) -> Array:
-        match name:
-            case "train_bias":
-                return setting.tail + setting.shrinkage_bias
-            case "filtered_shift_norm":
-                return setting.shrinkage_bias
-            case "shift_norm":
-                return setting.total((setting.ridge * setting.coefficients / setting.eigenvalues) ** 2)
-        return np.full((1,) * 5, WITHOUT_END[name]) if name in WITHOUT_END else setting.read(name)
-
-    endless = Setting(read, setting.tau)
+    endless = at_infinite_N(setting)
     return {f"{name}_limit": limits_of(bound, endless).side(component, "upper") for name, bound in bounds.items()}
 
 

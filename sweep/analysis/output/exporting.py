@@ -22,20 +22,8 @@ from sweep.store.arrays import Store
 from sweep.store.metadata import EXPORTED
 from sweep.store.reading.cube import Cube, as_dataset, live_cube
 from sweep.store.storage.location import Location
-from sweep.store.variables import MAP
+from sweep.store.variables import EXPORT_COLUMNS, MAP
 
-ROW_VARIABLES = (
-    "status",
-    "risk",
-    "bias",
-    "variance",
-    "train_error",
-    "holdout_error",
-    "delta",
-    "group_error",
-    "unseen_error",
-    "unseen_group_error",
-)
 THREADS = 2
 """Each holds a few chunks, so memory would otherwise grow with the machine's cores."""
 
@@ -86,7 +74,7 @@ def _destination(out: str | os.PathLike[str], cube: xr.Dataset, overwrite: bool)
 
 def _as_rows(cube: xr.Dataset, variables: list[str]) -> xr.Dataset:
     """The variables that make one table, with a column for each group."""
-    rows = cube[variables or [name for name in ROW_VARIABLES if name in cube]]
+    rows = cube[variables or [name for name in EXPORT_COLUMNS if name in cube]]
     for name in [name for name in rows if "group" in rows[name].dims]:
         columns = {f"{name}[{label}]": rows.variables[name].isel(group=g) for g, label in enumerate(cube.group.values)}
         rows = rows.drop_vars([name]).assign(columns)

@@ -16,8 +16,8 @@ from sweep.analysis.statistics.summaries import check_component
 from sweep.analysis.statistics.variables import over_trials
 from sweep.bounds.setting import COMPONENTS
 from sweep.errors import InputError, suggest
-from sweep.store.reading.cube import WITH_NOISE, Cube, as_cube
-from sweep.store.variables import TRIAL_VARIABLES
+from sweep.store.reading.cube import Cube, as_cube
+from sweep.store.variables import NOISY_ERRORS, TRIAL_VARIABLES
 
 STATISTICS = ("median", "q25", "q75", "mean")
 Named = dict[str, OneBound]
@@ -80,7 +80,7 @@ def _summaries(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
     columns: dict[Any, Any] = {}
     trials: dict[Any, Any] = {}
     for name in names:
-        if name not in (*COMPONENTS, *WITH_NOISE, *TRIAL_VARIABLES):
+        if name not in (*COMPONENTS, *NOISY_ERRORS, *TRIAL_VARIABLES):
             columns[name] = cube.variables[name]
             continue
         reduced = over_trials(cube, name)

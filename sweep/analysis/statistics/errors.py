@@ -16,8 +16,8 @@ from sweep.bounds.setting import Setting
 from sweep.bounds.trials import Trials
 from sweep.cell_status import Status
 from sweep.errors import InputError
-from sweep.store.reading.cube import WITH_NOISE, Cube, as_cube
-from sweep.store.variables import ALL_STATISTICS
+from sweep.store.reading.cube import Cube, as_cube
+from sweep.store.variables import ALL_STATISTICS, NOISY_ERRORS
 
 REMEDIES = {
     "holdout_error": "Sweep a table with holdout above 0",
@@ -40,9 +40,9 @@ def holdout(cube: Cube) -> xr.Dataset:
 def error_summary(cube: xr.Dataset, variable: str, statistics: Collection[str] = ALL_STATISTICS) -> xr.Dataset:
     """What `summary` gives for the risk, for another of the errors that are linear in σ²."""
     require_error(cube, variable)
-    prefix, long_name = WITH_NOISE[variable]
+    long_name = NOISY_ERRORS[variable].long_name
     return reduce_trials(
-        cube, statistic_outputs(statistics, long_name), partial(stored_error_statistics, prefix, list(statistics))
+        cube, statistic_outputs(statistics, long_name), partial(stored_error_statistics, variable, list(statistics))
     )
 
 
@@ -62,10 +62,10 @@ def missing_error(variable: str) -> InputError:
     return InputError(f"The cube has no {variable}. {REMEDIES.get(variable, 'Give what `sweep.open` returns')}.")
 
 
-def stored_error_statistics(prefix: str, names: Collection[str], setting: Setting) -> dict[str, Array]:
-    return error_statistics(
-        lambda name: setting.read(name if name in ("status", "noise_var") else prefix + name), names
-    )
+def stored_error_statistics(variable: str, names: Collection[str], setting: Setting) -> dict[str, Array]:
+    error = NOISY_ERRORS[variable]
+    terms = {"bias": error.bias, "variance_per_noise": error.variance_per_noise}
+    return error_statistics(lambda name: setting.read(terms.get(name) or name), names)
 
 
 def error_statistics(read: Callable[[str], Array], names: Collection[str]) -> dict[str, Array]:

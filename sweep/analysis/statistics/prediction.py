@@ -82,7 +82,8 @@ def _table_statistics(setting: Setting) -> dict[str, Array]:
     if source == ErrorSource.UNTRAINED:
         found = error_statistics(partial(_read_untrained, setting), ALL_STATISTICS)
         return found | {name: np.where(setting.noise_var == 0, found[name], np.nan) for name in ALL_STATISTICS}
-    return stored_error_statistics("unseen_" if source == ErrorSource.UNSEEN else "holdout_", ALL_STATISTICS, setting)
+    variable = "unseen_error" if source == ErrorSource.UNSEEN else "holdout_error"
+    return stored_error_statistics(variable, ALL_STATISTICS, setting)
 
 
 def _read_untrained(setting: Setting, name: str) -> Array:

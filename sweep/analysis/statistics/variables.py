@@ -12,8 +12,7 @@ from sweep.analysis.statistics.summaries import summary
 from sweep.bounds.setting import COMPONENTS
 from sweep.bounds.trials import QUANTILES, quantiles
 from sweep.cell_status import Status
-from sweep.store.reading.cube import WITH_NOISE
-from sweep.store.variables import STATISTIC_NAMES, TRIAL_VARIABLES
+from sweep.store.variables import NOISY_ERRORS, STATISTIC_NAMES, TRIAL_VARIABLES
 
 
 def over_trials(cube: xr.Dataset, name: str) -> xr.Dataset:
@@ -22,7 +21,7 @@ def over_trials(cube: xr.Dataset, name: str) -> xr.Dataset:
         return summary(cube, name)
     if name in dict(GROUP_ROWS.values()):
         return group_summary(cube, name)
-    if name in WITH_NOISE:
+    if name in NOISY_ERRORS:
         return error_summary(cube, name)
     if name == "status":
         return _state_counts(cube)

@@ -1,59 +1,49 @@
-"""Storing all that the bounds need to know of a kernel, so that analysis needs the store alone."""
+"""The problem stage, which stores all that the bounds need to know of a kernel, so that analysis needs no more."""
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from sweep.arrays import Array, spans
-from sweep.bounds.concentration import concentration
 from sweep.execution.estimates.duration import problem_seconds
 from sweep.execution.tasks.same_features import require_same_features
 from sweep.execution.tasks.task import Task
 from sweep.problems.problem import ProblemsByRank, nested_groups
 from sweep.store.arrays import Store
-from sweep.store.integrity import lacks_chunks
 from sweep.store.layout import Layout
-from sweep.store.variables import PROBLEM_VARIABLES
+from sweep.store.variables.blocks import ProblemBlock
+from sweep.store.variables.declaration import ProblemVariable
+from sweep.store.variables.stages import PROBLEM_STAGE
 
 TASK_VALUES = 2**21
+"""About the most array elements that one task holds for one variable."""
 
 
 class ProblemTask(Task):
     """The spectrum, target and certified limits of one kernel at some ranks."""
 
+    stage = PROBLEM_STAGE
+
     def is_needed(self, store: Store) -> bool:
         layout = store.layout
-        unfinished = layout.unfinished.get(layout.axes["kernel"][self.kernel], ())
-        return (
-            any(name in PROBLEM_VARIABLES for name in unfinished)
-            or bool((store.read("certified_tau", self.region) != layout.workflow.tau).any())
-            or lacks_chunks(store, PROBLEM_VARIABLES, self.region)
-        )
+        unfinished = layout.unfinished.get(self.label(layout), ())
+        return any(name in unfinished for name in self.variables(layout)) or super().is_needed(store)
 
-    def compute(self, store: Store, kernel: ProblemsByRank) -> dict[str, Array]:
+    def compute(self, store: Store, problems: ProblemsByRank) -> dict[str, Array]:
         layout = store.layout
         ranks, sizes, tau = self.values(layout, "M"), self.values(layout, "N"), layout.workflow.tau
-        lengths = layout.sizes | {"M": len(ranks)}
-        results = {
-            name: np.full([lengths[dim] for dim in variable.dims[1:]], np.nan)
-            for name, variable in PROBLEM_VARIABLES.items()
-        }
-        for problem, at, used in nested_groups(kernel, ranks):
-            for position, rank in zip(at, used, strict=True):
-                results["eigenvalue"][position, :rank] = problem.eigenvalues[:rank]
-                results["coefficient"][position, :rank] = problem.coefficients[:rank]
-            results["rank"][at], results["tail"][at] = used, problem.tails[used]
-            results["target_norm"][at] = problem.norm_squared
-            results["coherence"][at] = problem.basis.suprema(np.ones(problem.rank), used)
-            results["kernel_sup"][at] = problem.basis.suprema(problem.eigenvalues, used)
-            limits = np.where(sizes <= problem.basis.inputs.limit, concentration(problem, used, sizes, tau), np.nan)
-            results["gram_floor"][at], results["gram_ceiling"][at], results["error_ceiling"][at] = limits
-            require_same_features(layout, layout.axes["kernel"][self.kernel], problem, int(ranks[at].max()))
+        variables = self.variables(layout)
+        results = {name: self.empty_result(layout, variable) for name, variable in variables.items()}
+        for problem, at, used_ranks in nested_groups(problems, ranks):
+            block = ProblemBlock(problem, used_ranks, sizes, tau, layout.sizes["mode"])
+            for name, variable in variables.items():
+                if isinstance(variable, ProblemVariable):
+                    results[name][at] = variable.compute(block)
+            require_same_features(layout, self.label(layout), problem, int(ranks[at].max()))
         results["certified_tau"][:] = tau
         return results
 
 
 def problem_tasks(layout: Layout, kernels: list[int]) -> Iterator[ProblemTask]:
+    """Yield the problem tasks of the kernels at these positions. Each takes whole chunks of the M axis."""
     sizes, chunk = layout.sizes, layout.chunks["M"]
     step = chunk * max(1, TASK_VALUES // (chunk * max(sizes["mode"], sizes["N"])))
     blocks = spans(sizes["M"], step)

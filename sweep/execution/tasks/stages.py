@@ -1,6 +1,6 @@
-"""The order of a sweep's tasks."""
+"""The tasks of each stage of a sweep, and the order in which they run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 from sweep.execution.tasks.problem import problem_tasks
@@ -8,19 +8,37 @@ from sweep.execution.tasks.summary import summary_tasks
 from sweep.execution.tasks.task import Task
 from sweep.execution.tasks.trial import trial_tasks
 from sweep.store.layout import Layout
+from sweep.store.variables.stages import PROBLEM_STAGE, SUMMARY_STAGE, TRIAL_STAGE, Stage
+
+TASKS: dict[Stage, Callable[[Layout, list[int]], Iterator[Task]]] = {
+    PROBLEM_STAGE: problem_tasks,
+    TRIAL_STAGE: trial_tasks,
+    SUMMARY_STAGE: summary_tasks,
+}
+"""For each stage, the function that makes its tasks for the kernels at some positions."""
 
 
 def stages(layout: Layout, labels: list[str]) -> list[Iterator[Task]]:
-    """The tasks that finish the kernels with these labels, made as they are asked for. A stage needs the one before it.
+    """Return the tasks that finish the kernels with these labels, in rounds. A round must end before the next begins.
 
-    Summaries need only the store, so the last stage covers every kernel that the store has.
+    Stages that do not read each other share a round. Tasks are made only as they are asked for. The last round is the
+    summaries, which need only the store, and so cover every kernel that the store has.
     """
-    kernels = [layout.axes["kernel"].index(label) for label in labels]
+    chosen = [layout.axes["kernel"].index(label) for label in labels]
     everything = list(range(layout.sizes["kernel"]))
-    return [chain(problem_tasks(layout, kernels), trial_tasks(layout, kernels)), summary_tasks(layout, everything)]
+    rounds: dict[int, list[Iterator[Task]]] = {}
+    for stage in layout.stages:
+        kernels = everything if stage is SUMMARY_STAGE else chosen
+        rounds.setdefault(_round_of(stage), []).append(TASKS[stage](layout, kernels))
+    return [chain(*rounds[number]) for number in sorted(rounds)]
 
 
 def tasks_of(layout: Layout, label: str) -> Iterator[Task]:
-    """Every task of one kernel. The summaries come first, since they are the likeliest to be missing."""
+    """Yield every task of one kernel. The last round comes first, since its results are the likeliest to be missing."""
     kernels = [layout.axes["kernel"].index(label)]
-    return chain(summary_tasks(layout, kernels), problem_tasks(layout, kernels), trial_tasks(layout, kernels))
+    for stage in sorted(layout.stages, key=_round_of, reverse=True):
+        yield from TASKS[stage](layout, kernels)
+
+
+def _round_of(stage: Stage) -> int:
+    return max((_round_of(earlier) + 1 for earlier in stage.reads), default=0)

@@ -15,35 +15,40 @@ from sweep.store.layout import Layout
 from sweep.workflow.schema import Workflow
 
 TASK_CELLS = 2**20
+"""The most cells in one trial task, which limits its memory."""
 SUMMARY_VALUES = 2**21
-"""A summary task holds every trial of one chunk's (M, N, ridge), so this limits the chunk."""
+"""The most cells in one summary task. It holds every trial of one chunk of (M, N, ridge), so this limits the chunk."""
 CHUNK_VALUES = 2**15
+"""The size at which a chunk is worth a file: the most (M, N, ridge) in one, and the aim with its trials."""
 SHORTEST_TASK, LONGEST_TASK = 0.2, 20.0
+"""The range of seconds that a task should take. A short one is mostly overhead, and a long one idles other workers."""
 LEAST_TRIAL_SECONDS = 1e-6
+"""The least estimate for one trial, which keeps the divisions by it finite."""
 TASKS_WANTED, FEWEST_TASKS = 48, 16
+"""How many trial tasks a sweep aims for, and how few it accepts so that each task shares more work."""
 BATCHED_TRIALS = 4
 """Solving this many trials together saves a tenth of the time, which is worth having fewer tasks."""
 ROOM_TO_GROW = 8
-"""A chunk is this long on a short axis, so that a sweep which starts small does not grow into countless files."""
+"""The least chunk length in a quick sweep, so that one which starts small does not grow into countless files."""
 CELL_GROUPS = 2
-"""The errors of this many groups take about as much room as all the rest of a cell."""
+"""The number of a table's groups whose errors take about as much memory as all the other values of a cell."""
 FILE_GROUPS = 16
-"""The errors of this many groups take about as many files as all the rest of a task."""
+"""The number of a table's groups whose errors take about as many files as all the other results of a task."""
 
 
 def trial_seconds(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int]) -> float:
-    """Rough seconds for one trial over `ranks` × `sizes` × every ridge, as a mean over the kernels."""
+    """Estimate the seconds for one trial over `ranks` × `sizes` × every ridge, as a mean over the kernels."""
     kernels = kernel_costs(workflow)
     total = sum(count * _seconds(workflow, kernel, ranks, sizes) for kernel, count in kernels.items())
     return total / len(workflow.kernels)
 
 
 def _seconds(workflow: Workflow, kernel: KernelCosts, ranks: Sequence[int], sizes: Sequence[int]) -> float:
-    return _remembered_seconds(kernel, tuple(ranks), tuple(sizes), workflow.grid.ridge, workflow.fluctuation)
+    return _cached_seconds(kernel, tuple(ranks), tuple(sizes), workflow.grid.ridge, workflow.fluctuation)
 
 
 @lru_cache(maxsize=4096)
-def _remembered_seconds(
+def _cached_seconds(
     kernel: KernelCosts, ranks: tuple[int, ...], sizes: tuple[int, ...], ridges: tuple[float, ...], fluctuation: bool
 ) -> float:
     return kernel.trial_seconds(np.sort(ranks), np.sort(sizes), np.array(ridges), fluctuation)
@@ -58,35 +63,41 @@ class Tiling:
     trial: int
 
     def task_count(self, layout: Layout) -> int:
-        """How many trial tasks each kernel has."""
+        """Return how many trial tasks each kernel has."""
         return prod(ceil(layout.sizes[axis] / getattr(self, axis)) for axis in ("M", "N", "trial"))
 
 
 def choose_tiling(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int], unit: Tiling) -> Tiling:
-    """Tasks in whole `unit`s, as wide over M and N as time and memory allow, since work is shared along both."""
-    ridges, copies = len(workflow.grid.ridge), len(workflow.kernels)
+    """Choose the size of the trial tasks, as a whole number of `unit`s along each axis.
+
+    Work is shared along M and N, so a task starts with the whole of both, and is halved only while it takes too much
+    time or memory. It then takes as many trials as bring it to the time that is aimed for.
+    """
+    ridges, kernel_count = len(workflow.grid.ridge), len(workflow.kernels)
     whole = trial_seconds(workflow, ranks, sizes)
     # Every kernel has the same tiling, which must suit the slowest.
     slowest = max(kernel_costs(workflow), key=lambda kernel: _seconds(workflow, kernel, ranks, sizes), default=None)
     groups = len(group_names(workflow))
     most_cells = TASK_CELLS / max(1, groups / CELL_GROUPS)
     shortest = SHORTEST_TASK * max(1, groups / FILE_GROUPS)
-    aim = float(np.clip(whole * copies * workflow.trials / TASKS_WANTED, shortest, LONGEST_TASK))
+    aim = float(np.clip(whole * kernel_count * workflow.trials / TASKS_WANTED, shortest, LONGEST_TASK))
     least_trials = min(unit.trial, workflow.trials)
-    batches = copies * ceil(workflow.trials / unit.trial)
+    batches = kernel_count * ceil(workflow.trials / unit.trial)
 
     def longest(shape: tuple[int, int]) -> float:
+        """Estimate the seconds of the slowest task of this shape, which is among the last two along each axis."""
         last = [spans(len(axis), side)[-2:] for axis, side in zip((ranks, sizes), shape, strict=True)]
         seconds = (_seconds(workflow, slowest, ranks[m], sizes[n]) for m, n in product(*last) if slowest)
         return least_trials * max([LEAST_TRIAL_SECONDS, *seconds])
 
     def halved(side: int, step: int) -> int:
+        """Return half of `side`, rounded up to a multiple of `step`."""
         return step * ceil(side / step / 2)
 
     shape = (unit.M * ceil(len(ranks) / unit.M), unit.N * ceil(len(sizes) / unit.N))
-    while options := [
-        s for s in ((shape[0], halved(shape[1], unit.N)), (halved(shape[0], unit.M), shape[1])) if s != shape
-    ]:
+    while shape != (unit.M, unit.N):
+        halves = (shape[0], halved(shape[1], unit.N)), (halved(shape[0], unit.M), shape[1])
+        options = [half for half in halves if half != shape]
         best = min(options, key=longest)
         tasks = batches * ceil(len(ranks) / shape[0]) * ceil(len(sizes) / shape[1])
         too_long = longest(shape) > (aim if tasks < FEWEST_TASKS else 4 * LONGEST_TASK)
@@ -95,27 +106,29 @@ def choose_tiling(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int]
             break
         shape = best
     one_trial = longest(shape) / least_trials
-    batch = min(BATCHED_TRIALS, copies * workflow.trials / FEWEST_TASKS, LONGEST_TASK / one_trial)
+    batch = min(BATCHED_TRIALS, kernel_count * workflow.trials / FEWEST_TASKS, LONGEST_TASK / one_trial)
     trials = min(max(aim / one_trial, batch), most_cells / (prod(shape) * ridges))
     return Tiling(*shape, unit.trial * max(1, int(trials / unit.trial)))
 
 
 def choose_chunks(workflow: Workflow) -> Mapping[str, int]:
-    """The chunk lengths of a new store: a task's own block, cut until all its trials fit in one summary task."""
+    """Choose the chunk lengths of a new store: a trial task's block, cut until all its trials fit in a summary task."""
     grid = workflow.grid
     task = choose_tiling(workflow, grid.M, grid.N, Tiling(1, 1, 1))
     quick = trial_seconds(workflow, grid.M, grid.N) < SHORTEST_TASK / ROOM_TO_GROW
-    plane = [max(side, ROOM_TO_GROW * quick) for side in (task.M, task.N, len(grid.ridge))]
+    least_side = ROOM_TO_GROW if quick else 1
+    plane = [max(side, least_side) for side in (task.M, task.N, len(grid.ridge))]
     noises = min(max(len(grid.noise_var), 2), 4)
     rank, size, ridge = shrink(plane, min(SUMMARY_VALUES / workflow.trials, CHUNK_VALUES))
-    # With very many trials a chunk is narrow, and must be deep if it is not to be a tiny file.
-    deep_enough = min(CHUNK_VALUES // (rank * size * ridge), workflow.trials // TASKS_WANTED)
-    batches = ceil(workflow.trials / max(task.trial, deep_enough))
+    # With very many trials a chunk has few (M, N, ridge), so it must take many trials if it is not to be a tiny file.
+    enough_trials = min(CHUNK_VALUES // (rank * size * ridge), workflow.trials // TASKS_WANTED)
+    batches = ceil(workflow.trials / max(task.trial, enough_trials))
     trial = ceil(workflow.trials / batches) if batches > 1 else min(task.trial, max(workflow.trials, 2 * ROOM_TO_GROW))
     mode = int(np.clip(grid.M[-1], 64, 1024))
     return {"M": rank, "N": size, "ridge": ridge, "noise_var": noises, "trial": trial, "mode": mode}
 
 
 def tiling_of(layout: Layout) -> Tiling:
+    """Choose the size of a store's trial tasks. They take whole chunks, so that each chunk has one writer."""
     unit = Tiling(*layout.chunk_shape(("M", "N", "trial")))
     return choose_tiling(layout.workflow, layout.axes["M"], layout.axes["N"], unit)

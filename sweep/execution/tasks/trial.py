@@ -1,7 +1,7 @@
-"""The first stage: the exact risk of a block of cells."""
+"""The trial stage, which computes the exact risk of each cell."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -11,28 +11,24 @@ from sweep.execution.estimates.duration import trial_overhead_seconds
 from sweep.execution.tasks.same_features import require_same_features
 from sweep.execution.tasks.task import Task
 from sweep.execution.tasks.tiling import tiling_of, trial_seconds
-from sweep.problems.problem import ProblemsByRank, nested_groups
-from sweep.risk.accuracy import BIAS, ROW_SETS
+from sweep.problems.problem import Problem, ProblemsByRank, nested_groups
 from sweep.store.arrays import Store
 from sweep.store.integrity import lacks_chunks
 from sweep.store.layout import Layout
-from sweep.store.variables import TRIAL_VARIABLES
-
-if TYPE_CHECKING:
-    from sweep.risk.solver import Solution
-
-CELL_ROWS = ("bias", "variance_per_noise", "train_bias", "train_variance_per_noise")
-SHIFT_ROWS = ("shift_norm", "filtered_shift_norm")
-STATISTIC_ROWS = ("gram_min", "gram_max", "delta", "error_norm")
+from sweep.store.variables.blocks import TrialBlock
+from sweep.store.variables.declaration import TrialVariable
+from sweep.store.variables.stages import TRIAL_STAGE
 
 
 class TrialTask(Task):
     """Some ranks, sizes and trials of one kernel, at every ridge."""
 
+    stage = TRIAL_STAGE
+
     def _missing(self, store: Store) -> tuple[Array, Array]:
-        """The stored status, and the cells that are still to compute."""
+        """Return the stored status, and a mask of the cells that are still to compute."""
         status = store.read("status", self.region)
-        if lacks_chunks(store, TRIAL_VARIABLES, self.region):
+        if lacks_chunks(store, self.variables(store.layout), self.region):
             # A chunk was lost, or the store has gained a variable since these cells were computed.
             return status, status != Status.UNDEFINED
         return status, (status == Status.PENDING) | (status == Status.FAILED)
@@ -41,11 +37,11 @@ class TrialTask(Task):
         return bool(self._missing(store)[1].any())
 
     def failure_marks(self, store: Store) -> dict[str, Array]:
-        """Cells that were done keep their results, even if the task was to add a variable to them."""
+        """Mark the pending cells as failed. Done cells keep their results, even if the task was to add a variable."""
         status = store.read("status", self.region)
         return {"status": np.where(status == Status.PENDING, Status.FAILED, status)}
 
-    def compute(self, store: Store, kernel: ProblemsByRank) -> dict[str, Array]:
+    def compute(self, store: Store, problems: ProblemsByRank) -> dict[str, Array]:
         # The driver makes tasks but solves none, and starts a sixth sooner without SciPy.
         from sweep.risk.gram import seeded_draws
         from sweep.risk.solver import solve
@@ -55,45 +51,47 @@ class TrialTask(Task):
         if not missing.any():
             return {}
         ranks, sizes, ridges, trials = (self.values(layout, axis) for axis in ("M", "N", "ridge", "trial"))
-        lengths = layout.sizes | {"M": len(ranks), "N": len(sizes), "trial": len(trials)}
-        results = {
-            name: np.full([lengths[dim] for dim in variable.dims[1:]], np.nan)
-            if missing.all()
-            else store.read(name, self.region)
-            for name, variable in layout.variables_of(self.kernel).items()
-            if name in TRIAL_VARIABLES and name != "status"
-        }
-        for problem, at, used_ranks in nested_groups(kernel, ranks):
+        variables = [each for each in self.variables(layout).values() if isinstance(each, TrialVariable)]
+        if missing.all():
+            results = {variable.name: self.empty_result(layout, variable) for variable in variables}
+        else:
+            results = {variable.name: store.read(variable.name, self.region) for variable in variables}
+        for problem, at, used_ranks in nested_groups(problems, ranks):
             drawable = (sizes <= problem.basis.inputs.limit)[:, None, None]
             wanted = missing[at] & drawable
             draws = seeded_draws(problem, layout.workflow.seed, trials.tolist())
-            solution = solve(problem, used_ranks, sizes, ridges, draws, wanted, layout.workflow.fluctuation)
-            require_same_features(layout, layout.axes["kernel"][self.kernel], problem, int(ranks[at].max()))
-            for stored, fresh in _destinations(results, layout, solution):
-                stored[at] = np.where(wanted if stored.ndim == 4 else wanted.any(axis=2), fresh, stored[at])
-            outcome = np.where(np.isnan(solution.cells[BIAS]), Status.UNRESOLVED, Status.DONE)
-            status[at] = np.where(missing[at], np.where(drawable, outcome, Status.UNDEFINED), status[at])
+            solved = solve(problem, used_ranks, sizes, ridges, draws, wanted, layout.workflow.fluctuation)
+            block = TrialBlock(problem, used_ranks, sizes, ridges, draws, solved)
+            for variable in variables:
+                mask: Any = wanted if "ridge" in variable.dims else wanted.any(axis=2)
+                stored, fresh = results[variable.name], variable.values_in(block)
+                if "group" in variable.dims:
+                    for own, position in enumerate(_group_positions(layout, problem)):
+                        _update(stored[..., position], at, mask, fresh[..., own])
+                else:
+                    _update(stored, at, mask, fresh)
+            require_same_features(layout, self.label(layout), problem, int(ranks[at].max()))
+            outcome = np.where(np.isnan(solved["bias"]), Status.UNRESOLVED, Status.DONE)
+            _update(status, at, missing[at], np.where(drawable, outcome, Status.UNDEFINED))
         return results | {"status": status}
 
 
-def _destinations(results: dict[str, Array], layout: Layout, solution: "Solution") -> Iterator[tuple[Array, Array]]:
-    """Each array of the solution, beside the view of `results` that it belongs in."""
-    for names, rows in (
-        (CELL_ROWS, solution.cells),
-        (SHIFT_ROWS, solution.shifts),
-        (STATISTIC_ROWS, solution.statistics),
-    ):
-        for name, row in zip(names, rows, strict=False):
-            yield results[name], row
-    set_rows = iter(solution.cells[ROW_SETS:])
-    for kind, group in solution.scored_rows:
-        for term in CELL_ROWS[:2]:
-            stored = results[f"{kind}_{term}"]
-            yield (stored if group is None else stored[..., layout.axes["group"].index(group)]), next(set_rows)
+def _update(stored: Array, at: Array, mask: Array, fresh: Array) -> None:
+    """Overwrite `stored` with `fresh` at the positions `at` of the M axis, where `mask` is true."""
+    stored[at] = np.where(mask, fresh, stored[at])
+
+
+def _group_positions(layout: Layout, problem: Problem) -> list[int]:
+    """Return the position of each of a table's groups on the store's group axis, which all its tables share."""
+    assert problem.row_groups is not None
+    return [layout.axes["group"].index(name) for name in problem.row_groups.names]
 
 
 def trial_tasks(layout: Layout, kernels: list[int]) -> Iterator[TrialTask]:
-    """Early trials first, so that a running sweep soon shows every cell, and within them the costliest blocks."""
+    """Yield the trial tasks of the kernels at these positions.
+
+    Early trials come first, so that a running sweep soon shows every cell. Within them the costliest blocks come first.
+    """
     tiling, sizes = tiling_of(layout), layout.sizes
     overhead = trial_overhead_seconds(layout, tiling.task_count(layout)) / tiling.task_count(layout)
     for first in range(0, sizes["trial"], tiling.trial):

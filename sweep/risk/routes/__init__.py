@@ -1,1 +1,1 @@
-"""The three ways of solving a cell. Each gives NaN where it cannot keep the accuracy contract."""
+"""The three ways of solving a cell. Each returns `Cells`, and declines with NaN where it cannot be accurate enough."""

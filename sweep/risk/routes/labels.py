@@ -1,6 +1,7 @@
 """The labels that the stable route fits, and how far they can be from the true ones."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,34 +10,34 @@ from sweep.problems.basis import SeriesFunction
 from sweep.problems.problem import Problem
 
 SAFETY = 2.0
+"""The factor by which the estimate of round-off is raised, so that it stays above the true error."""
 
 
 @dataclass(frozen=True)
 class Labels:
-    """The target less its part `strong`, which holds coefficients of the kernel's first modes.
-
-    The `careful` labels cost more. They leave nothing of the target out, and use the platform's `longdouble`.
-    """
+    """The labels of the target, less a part of it that the stable route fits without labels."""
 
     problem: Problem
     strong: Array
-    careful: bool
+    """The part to subtract, as a coefficient for each of the kernel's first M modes."""
+    precise: bool
+    """Whether to compute in the platform's `longdouble` and keep even a tail as small as round-off, at more cost."""
 
     def rows(self, x: Array) -> Array:
-        """For each input, the modes and then the label, in float64."""
+        """Return a row for each input, with the modes and then the label, in float64."""
         problem, rank = self.problem, len(self.strong)
         x = x.astype(self._precision) if x.dtype == float else x
         features = problem.basis.features(x, rank)
         if self._is_in_span:
             labels = (problem.coefficients[:rank] - self.strong) @ features
-        elif (series := self._series) is not None:
-            labels = series(x)
+        elif self._series is not None:
+            labels = self._series(x)
         else:
             labels = problem.target(x) - self.strong.astype(self._precision) @ features
         return np.vstack([features, labels]).T.astype(float)
 
     def round_off(self) -> float:
-        """The error in each label from subtracting the strong part."""
+        """Estimate the error in each label from subtracting the strong part."""
         if self._is_in_span or self._series is not None:
             return 0.0
         problem, rank = self.problem, len(self.strong)
@@ -52,19 +53,19 @@ class Labels:
 
     @property
     def _precision(self) -> type[np.floating]:
-        return np.longdouble if self.careful else np.float64
+        return np.longdouble if self.precise else np.float64
 
     @property
     def _is_in_span(self) -> bool:
         """Whether the labels are taken from the kernel's own modes."""
         rank = len(self.strong)
-        return not self.problem.tails[rank] and not (self.careful and self.problem.neglected_at(rank))
+        return not self.problem.tails[rank] and not (self.precise and self.problem.neglected_at(rank))
 
-    @property
+    @cached_property
     def _series(self) -> SeriesFunction | None:
-        """The careful labels of a target that is a series. Subtracting coefficients cancels no digits."""
+        """The function that gives precise labels if the target is a series, whose coefficients subtract exactly."""
         target = self.problem.target
-        if not (self.careful and isinstance(target, SeriesFunction)):
+        if not (self.precise and isinstance(target, SeriesFunction)):
             return None
         rest = target.coefficients.copy()
         rest[: len(self.strong)] -= self.strong

@@ -1,7 +1,10 @@
-"""Every ridge from one reduction to tridiagonal form: of Λ^½GΛ^½, or of the N × N kernel matrix where M > N.
+"""The ridge path, a route which solves every ridge at one rank from one reduction to tridiagonal form.
 
-Its round-off is a share of the largest eigenvalue, so cells that hang on far smaller ones come back NaN.
-Arrays run over (trial, ridge), and results over (quantity, trial, ridge).
+The matrix that is reduced to QTQᵀ is Λ^½GΛ^½ where M ≤ N (the primal form), and the N × N kernel matrix divided by N
+where M > N (the dual form). Every error then follows from the resolvent R = (T + λ)⁻¹, which is cheap at each ridge.
+
+The round-off is a share of the largest eigenvalue, so the route declines cells that depend on far smaller ones. Arrays
+run over (sample, ridge).
 """
 
 from collections.abc import Iterable
@@ -10,77 +13,87 @@ import numpy as np
 
 from sweep.arrays import EPS, Array
 from sweep.linalg.lapack import lower_grams, tridiagonal_rows
-from sweep.linalg.resolvent import Resolvent, weigh
+from sweep.linalg.resolvent import Resolvent, diagonal_sums
 from sweep.problems.problem import Problem
-from sweep.risk.accuracy import RELATIVE, VARIANCE, keep_accurate, neglected_error
+from sweep.risk.accuracy import LINEAR_ROUND_OFF, RELATIVE, keep_accurate, neglected_error
+from sweep.risk.cells import Cells, stack_sets
 from sweep.risk.gram import Moments
 from sweep.risk.row_sets import RowSet
 
 SAFETY = 2.0
+"""The factor by which estimates of round-off are raised, so that they stay above the true errors."""
 
 
-def solve_primal(problem: Problem, moments: Moments, ridges: Array, row_sets: Iterable[RowSet] = ()) -> Array:
-    """The cells at M = `moments.rank` ≤ N."""
+def solve_primal(problem: Problem, moments: Moments, ridges: Array, row_sets: Iterable[RowSet] = ()) -> Cells:
+    """Solve the cells at M = `moments.rank`, which is at most N. They run over (sample, ridge)."""
     roots, gamma = np.sqrt(problem.eigenvalues[: moments.rank]), problem.coefficients[: moments.rank]
-    has_tail = bool(problem.tails[moments.rank])
-    diagonal, beside, rows = tridiagonal_rows(moments.gram, np.outer(roots, roots))
-    hilbert = (rows @ (gamma / roots))[:, None]
-    rows *= roots
-    leak = moments.leaks(problem, np.array([moments.rank]))[:, 0]
-    tail_energy = (moments.energy - (moments.cross + leak) @ gamma) * has_tail
-    leak_loads = np.matvec(rows, leak)[:, None]
-    # v = Bw itself, not γ less the fit: a bias near zero then keeps its digits.
-    shifts = np.multiply(ridges, hilbert.transpose(2, 0, 1), order="C") - leak_loads.transpose(2, 0, 1)
-    path = _Path(problem, moments.N, Resolvent(diagonal, beside, ridges, shifts), rows, ridges)
-    loads = path.resolvent.solution
-    miss, fit_loads = loads @ rows, hilbert - loads
-    train_bias = ridges * np.vecdot(fit_loads, loads) + np.vecdot(leak_loads, loads) + tail_energy[:, None]
+    diagonal, off_diagonal, directions = tridiagonal_rows(moments.gram, np.outer(roots, roots))
+    # The directions become the rows of QᵀΛ^½. Weights on them give coefficients of the modes, and the target's own
+    # weights are QᵀΛ^(−½)γ.
+    target_weights = (directions @ (gamma / roots))[:, None]
+    directions *= roots
+    tail_product = moments.tail_products(problem, np.array([moments.rank]))[:, 0]
+    tail_shift = np.matvec(directions, tail_product)[:, None]
+    # The miss is found as v = Bw, and not as γ less the fit, so that a bias near zero keeps its digits.
+    shifts = np.multiply(ridges, target_weights.transpose(2, 0, 1), order="C") - tail_shift.transpose(2, 0, 1)
+    path = _Path(problem, moments.N, Resolvent(diagonal, off_diagonal, ridges, shifts), directions, ridges)
+    miss_weights = path.resolvent.solution
+    miss, fit_weights = miss_weights @ directions, target_weights - miss_weights
+    train_bias = ridges * np.vecdot(fit_weights, miss_weights) + np.vecdot(tail_shift, miss_weights)
+    # This is the size of the vector that multiplies the round-off in G. With a tail, tE carries that round-off too.
+    exposed_norm = _norm(miss)
+    if problem.tails[moments.rank]:
+        # The training error also has the mean square of the tail on the sample.
+        train_bias += (moments.label_square - (moments.cross + tail_product) @ gamma)[:, None]
+        exposed_norm += np.sqrt(problem.norm_squared)
 
-    load_norm = _norm(loads)
-    forcing = path.noise * load_norm + SAFETY * EPS * ridges * _norm(hilbert)
-    # Round-off in G itself is not a share of the largest eigenvalue: it meets only B = Λ^½RΛ^½.
-    gram_noise = SAFETY * moments.noise * moments.gram.diagonal(0, 1, 2).max(axis=1, keepdims=True)
+    weight_norm = _norm(miss_weights)
+    shift_error = path.round_off * weight_norm + SAFETY * EPS * ridges * _norm(target_weights)
+    # Round-off in G itself is not a share of T's largest eigenvalue: it is multiplied only by B = Λ^½QRQᵀΛ^½.
+    gram_error = SAFETY * moments.round_off * moments.gram.diagonal(0, 1, 2).max(axis=1, keepdims=True)
     inverse_norm = np.minimum(path.trace, roots[0] * np.sqrt(path.square_trace))
-    carried = _norm(miss) + np.sqrt(problem.norm_squared) * has_tail
     return path.cells(
         row_sets,
         miss,
         train_bias,
-        miss_error=forcing * np.sqrt(path.square_trace) + gram_noise * inverse_norm * carried,
-        variance_error=path.noise * path.square_trace + gram_noise * inverse_norm**2 + 8 * ridges * path.rounding,
-        train_error=4 * forcing * (load_norm + _norm(fit_loads)) + gram_noise * carried**2,
+        miss_error=shift_error * np.sqrt(path.square_trace) + gram_error * inverse_norm * exposed_norm,
+        variance_error=path.round_off * path.square_trace + gram_error * inverse_norm**2 + 8 * ridges * path.sum_error,
+        train_error=4 * shift_error * (weight_norm + _norm(fit_weights)) + gram_error * exposed_norm**2,
     )
 
 
 def solve_dual(
     problem: Problem, features: Array, labels: Array, ridges: Array, row_sets: Iterable[RowSet] = ()
-) -> Array:
-    """The cells of `features` (trial, M, N) and `labels` (trial, N), where M > N."""
+) -> Cells:
+    """Solve the cells of `features` (sample, M, N) and `labels` (sample, N), where M > N, over (sample, ridge)."""
     rank, size = features.shape[1:]
     roots = np.sqrt(problem.eigenvalues[:rank])
     scaled = features.mT * (roots / np.sqrt(size))
-    diagonal, beside, rows = tridiagonal_rows(scaled @ scaled.mT)
+    diagonal, off_diagonal, rows = tridiagonal_rows(scaled @ scaled.mT)
     directions = rows @ scaled
     directions *= roots
-    label_loads = np.matvec(rows, labels / np.sqrt(size)).T[..., None]
-    path = _Path(problem, size, Resolvent(diagonal, beside, ridges, label_loads), directions, ridges)
-    loads = path.resolvent.solution
-    load_norm = _norm(loads)
-    train_bias = (ridges * load_norm) ** 2
+    rotated_labels = np.matvec(rows, labels / np.sqrt(size)).T[..., None]
+    path = _Path(problem, size, Resolvent(diagonal, off_diagonal, ridges, rotated_labels), directions, ridges)
+    fit_weights = path.resolvent.solution
+    weight_norm = _norm(fit_weights)
+    train_bias = (ridges * weight_norm) ** 2
     # Each direction is a sum that cancels, so it is off by a share of the largest, whatever its own size.
-    direction_noise = SAFETY * EPS * roots[0] * np.sqrt(path.resolvent.norm)
+    direction_error = SAFETY * EPS * roots[0] * np.sqrt(path.resolvent.norm)
     if size > 1 and problem.row_groups is None:
-        for trial, ridge in np.argwhere(path.resolvent.valid & ~(path.rounding < RELATIVE / 2 * path.square_trace)):
-            path.square_trace[trial, ridge] = path.resolvent.square_norm(trial, ridge, directions[trial])
-            path.rounding[trial, ridge] = 0
-    spread = np.sqrt(path.square_trace)
+        # Where the quick sum for Tr[WR²] has cancelled, a slower one saves the cell. Row sets have no such sum.
+        has_cancelled = ~(path.sum_error < RELATIVE / 2 * path.square_trace)
+        for sample, ridge in np.argwhere(path.resolvent.valid & has_cancelled):
+            path.square_trace[sample, ridge] = path.resolvent.square_norm(sample, ridge, directions[sample])
+            path.sum_error[sample, ridge] = 0
+    # This is the Frobenius norm of the map from the rotated labels to the fit.
+    gain = np.sqrt(path.square_trace)
     return path.cells(
         row_sets,
-        problem.coefficients[:rank] - loads @ directions,
+        problem.coefficients[:rank] - fit_weights @ directions,
         train_bias,
-        miss_error=load_norm * (path.noise * spread + direction_noise),
-        variance_error=2 * path.resolvent_norm * spread * (path.noise * spread + direction_noise) + path.rounding,
-        train_error=2 * train_bias * path.noise * path.resolvent_norm,
+        miss_error=weight_norm * (path.round_off * gain + direction_error),
+        variance_error=2 * path.resolvent_norm * gain * (path.round_off * gain + direction_error) + path.sum_error,
+        train_error=2 * train_bias * path.round_off * path.resolvent_norm,
     )
 
 
@@ -89,7 +102,11 @@ def _norm(vectors: Array) -> Array:
 
 
 class _Path:
-    """What both forms share. A fit is loads·directions, with loads from R, and W holds the directions' overlaps."""
+    """The part of the route that the primal and the dual form share.
+
+    In both, a fit's coefficients are a weighted sum of the rows of `directions`, with weights that R gives. W is the
+    matrix of those rows' inner products.
+    """
 
     def __init__(
         self, problem: Problem, size: Array | int, resolvent: Resolvent, directions: Array, ridges: Array
@@ -98,13 +115,17 @@ class _Path:
         self.directions, self.ridges = directions, ridges
         overlaps = lower_grams(directions)
         self.trace, self.square_trace = resolvent.traces(overlaps)
-        self.noise = SAFETY * EPS * resolvent.norm
+        """Tr[WR] and Tr[WR²]."""
+        self.round_off = SAFETY * EPS * resolvent.norm
+        """The error in T."""
         self.resolvent_norm = np.sqrt(resolvent.square_diagonal.sum(axis=0))
-        self.rounding = SAFETY * EPS * (4 + len(resolvent.diagonal) / 8) * weigh(overlaps, resolvent.term_sizes)
+        """The Frobenius norm of R."""
+        term_error = SAFETY * EPS * (4 + len(resolvent.diagonal) / 8)
+        self.sum_error = term_error * diagonal_sums(overlaps, resolvent.term_sizes)
         """The error of summing Tr[WR²], whose terms cancel."""
 
-    def _noise_gain(self, trace: Array, square_trace: Array) -> Array:
-        """The variance per unit noise: Tr[WRTR]/N, or in the dual Tr[WR²]/N."""
+    def _variance_per_noise(self, trace: Array, square_trace: Array) -> Array:
+        """Return Tr[WRTR]/N in the primal form and Tr[WR²]/N in the dual, given Tr[WR] and Tr[WR²]."""
         is_dual = self.directions.shape[1] < self.directions.shape[2]
         return (square_trace if is_dual else trace - self.ridges * square_trace) / self.size
 
@@ -116,27 +137,35 @@ class _Path:
         miss_error: Array,
         variance_error: Array,
         train_error: Array,
-    ) -> Array:
-        """The accurate cells, given v = γ − fit and the estimated errors of v, N·variance and the training error."""
+    ) -> Cells:
+        """Return the cells that are accurate enough, given the miss v and the noiseless training error.
+
+        The last three arguments are the estimated round-off of ‖v‖, of N times the variance, and of `train_bias`.
+        """
         _, side, rank = self.directions.shape
+        # λR turns labels into residuals, so its squared norm counts the directions of noise that are left unfitted.
         miss_norm, unfitted = _norm(miss), (self.ridges * self.resolvent_norm) ** 2
-        values = [
-            self.problem.tails[rank] + miss_norm**2,
-            self._noise_gain(self.trace, self.square_trace),
-            train_bias,
-            (self.size - side + unfitted) / self.size,
-        ]
+        set_biases, set_variances = [], []
         for row_set in row_sets:
             mapped = self.directions @ row_set.features.mT
-            bias = row_set.squared_errors((self.problem.coefficients[:rank] - miss) @ row_set.features.mT)
-            values += [bias, self._noise_gain(*self.resolvent.traces(lower_grams(mapped)))]
-        miss_error = miss_error + neglected_error(self.problem.neglected_at(rank), self.size, values[VARIANCE])
-        relative_noise = self.noise * self.resolvent_norm
-        errors = [
-            miss_error * (2 * miss_norm + miss_error),
-            # First-order estimates mean nothing once round-off rivals an eigenvalue.
-            np.where(self.resolvent.valid & (relative_noise < 1e-3), variance_error / self.size, np.inf),
-            train_error,
-            8 * relative_noise * unfitted / self.size,
-        ]
-        return keep_accurate(np.array(values), errors, self.problem.norm_squared)
+            set_biases.append(row_set.squared_errors((self.problem.coefficients[:rank] - miss) @ row_set.features.mT))
+            set_variances.append(self._variance_per_noise(*self.resolvent.traces(lower_grams(mapped))))
+        cells = Cells(
+            bias=self.problem.tails[rank] + miss_norm**2,
+            variance_per_noise=self._variance_per_noise(self.trace, self.square_trace),
+            train_bias=train_bias,
+            train_variance_per_noise=(self.size - side + unfitted) / self.size,
+            row_set_bias=stack_sets(set_biases, train_bias.shape),
+            row_set_variance_per_noise=stack_sets(set_variances, train_bias.shape),
+        )
+        miss_error = miss_error + neglected_error(self.problem.neglected_at(rank), self.size, cells.variance_per_noise)
+        relative_error = self.round_off * self.resolvent_norm
+        is_linear = self.resolvent.valid & (relative_error < LINEAR_ROUND_OFF)
+        return keep_accurate(
+            cells,
+            self.problem.norm_squared,
+            bias=miss_error * (2 * miss_norm + miss_error),
+            variance_per_noise=np.where(is_linear, variance_error / self.size, np.inf),
+            train_bias=train_error,
+            train_variance_per_noise=8 * relative_error * unfitted / self.size,
+        )

@@ -1,4 +1,6 @@
-"""A store as an xarray Dataset."""
+"""Opening a store as an xarray Dataset, which is called a cube."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -17,25 +19,51 @@ from sweep.store.reading.caching import chunk_lengths, with_cache
 from sweep.store.reading.lazy import Positions, combined, deferred
 from sweep.store.storage.faults import explained
 from sweep.store.storage.location import Location, StoreSource
-from sweep.store.variables import AXIS_NAMES, MAP, MARKERS, TEXT_AXES, VARIABLES
+from sweep.store.variables import AXIS_NAMES, MAP, MARKERS, NOISY_ERRORS, TEXT_AXES, VARIABLES
 from sweep.workflow.grid import AXES
 from sweep.workflow.schema import Workflow
 
 Cube = xr.Dataset | StoreSource
-"""What analysis takes: a dataset from `open_cube`, any selection of one, or a store's path."""
-
-WITH_NOISE = {
-    "risk": ("", "risk: the exact test error"),
-    "train_error": ("train_", "mean squared error on the noisy training labels"),
-    "holdout_error": ("holdout_", "mean squared error on the held-out rows"),
-    "group_error": ("group_", "mean squared error on a group's rows"),
-    "unseen_error": ("unseen_", "mean squared error on the rows that the trial did not train on"),
-    "unseen_group_error": ("unseen_group_", "mean squared error on a group's rows that the trial did not train on"),
-}
+"""The argument of an analysis: a dataset from `open_cube`, any selection of one, or a store's path."""
 
 
 def open_cube(store: StoreSource) -> xr.Dataset:
-    """The store as a lazy dataset with sorted axes, with `risk`, `variance` and `train_error` added."""
+    """Open a sweep's results as a lazy xarray dataset, which the manual calls a cube.
+
+    Its axes are sorted, and only finished cells show numbers, so it is safe to open a store while a sweep is running.
+
+    Parameters
+    ----------
+    store : str or path
+        The folder or ``s3://`` URL of a store that `sweep.run` wrote, or of a ``.zarr`` copy from `sweep.export`.
+
+    Returns
+    -------
+    xarray.Dataset
+        Every stored variable, backed by Dask and read only when its values are asked for. The main ones are:
+
+        - `risk`, the exact test error without the label noise, over (kernel, M, N, ridge, noise_var, trial).
+        - `bias` and `variance`, whose sum is the risk.
+        - `train_error`, the mean squared error on the noisy training labels.
+        - `status`, the state of each cell, with the codes of `sweep.Status`.
+        - `risk_median`, `risk_mean`, `risk_q25`, `risk_q75` and `risk_std`, which summarise the trials.
+        - For a table, `unseen_error` and `holdout_error`, and with groups `group_error` and `unseen_group_error`.
+
+        Each variable's `long_name` attribute describes it, and `docs/store.md` lists them all.
+
+    Raises
+    ------
+    InputError
+        If `store` is not a sweep's store. Reading values later raises it too, where a chunk is lost or damaged.
+
+    Examples
+    --------
+    >>> cube = sweep.open("results/workflow.zarr")
+    >>> cube.risk.dims
+    ('kernel', 'M', 'N', 'ridge', 'noise_var', 'trial')
+    >>> cube.risk.sel(kernel="ntk", M=7, N=256, ridge=1e-3, noise_var=0.05).shape
+    (20,)
+    """
     cube = live_cube(store)
     token = uuid4().hex
     for name in list(cube.data_vars):
@@ -45,13 +73,13 @@ def open_cube(store: StoreSource) -> xr.Dataset:
 
 
 def live_cube(store: StoreSource) -> xr.Dataset:
-    """What `open_cube` gives, without Dask, which takes several times as long to read a small chunk."""
+    """Open a store as `open_cube` does, but without Dask, which takes several times as long to read a small chunk."""
     location = Location.of(store)
     cube = _stored_cube(Store(location))
     cube = cube.isel(
         {axis: np.argsort(cube[axis].values) for axis in AXES if not cube.indexes[axis].is_monotonic_increasing}
     )
-    cube = cube.assign(dict(_with_noise(cube)))
+    cube = cube.assign(dict(_noisy_errors(cube)))
     kernels = [workflow_of(cube).kernels[label] for label in cube.kernel.values]
     for parameter in {name: None for spec in kernels for name in spec.swept}:
         values = [spec.swept.get(parameter, np.nan) for spec in kernels]
@@ -61,7 +89,7 @@ def live_cube(store: StoreSource) -> xr.Dataset:
 
 
 def _stored_cube(store: Store) -> xr.Dataset:
-    """The store's arrays in their stored order. They show only finished values, and raise where values are lost."""
+    """Return the store's arrays in stored order. They show only finished values, and raise where values are lost."""
     layout = store.layout
     # An axis whose chunk is lost would read as zeros, so a store's axes come from its root.
     axes = {} if store.is_copy else layout.coordinates
@@ -80,7 +108,7 @@ def _stored_cube(store: Store) -> xr.Dataset:
 
 
 def _read_by(read: Callable[[Store, str, Region], Array], store: Store, name: str, cube: xr.Dataset) -> xr.Variable:
-    """One of the cube's variables, with its values taken from `read` when they are asked for."""
+    """Return one of the cube's variables, with its values taken from `read` when they are asked for."""
     stored = cube.variables[name]
     variable = deferred(stored.sizes, stored.dtype, partial(_read_at, read, store, name))
     variable.attrs, variable.encoding = stored.attrs, {"preferred_chunks": chunk_lengths(stored)}
@@ -91,15 +119,16 @@ def _read_at(read: Callable[[Store, str, Region], Array], store: Store, name: st
     return read(store, name, dict(zip(VARIABLES[name].dims, map(as_slice, positions), strict=True)))
 
 
-def _with_noise(cube: xr.Dataset) -> Iterator[tuple[str, xr.Variable]]:
-    """The errors that are linear in σ², which a store holds as their two terms."""
+def _noisy_errors(cube: xr.Dataset) -> Iterator[tuple[str, xr.Variable]]:
+    """Yield each error that is linear in the noise variance σ², and whose two terms the store has, with its name."""
     noise = cube.variables["noise_var"].to_base_variable()
-    for name, (prefix, long_name) in {"variance": ("", "variance"), **WITH_NOISE}.items():
-        if (slope := cube.variables.get(f"{prefix}variance_per_noise")) is not None:
-            bias = xr.Variable((), 0.0) if name == "variance" else cube.variables[f"{prefix}bias"]
+    for name, declared in NOISY_ERRORS.items():
+        if declared.variance_per_noise in cube.variables:
+            slope = cube.variables[declared.variance_per_noise]
+            bias = xr.Variable((), 0.0) if declared.bias is None else cube.variables[declared.bias]
             sizes = {dim: cube.sizes[dim] for dim in (*MAP, *slope.dims)}
             error = combined(_line, sizes, bias, slope, noise)
-            error.attrs = {"long_name": long_name}
+            error.attrs = {"long_name": declared.long_name}
             error.encoding = {"preferred_chunks": chunk_lengths(slope) | {"noise_var": noise.size}}
             yield name, error
 
@@ -109,25 +138,25 @@ def _line(intercept: Array, slope: Array, noise: Array) -> Array:
 
 
 def as_dataset(cube: Cube) -> xr.Dataset:
-    """A cube to hand back or to write out."""
+    """Return a dataset that is fit to give to the user or to write out, opening the store if `cube` is a path."""
     return cube if isinstance(cube, xr.Dataset) else open_cube(cube)
 
 
 def as_cube(cube: Cube) -> xr.Dataset:
-    """A cube to analyse, which reads each small chunk once."""
+    """Return a dataset that is fit to analyse, because it reads each small chunk only once."""
     if not isinstance(cube, xr.Dataset):
         return with_cache(live_cube(cube))
     return with_cache(cube) if any(variable.chunks for variable in cube.variables.values()) else cube
 
 
 def workflow_of(cube: xr.Dataset) -> Workflow:
-    """The resolved workflow behind a cube. Nothing in it is run, and no file that it names is read."""
+    """Return the resolved workflow behind a cube. Nothing in it is run, and no file that it names is read."""
     if "workflow" not in cube.attrs:
         raise InputError("This dataset is not a sweep's cube. Give what `sweep.open` returns, or a selection of it.")
     return parse_workflow(cube.attrs["workflow"])
 
 
 def layout_of(cube: xr.Dataset) -> Layout:
-    """The layout of the store that a cube, or any selection of one, comes from."""
+    """Return the layout of the store that a cube, or any selection of one, comes from."""
     workflow_of(cube)
     return layout_from(cube.attrs, list(map(str, cube.variables)))

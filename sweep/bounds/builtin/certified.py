@@ -3,24 +3,27 @@
 import numpy as np
 
 from sweep.arrays import Array
+from sweep.bounds.bound import Bound
 from sweep.bounds.setting import Limits, Setting
 
 
 def certified(s: Setting) -> Limits:
-    """What follows from aI ⪯ G ⪯ bI and ‖E‖ ≤ η."""
+    """Return the bounds that follow from aI ⪯ G ⪯ bI and ‖E‖ ≤ η. The store holds the limits a, b and η."""
     a, b, eta = s.read("gram_floor"), s.read("gram_ceiling"), s.read("error_ceiling")
 
     def resolvent(level: Array, ridges: float = 1) -> Array:
-        """p_s, the diagonal of (sI + λΛ⁻¹)⁻¹. Its first entry is its greatest."""
+        """Return p_s, the diagonal of (sI + `ridges`·λΛ⁻¹)⁻¹ at s = `level`. Its first entry is its greatest."""
         return 1 / (level + ridges * penalty)
 
     penalty = s.ridge / s.eigenvalues
     p_a, p_b, p_c = resolvent(a), resolvent(b), resolvent((a + b) / 2)
-    pull = penalty * s.coefficients
-    centre = np.sqrt(s.total((p_c * pull) ** 2))
-    leak = np.sqrt(s.tail) * eta
-    miss_upper = leak * p_a[0] + np.minimum(centre * p_a[0] / p_c[0], np.sqrt(p_a[0] * s.total(p_a * pull * pull)))
-    miss_lower = np.maximum(centre - leak * p_c[0], 0) / (1 + (b - a) / 2 * p_c[0])
+    # The fit misses the coefficients by v = (G + λΛ⁻¹)⁻¹(λΛ⁻¹γ − tE), and `miss_upper` and `miss_lower` bound ‖v‖.
+    ridge_shift = penalty * s.coefficients
+    centre = np.sqrt(s.total((p_c * ridge_shift) ** 2))
+    tail_shift = np.sqrt(s.tail) * eta
+    ridge_miss = np.minimum(centre * p_a[0] / p_c[0], np.sqrt(p_a[0] * s.total(p_a * ridge_shift * ridge_shift)))
+    miss_upper = tail_shift * p_a[0] + ridge_miss
+    miss_lower = np.maximum(centre - tail_shift * p_c[0], 0) / (1 + (b - a) / 2 * p_c[0])
     trace_upper = np.minimum.reduce(
         np.broadcast_arrays(
             b * s.total(p_a**2),
@@ -37,3 +40,13 @@ def certified(s: Setting) -> Limits:
         variance_lower=s.noise_var * a * s.total(p_b**2) / s.N,
         proven=True,
     ).only_where(~np.isnan(a))
+
+
+BOUND = Bound(
+    certified,
+    summary="Holds with probability 1 − τ at every M, N and λ.",
+    source="krr-sweep's manual, docs/certified.md",
+    version=1,
+    color="#0072b2",
+    order=1,
+)

@@ -1,37 +1,32 @@
-"""Point predictions of the risk. They are compared as bounds are, with both sides equal."""
+"""The deterministic equivalent, a prediction of the risk from random matrix theory.
+
+It replaces the ridge λ by a larger effective ridge κ. The fit then learns the share L_k = λ_k/(λ_k + κ) of mode k.
+"""
 
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.bounds.setting import Limits, Setting
+from sweep.bounds.bound import Bound
+from sweep.bounds.setting import Limits, Setting, point_prediction
 
 
 def equivalent(s: Setting) -> Limits:
-    """The deterministic equivalent of Canatar, Bordelon and Pehlevan (2021) and Simon et al. (2023)."""
+    """Return the predicted bias and variance. They are undefined at λ = 0 and N = M, where they diverge."""
     kappa = _effective_ridge(s)
     missed = kappa / (s.eigenvalues + kappa)
     excess = s.total((s.eigenvalues / (s.eigenvalues + kappa)) ** 2) / _spare_samples(s, kappa)
     bias = (1 + excess) * (s.tail + s.total((missed * s.coefficients) ** 2))
-    return _point(bias, s.noise_var * excess).only_where((s.ridge > 0) | (s.N != s.M))
-
-
-def fixed_design(s: Setting) -> Limits:
-    """The risk where G = I and E = 0, the setting of Amini et al. (2022)."""
-    return _point(s.tail + s.shrinkage_bias, s.noise_var * s.degrees_of_freedom / s.N)
-
-
-def _point(bias: Array, variance: Array) -> Limits:
-    return Limits(bias_upper=bias, bias_lower=bias, variance_upper=variance, variance_lower=variance)
+    return point_prediction(bias, s.noise_var * excess).only_where((s.ridge > 0) | (s.N != s.M))
 
 
 def _spare_samples(s: Setting, kappa: Array) -> Array:
-    """N − Σ L_k², without cancelling the modes whose L_k is near 1."""
+    """Return N − Σ L_k². Modes with L_k near 1 are summed as 1 − L_k², so that no digits cancel."""
     fitted, missed = s.eigenvalues / (s.eigenvalues + kappa), kappa / (s.eigenvalues + kappa)
     return s.N - s.total(fitted > 0.5) + s.total(np.where(fitted > 0.5, missed * (1 + fitted), -(fitted**2)))
 
 
 def _effective_ridge(s: Setting) -> Array:
-    """κ ≥ 0 with κ·Σ λ_k/(λ_k + κ) = N(κ − λ). The left side is concave, so Newton's method falls to it from above."""
+    """Solve κ·Σ L_k = N(κ − λ) for κ ≥ 0. The left side is concave, so Newton's method converges from above."""
     vanishes = (s.ridge == 0) & (s.N >= s.M)
     kappa = np.where(vanishes, 0.0, s.ridge + s.total(s.eigenvalues) / s.N)
     for _ in range(1000):
@@ -42,3 +37,14 @@ def _effective_ridge(s: Setting) -> Array:
             break
         kappa = following
     return following
+
+
+BOUND = Bound(
+    equivalent,
+    summary="A prediction: the deterministic equivalent.",
+    source="Canatar, Bordelon and Pehlevan (2021), and Simon et al. (2023)",
+    version=1,
+    prediction=True,
+    color="#332288",
+    order=1,
+)

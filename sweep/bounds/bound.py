@@ -1,0 +1,52 @@
+"""The declaration of a bound: its formula, and all that other code needs to know about it."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from math import inf
+from typing import Any
+
+from sweep.bounds.setting import COMPONENTS, BoundFunction
+
+
+@dataclass(frozen=True)
+class Rate:
+    """The rate at which a paper says that a bound approaches its limit as the sample size N grows."""
+
+    formula: str
+    function: Callable[[Any, Any], Any]
+    """The formula's value, from arrays of N and of the ridge λ."""
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A bound on the risk, or a prediction of it. Each file in `sweep/bounds/builtin` declares one, as `BOUND`."""
+
+    function: BoundFunction
+    """The formula. The function's name is the bound's name."""
+    _: KW_ONLY
+    summary: str
+    """One short sentence that explains the bound, for menus."""
+    source: str
+    """Where the bound is stated and proved."""
+    version: int = 1
+    """Raise this with any change to the formula, so that the coverage which stores hold is computed again."""
+    sides: tuple[str, ...] = ("upper", "lower")
+    components: tuple[str, ...] = COMPONENTS
+    by_draw: bool = False
+    """Whether the bound differs from trial to trial, because it reads a variable that does."""
+    needs: tuple[str, ...] = ()
+    """The variables that the formula reads and that not every store has. A store without them lacks the bound."""
+    ridgeless_only: bool = False
+    """Whether the bound exists only at λ = 0. It is then undefined at every other ridge, whatever the formula gives."""
+    prediction: bool = False
+    """Whether it claims to be near the risk rather than above or below it. A prediction has no coverage."""
+    paper_rate: Rate | None = None
+    """The bound's rate in Table 1 of Cheng et al. (2023), which `decay_exponents` compares with the measured one."""
+    color: str | None = None
+    """The bound's colour in every chart. Without one, the charts choose."""
+    order: float = inf
+    """The bound's place in lists, lowest first. Ties go by name, and predictions follow all the bounds."""
+
+    @property
+    def name(self) -> str:
+        return getattr(self.function, "__name__", "custom")

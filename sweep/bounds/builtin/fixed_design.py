@@ -1,0 +1,20 @@
+"""A prediction of the risk that ignores the randomness of the training inputs."""
+
+from sweep.bounds.bound import Bound
+from sweep.bounds.setting import Limits, Setting, point_prediction
+
+
+def fixed_design(s: Setting) -> Limits:
+    """Return the risk of a draw with G = I and E = 0."""
+    return point_prediction(s.tail + s.shrinkage_bias, s.noise_var * s.degrees_of_freedom / s.N)
+
+
+BOUND = Bound(
+    fixed_design,
+    summary="A prediction: the risk where G = I and E = 0.",
+    source="Amini et al. (2022)",
+    version=1,
+    prediction=True,
+    color="#777777",
+    order=2,
+)

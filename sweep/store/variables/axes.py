@@ -1,0 +1,27 @@
+"""The axes of a store, and the combinations of them that its variables run over."""
+
+PROBLEM = ("kernel", "M")
+DRAW = (*PROBLEM, "N", "trial")
+"""The axes of a value that depends on the training inputs, but not on the ridge."""
+SETTING = (*PROBLEM, "N", "ridge")
+CELL = (*SETTING, "trial")
+"""The axes of a value of one fit. The noise is not among them, since every error is linear in its variance."""
+MAP = (*SETTING, "noise_var")
+"""The axes of a summary over trials."""
+BY_BOUND = ("bound", "component", *MAP)
+
+AXIS_NAMES = {
+    "kernel": "kernel",
+    "M": "rank M",
+    "N": "training samples N",
+    "ridge": "ridge λ",
+    "noise_var": "noise variance σ²",
+    "trial": "trial",
+    "mode": "Mercer mode k",
+    "group": "group of rows",
+    "bound": "bound",
+    "component": "component of the risk",
+}
+"""The long name of each axis."""
+TEXT_AXES = ("kernel", "group", "bound", "component")
+"""The axes whose values are strings."""
