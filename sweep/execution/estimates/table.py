@@ -20,12 +20,12 @@ from sweep.risk.solver import TRIAL_VALUES
 from sweep.tables import Table
 
 QR = 5 * PRODUCT
-"""The time for each of rows × columns² in a QR factorisation."""
+"""The time of a QR factorisation, for each unit of rows × columns²."""
 _GROUP_ROWS: WeakKeyDictionary[Table, Counter[str]] = WeakKeyDictionary()
 
 
 def group_rows(table: Table) -> Counter[str]:
-    """How many rows each group has."""
+    """Return the number of rows in each of a table's groups."""
     if table not in _GROUP_ROWS:
         _GROUP_ROWS[table] = Counter(() if table.groups is None else table.groups.tolist())
     return _GROUP_ROWS[table]
@@ -33,16 +33,19 @@ def group_rows(table: Table) -> Counter[str]:
 
 @dataclass(frozen=True)
 class TableCosts(KernelCosts):
+    """The costs that follow from a table's size and the features of its kernel."""
+
     rank_limit: float
     rows: int
     population: int
+    """The number of rows that are not held out."""
     columns: int
     groups: tuple[int, ...]
-    """How many rows each group has."""
+    """The number of rows in each group."""
     features: str
-    """That of the workflow, or "columns" where the table's own are the features."""
+    """The workflow's kind of features, or "columns" if the features are the table's own columns."""
     terms: int
-    """How many kernels, or factors of a polynomial, make up each feature."""
+    """The number of kernels, or factors of a polynomial, that make up each feature."""
     value_seconds: float
     """The time for one value of the kernel, or one random feature."""
 
@@ -58,11 +61,13 @@ class TableCosts(KernelCosts):
         return cls(limit, rows, population, columns, groups, features, terms, value + 2 * PRODUCT * columns * terms)
 
     def trial_seconds(self, ranks: Array, sizes: Array, ridges: Array, fluctuation: bool) -> float:
-        if not len(sizes := sizes[sizes <= self.population]):
+        sizes = sizes[sizes <= self.population]
+        if not len(sizes):
             return 0.0
         tops = self._problems(ranks)[1]
         solved = self.modes(ranks) if self._is_nested else tops
-        sets = 3 * len(self.groups) or 2
+        # A fit is scored on three sets of rows for each group, or on two if the table has no groups.
+        sets = 3 * len(self.groups) if self.groups else 2
 
         def solving(size: int) -> float:
             if self._is_nested:
@@ -138,18 +143,18 @@ class TableCosts(KernelCosts):
         transform = max(min(heaviest_count(rank), self.population) * (3 * rank + 4) for rank in modes.tolist())
         return float(max(matrices + factors + orders, transform) + 1536 * max(widths[-1], self.columns))
 
-    def tabulated_values(self, ranks: Array) -> tuple[Array, Array]:
-        """The sizes of the arrays of every row's features, and of every row's modes, that a process could keep."""
+    def cacheable_values(self, ranks: Array) -> tuple[Array, Array]:
+        """Return the sizes of the arrays of all rows' features, and of all rows' modes, that a process may cache."""
         widths, tops = self._problems(ranks)
         return float(self.rows) * (widths[:0] if self._is_nested else widths[-1:]), float(self.rows) * tops
 
-    def remembers_modes(self, ranks: Array) -> bool:
-        """Whether a worker keeps the modes of every row, while it has room."""
+    def caches_modes(self, ranks: Array) -> bool:
+        """Return whether a worker caches the modes of every row, for as long as it has room."""
         width = self._problems(ranks)[0][-1]
         return bool(self.rows * max(width, 0 if self.features == "eigen" else self.columns) <= ROW_CACHE_VALUES / 2)
 
-    def census_values(self, ranks: Array) -> float:
-        """The rows of greatest leverage, which a worker keeps for each rank."""
+    def row_statistics_values(self, ranks: Array) -> float:
+        """Return the size of the lists of rows of greatest leverage, which a worker keeps for each rank."""
         return float(sum(2 * min(2 * heaviest_count(rank), self.population) for rank in self.modes(ranks).tolist()))
 
     @property
@@ -158,7 +163,7 @@ class TableCosts(KernelCosts):
         return self.features in ("columns", "eigen")
 
     def _problems(self, ranks: Array) -> tuple[Array, Array]:
-        """How many features each of the kernel's problems has, and at most how many modes."""
+        """Return the number of features in each of the kernel's problems, and the most modes that each can have."""
         if self.features == "columns":
             return np.array([self.columns]), self.modes(ranks)[-1:]
         if self.features == "eigen":
@@ -167,11 +172,11 @@ class TableCosts(KernelCosts):
         return widths, np.minimum(widths, self.rank_limit).astype(int)
 
     def _factor_rows(self, columns: Array, rows: int) -> Array:
-        """The rows of all groups' triangular factors, where the groups share `rows` rows of the table."""
+        """Return the total rows of all groups' triangular factors, if the groups share `rows` rows of the table."""
         return np.minimum(np.minimum.outer(columns + 1, self.groups or (rows,)).sum(axis=-1), rows)
 
     def _feature_seconds(self, width: Array | float) -> Array | float:
-        """The time to compute `width` features of one row."""
+        """Return the time to compute `width` features of one row."""
         if self._is_nested:
             return 2 * ELEMENT * width
         if self.features == "random":
@@ -179,25 +184,25 @@ class TableCosts(KernelCosts):
         return width * (self.value_seconds + 2 * PRODUCT * width) + 3 * ELEMENT * self.columns
 
     def _row_seconds(self, ranks: Array) -> Array:
-        """The time for a trial to get the modes of one row, in each problem."""
+        """Return the time for a trial to get the modes of one row, in each problem."""
         widths, tops = self._problems(ranks)
         copying = 3 * ELEMENT * tops
-        if self.remembers_modes(ranks):
+        if self.caches_modes(ranks):
             return copying
         is_kept = self.rows * widths[-1] <= ROW_CACHE_VALUES
         return copying + 2 * PRODUCT * widths * tops + (ELEMENT * widths if is_kept else self._feature_seconds(widths))
 
 
 def kept_values(kernels: Counter[KernelCosts], ranks: Array) -> tuple[float, float, float]:
-    """The values of tables' rows that a worker keeps, that the driver keeps, and that the driver sends."""
+    """Return the size of tables' cached features that a worker keeps, that the driver keeps, and that it sends."""
     features = modes = sent = row_statistics = 0.0
     for kernel, count in kernels.items():
         if isinstance(kernel, TableCosts):
-            of_features, of_modes = kernel.tabulated_values(ranks)
+            of_features, of_modes = kernel.cacheable_values(ranks)
             features += count * of_features[of_features <= ROW_CACHE_VALUES].sum()
-            modes += count * of_modes.sum() if kernel.remembers_modes(ranks) else 0.0
+            modes += count * of_modes.sum() if kernel.caches_modes(ranks) else 0.0
             sent += count * sum(size for size in (*of_features, *of_modes) if size <= SENT_VALUES)
-            row_statistics += count * kernel.census_values(ranks)
+            row_statistics += count * kernel.row_statistics_values(ranks)
     sent = min(sent, SENT_VALUES)
     return (
         min(features + modes, ROW_CACHE_VALUES) + sent + row_statistics,
