@@ -29,7 +29,8 @@ def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     *parameters, _ = signature.parameters.values()
     for name, option in READING_OPTIONS.items():
         kind = list[str] if option.metadata["lists_columns"] else str
-        annotation = Annotated[kind | None, Option(metavar=option.metadata["metavar"], help=option.metadata["help"])]  # type: ignore[valid-type]
+        flag = Option(metavar=option.metadata["metavar"], help=option.metadata["help"])
+        annotation = Annotated[kind | None, flag]  # type: ignore[valid-type]
         parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
     command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
     return command

@@ -29,11 +29,11 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
     Parameters
     ----------
     kernel : str
-        "rbf", "matern", "laplace", "polynomial", "linear", "nngp", "ntk", "sum", "product" or "custom".
+        The name of any kernel that a workflow takes, such as "rbf", "matern", "polynomial", "linear" or "sum".
     lengthscale, degree, offset, nu, depth, scale, terms, function
         The kernel's parameters, as in a workflow. None means the default, which for `lengthscale` is √columns.
     features : {"nystroem", "random", "eigen"} or None
-        How the rank is made finite. By default "eigen" for the linear kernel, and "nystroem" for the others.
+        The feature map that makes the rank finite. By default it is "eigen" for the linear kernel, else "nystroem".
     rank : int
         The rank M. If the kernel or the rows allow fewer features, the model uses as many as they allow.
     ridge : float

@@ -1,11 +1,7 @@
 """One new file, added to a copy of the package, is a kernel that works everywhere. scikit-learn has the same kernel."""
 
 import itertools
-import os
 import pickle
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,7 +13,7 @@ from sklearn.gaussian_process.kernels import RationalQuadratic
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.preprocessing import StandardScaler
 
-import sweep
+from tests.extended_package import copy_package, python
 
 NAME, ALPHAS, LENGTH, RIDGE, SIZE, NOISE = "rational_quadratic", [0.5, 3], 1.5, 1e-3, 12, 0.1
 X = np.random.default_rng(0).standard_normal((40, 3))
@@ -70,18 +66,9 @@ each_alpha = pytest.mark.parametrize("alpha", ALPHAS)
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("new_kernel")
-    shutil.copytree(Path(sweep.__file__).parent, folder / "sweep")
-    shutil.copy(Path(__file__).with_name(f"{NAME}.py"), folder / "sweep/kernels")
+    copy_package(folder, Path(__file__).with_name(f"{NAME}.py"), "kernels")
     pd.DataFrame(X, columns=list("abc")).assign(y=Y).to_csv(folder / "table.csv", index=False)
     return folder
-
-
-def python(folder, *arguments):
-    """Run Python on the copy of the package, and return what it prints."""
-    environment = os.environ | {"PYTHONPATH": str(folder)}
-    result = subprocess.run([sys.executable, *arguments], cwd=folder, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
 
 
 @pytest.fixture(scope="module")

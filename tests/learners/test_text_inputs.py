@@ -3,11 +3,7 @@
 Its features are the counts of scikit-learn's CountVectorizer, so each result is that of ridge regression on them.
 """
 
-import os
 import pickle
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,7 +13,7 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import Ridge
 
-import sweep
+from tests.extended_package import copy_package, python
 
 RANDOM = np.random.default_rng(0)
 DISTINCT = ["".join(RANDOM.choice(list("abc"), RANDOM.integers(8, 16))) for _ in range(70)]
@@ -70,12 +66,9 @@ with open("found.pickle", "wb") as file:
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
     folder = tmp_path_factory.mktemp("text")
-    shutil.copytree(Path(sweep.__file__).parent, folder / "sweep")
-    shutil.copy(Path(__file__).with_name("letter_pairs.py"), folder / "sweep/kernels")
+    copy_package(folder, Path(__file__).with_name("letter_pairs.py"), "kernels")
     pd.DataFrame({"id": range(len(Y)), "word": WORDS, "y": Y}).to_csv(folder / "words.csv", index=False)
-    environment = os.environ | {"PYTHONPATH": str(folder)}
-    result = subprocess.run([sys.executable, "-c", SCRIPT], cwd=folder, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+    python(folder, "-c", SCRIPT)
     return SimpleNamespace(**pickle.loads((folder / "found.pickle").read_bytes()))
 
 

@@ -10,7 +10,7 @@ from scipy.stats import ortho_group
 import sweep
 from sweep.problems.mercer.bases.harmonic import LegendreBasis
 from sweep.problems.signature import signature_of, signatures_agree
-from tests.problems.test_table import KERNELS, build, make_table
+from tests.problems.table.test_table import KERNELS, build, make_table
 from tests.support import problem_of
 
 RANK = 12

@@ -8,7 +8,7 @@ from sklearn.linear_model import Ridge
 from sweep.risk.batch import Batch
 from sweep.risk.gram import seeded_draws
 from sweep.risk.solver import solve
-from tests.problems.test_table import KERNELS, build, make_table
+from tests.problems.table.test_table import KERNELS, build, make_table
 
 ROUTES = ("_by_cholesky", "_by_path", "_by_stable")
 TERMS = ("bias", "variance_per_noise")

@@ -1,17 +1,13 @@
 """One new file, added to a copy of the package, is a type that works everywhere."""
 
-import os
 import pickle
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-import sweep
+from tests.extended_package import copy_package, python
 
 COEFFICIENTS = np.array([1.0, -0.5, 0.25, 0.0, 0.1, 0.05])
 RANKS, SIZES, RIDGES, NOISE, TRIALS = [2, 5], [4, 400], [1e-4, 0.1], 0.05, 4
@@ -48,9 +44,8 @@ with open("found.pickle", "wb") as file:
 @pytest.fixture(scope="module")
 def found(tmp_path_factory):
     folder = tmp_path_factory.mktemp("new_type")
-    shutil.copytree(Path(sweep.__file__).parent, folder / "sweep")
-    shutil.copy(Path(__file__).with_name("bridge_type.py"), folder / "sweep/problems/mercer/types/bridge.py")
-    subprocess.run([sys.executable, "-c", SCRIPT], cwd=folder, env=os.environ | {"PYTHONPATH": str(folder)}, check=True)
+    copy_package(folder, Path(__file__).with_name("bridge_type.py"), "problems/mercer/types/bridge.py")
+    python(folder, "-c", SCRIPT)
     return SimpleNamespace(**pickle.loads((folder / "found.pickle").read_bytes()))
 
 

@@ -7,7 +7,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from sweep.problems.signature import signature_of, signatures_agree
-from tests.problems.test_table import build, make_table
+from tests.problems.table.test_table import build, make_table
 
 RANK = 256
 

@@ -12,7 +12,7 @@ import pytest
 import sweep
 from sweep.workflow.schema import load_workflow
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 RANDOM = np.random.default_rng(0)
 FRAME = pd.DataFrame(RANDOM.standard_normal((50, 4)), columns=["a", "b", "c", "y"])
 
