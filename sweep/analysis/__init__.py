@@ -1,4 +1,8 @@
-"""Questions about a cube, answered from the store alone: xarray in, xarray out."""
+"""Analyses of a sweep's results. They read the store alone, and work while its sweep is still running.
+
+Each function takes a cube from `sweep.open`, any selection of one, or a store's path, and most return an xarray
+Dataset. On a large store that Dataset is lazy: only the part that you select from it is computed.
+"""
 
 from sweep.imports import lazy_exports
 

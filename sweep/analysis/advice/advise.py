@@ -1,4 +1,6 @@
-"""`sweep.advise`: which kernel, what rank, what ridge, and how much more data."""
+"""`sweep.advise`, which recommends a kernel, rank and ridge, and says how many samples a target error needs."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -28,37 +30,109 @@ from sweep.store.reading.cube import Cube, as_cube, workflow_of
 
 @dataclass(frozen=True, repr=False)
 class Advice:
-    """Print it for the text, or call `to_dict` for plain data."""
+    """The result of `sweep.advise`. Print it for the text that `sweep advise` shows, or call `to_dict` for plain data.
+
+    Attributes
+    ----------
+    best : xarray.Dataset
+        The best `kernel`, `M` and `ridge` over (N, noise_var), with their mean `error` and its `stderr`. It is over
+        `problem` too where there are several learning problems.
+    rows : list of dict
+        The same, as one record for each problem, noise level and N. Each also has the directions in which to `grow` the
+        grid.
+    targets : list of dict
+        For each problem and noise level, whether `target_risk` is `reachable`, and the N that reaches it as `measured`
+        and as `certified`. It is empty without a target.
+    problems : list of dict
+        Each learning problem's `kernels`, the error that they are judged `by`, and the rows on which its `groups` are
+        judged.
+    notes : list of str
+        Warnings about how far the advice can be trusted.
+    by : str
+        The error that was minimised. Where the problems differ in that, it is the one that was asked for.
+    target_risk : float or None
+        The error that was aimed at.
+    tau : float
+        The probability τ with which a certified answer may fail.
+
+    Examples
+    --------
+    >>> advice = sweep.advise("results/workflow.zarr", sel={"kernel": "ntk", "N": 256, "noise_var": 0.05})
+    >>> advice
+    <Advice by risk, target_risk=None, rows=1: print it to read it>
+    >>> advice.best.M.item()
+    7.0
+    """
 
     best: xr.Dataset
-    """The best setting over (N, noise_var), and over `problem` too where there are several."""
     rows: list[Record]
-    """The same as records, each with the ways to `grow` the grid."""
     targets: list[dict[str, Any]]
-    """For each problem and noise level, the N that reaches `target_risk`."""
     problems: list[dict[str, Any]]
-    """Each learning problem's `kernels`, the error that they are judged `by`, and the rows of its `groups`."""
     notes: list[str]
     by: str
     target_risk: float | None
     tau: float
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the advice as plain data, as `sweep advise --json` prints it.
+
+        Returns
+        -------
+        dict
+            The attributes `by`, `problems`, `target_risk`, `tau` and `notes`, with `rows` as "best" and `targets` as
+            "target". A NaN becomes None, and an infinity the text "Infinity".
+
+        Examples
+        --------
+        >>> advice = sweep.advise("results/workflow.zarr", sel={"kernel": "ntk", "N": 256, "noise_var": 0.05})
+        >>> advice.to_dict()["best"][0]["M"]
+        7
+        """
         fields = {"by": self.by, "problems": self.problems, "best": self.rows, "target_risk": self.target_risk}
         return strict_json(fields | {"target": self.targets, "tau": self.tau, "notes": self.notes})
 
-    def __repr__(self) -> str:
+    def __str__(self) -> str:
         return advice_text(self.problems, self.rows, self.targets, self.notes, self.target_risk, self.tau)
+
+    def __repr__(self) -> str:
+        return f"<Advice by {self.by}, target_risk={self.target_risk}, rows={len(self.rows)}: print it to read it>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Show the whole text in IPython and in notebooks."""
+        printer.text(str(self))
 
 
 def advise(
     cube: Cube, target_risk: float | None = None, *, sel: Mapping[str, Any] | None = None, by: str = "unseen_error"
 ) -> Advice:
-    """For each learning problem, N and noise level, the kernel, M and ridge with the least mean error.
+    """Recommend a kernel, rank and ridge, and say how many samples a target error needs.
 
-    By default that is the error on inputs that a trial did not train on: the risk of a Mercer kernel, and the
-    `unseen_error` of a table. `by` may instead be "holdout_error", or "risk", which includes a table's training rows.
-    With `target_risk`, it also gives the N at which that error reaches the target, with a range, if any does.
+    For each N and noise level, the recommended setting is the one with the least mean error over trials. Kernels are
+    compared only within a learning problem, which is one target on the same inputs.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+    target_risk : float, optional
+        An error to aim at. The advice then also gives the N that reaches it, with a range, if any N does.
+    sel : dict, optional
+        The part of the cube to use: a value, a list or an inclusive slice for each named axis or swept parameter.
+    by : {"unseen_error", "holdout_error", "risk"}, default "unseen_error"
+        The error to minimise. The default is the error on inputs that a trial did not train on, which for a Mercer
+        kernel is the risk. A table's risk includes its training rows.
+
+    Returns
+    -------
+    Advice
+        An object that prints as the text of `sweep advise`, and holds the same as data.
+
+    Examples
+    --------
+    >>> advice = sweep.advise("results/workflow.zarr", 0.001, sel={"kernel": "ntk", "noise_var": 0.05})
+    >>> measured = advice.targets[0]["measured"]
+    >>> measured["N"], measured["M"]
+    (512, 7)
     """
     if by not in MEASURES:
         raise InputError(f"Cannot advise by {by!r}. {suggest(by, MEASURES)}.")
@@ -69,7 +143,8 @@ def advise(
     datasets, rows, targets, notes = [], [], [], []
     for kernels in comparable_kernels(cube):
         part = select(cube, kernel=kernels)
-        if (criterion := Criterion.of(part, by)) is None:
+        criterion = Criterion.of(part, by)
+        if criterion is None:
             notes.append(f"These kernels have no holdout, so they are left out: {', '.join(kernels)}.")
             continue
         label = {"problem": len(problems), "by": criterion.name}
@@ -91,15 +166,20 @@ def advise(
 
 
 def _records(best: xr.Dataset) -> list[Record]:
+    """Return the best settings as plain records, sorted by noise level and then by N."""
     records = [record for table in batches(best.drop_vars("grow")) for record in table.to_pylist()]
     for record, grow in zip(records, best["grow"].transpose("N", "noise_var").values.ravel(), strict=True):
         for name, value in record.items():
-            record[name] = None if value == "" else int(value) if name.endswith("M") and value is not None else value
+            if value == "":
+                record[name] = None
+            elif name.endswith("M") and value is not None:
+                record[name] = int(value)
         record["grow"] = grow
     return sorted(records, key=lambda record: (record["noise_var"], record["N"]))
 
 
 def _targets(recommendation: Recommendation, records: list[Record], target: float) -> Iterator[dict[str, Any]]:
+    """Yield, for each noise level, the answer to which N reaches the target."""
     for noise in recommendation.best.noise_var.values.tolist():
         found = [record for record in records if record["noise_var"] == noise and record["kernel"]]
         with np.errstate(all="ignore"):
@@ -111,6 +191,7 @@ def _targets(recommendation: Recommendation, records: list[Record], target: floa
 
 
 def _progress_notes(cube: xr.Dataset, rows: list[Record]) -> Iterator[str]:
+    """Yield the warnings about trials that are pending, failed or too few."""
     if waiting := sum(row["waiting"] for row in rows):
         yield f"{waiting:,} settings still wait for trials, so this may change. `sweep run` completes them."
     if any(not row["kernel"] and row.get("scored_rows") != 0 for row in rows):
@@ -120,6 +201,7 @@ def _progress_notes(cube: xr.Dataset, rows: list[Record]) -> Iterator[str]:
 
 
 def _problem_notes(recommendation: Recommendation, records: list[Record], by: str) -> Iterator[str]:
+    """Yield the warnings about the error and the rows by which one problem's kernels were judged."""
     cube, criterion = recommendation.cube, recommendation.criterion
     if criterion.is_table and by == "risk":
         yield (

@@ -13,6 +13,7 @@ from sweep.analysis.statistics.prediction import chosen_error
 from sweep.problems.table.spec import TableSpec
 
 MEASURES = ("unseen_error", "holdout_error", "risk")
+"""The errors that advice can minimise."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,7 @@
-"""A learning curve between and beyond its measured points, with its uncertainty."""
+"""Forecasting a learning curve between and beyond its measured points, with its uncertainty.
+
+The curve is modelled as floor + b·(N + N₀)^−α, which falls to its floor as a power α of N once N is past N₀.
+"""
 
 from dataclasses import dataclass
 
@@ -8,15 +11,17 @@ from scipy.special import expit, ndtr, softmax
 from sweep.arrays import Array
 
 EXPONENTS = np.geomspace(0.25, 2, 10)
+"""The candidates for the exponent α."""
 OFFSETS = np.array([0, 1 / 32, 1 / 8])
 """The candidates for N₀, as shares of the largest N. A curve is nearly flat below N₀."""
 FLOOR_SHARES = expit(np.linspace(-5, 6, 23))
 """The candidates for the floor, from the lowest that is possible (0) to the error at the largest N (1)."""
 DRIFT, LEAST_DRIFT = 0.25, 0.005
-"""As N doubles, a real log error strays from the formula by this share of the formula's fall, plus this much."""
+"""As N doubles, a real log error strays from the formula by DRIFT times the formula's fall, plus LEAST_DRIFT."""
 LEVEL_VARIANCE = 100.0
 """The prior variance of the log error's level, which is wide enough for the measurements alone to decide it."""
 CLOSEST_RATIO, STEPS_PER_DOUBLING = 1.15, 32
+"""The least ratio between two measured N that are both used, and the number of forecasts for each doubling of N."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Forecast:
     chance_in_the_limit: float
 
     def first_size(self, chance: float) -> float | None:
-        """The least N that reaches the target with this chance, if one of `sizes` does."""
+        """Return the least N that reaches the target with this chance, if one of `sizes` does."""
         enough = self.sizes[self.chances >= chance]
         return float(enough[0]) if len(enough) else None
 
@@ -46,25 +51,27 @@ def forecast(sizes: Array, errors: Array, covariance: Array, lowest_floor: float
     measured = np.searchsorted(grid, sizes)
     level = np.average(errors[-2:], weights=1 / covariance.diagonal()[-2:])
     curves, floors, priors = _candidates(grid / sizes[-1], min(lowest_floor / level, FLOOR_SHARES[-1]))
-    walked = _walk_variance(grid / sizes[-1], curves) + LEVEL_VARIANCE
+    walk_variance = _walk_variance(grid / sizes[-1], curves) + LEVEL_VARIANCE
 
-    cross = np.minimum(walked[:, measured, None], walked[:, None, :])
+    # Each process is conditioned on the measurements. In the subscripts, c is a candidate, g a point of the grid, and
+    # i and j are measured points.
+    cross = np.minimum(walk_variance[:, measured, None], walk_variance[:, None, :])
     joint = cross[:, :, measured] + covariance
     residuals = np.log(errors / errors[-1]) - curves[:, measured]
     inverse = np.linalg.inv(joint)
     solved = np.einsum("cij,cj->ci", inverse, residuals)
     weights = softmax(np.log(priors) - 0.5 * ((residuals * solved).sum(axis=1) + np.linalg.slogdet(joint)[1]))
     shifts = np.einsum("cig,ci->cg", cross, solved)
-    spreads = np.sqrt(np.maximum(walked - (cross * (inverse @ cross)).sum(axis=1), 1e-12))
+    spreads = np.sqrt(np.maximum(walk_variance - (cross * (inverse @ cross)).sum(axis=1), 1e-12))
 
-    aim = np.log(target / errors[-1])
-    chances = np.maximum.accumulate(weights @ ndtr((aim - curves - shifts) / spreads))
-    in_the_limit = weights @ ndtr((aim - floors - shifts[:, -1]) / spreads[:, -1])
+    log_target = np.log(target / errors[-1])
+    chances = np.maximum.accumulate(weights @ ndtr((log_target - curves - shifts) / spreads))
+    in_the_limit = weights @ ndtr((log_target - floors - shifts[:, -1]) / spreads[:, -1])
     return Forecast(grid, chances, float(max(in_the_limit, chances[-1])))
 
 
 def _spaced(sizes: Array) -> list[int]:
-    """The positions of sizes that are well apart. Closer ones train on nearly the same rows, so they add little."""
+    """Return the positions of sizes that are well apart. Closer ones train on nearly the same rows, and add little."""
     kept = [len(sizes) - 1]
     for position in reversed(range(len(sizes) - 1)):
         if position == 0 or sizes[position] * CLOSEST_RATIO <= sizes[kept[0]]:
@@ -73,7 +80,10 @@ def _spaced(sizes: Array) -> list[int]:
 
 
 def _candidates(ratios: Array, lowest_share: float) -> tuple[Array, Array, Array]:
-    """Each candidate's log error at these ratios to the largest N, where it is 0; its log floor; and its prior."""
+    """Return each candidate's log error at these ratios to the largest N, its log floor, and its prior weight.
+
+    Errors are relative to that at the largest N.
+    """
     share, offset, exponent = (axis.reshape(-1, 1) for axis in np.meshgrid(FLOOR_SHARES, OFFSETS, EXPONENTS))
     floor = lowest_share + (1 - lowest_share) * share
     curves = floor + (1 - floor) * ((ratios + offset) / (1 + offset)) ** -exponent
@@ -81,9 +91,9 @@ def _candidates(ratios: Array, lowest_share: float) -> tuple[Array, Array, Array
 
 
 def _walk_variance(ratios: Array, curves: Array) -> Array:
-    """The variance of each candidate's random walk, from the first ratio on.
+    """Return the variance of each candidate's random walk, from the first ratio on.
 
-    The walk is faster far below the largest N, so that the start of a curve has little say in how it goes on.
+    The walk is faster far below the largest N, so that the start of a curve has little effect on its forecast.
     """
     doublings = np.diff(np.log2(ratios))
     falls = -np.diff(curves, axis=1) / np.maximum(doublings, 1e-9)

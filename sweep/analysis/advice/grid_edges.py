@@ -1,4 +1,4 @@
-"""Which way to grow the grid, where a recommended setting lies on its edge."""
+"""The directions in which to grow the grid, where a recommended setting lies on its edge."""
 
 from typing import Any
 

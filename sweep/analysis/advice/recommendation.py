@@ -18,6 +18,7 @@ from sweep.analysis.statistics.groups import groups
 from sweep.analysis.statistics.summaries import summary
 
 CHOSEN_AXES = ("kernel", "M", "ridge")
+"""The axes whose values advice chooses."""
 BEST: Outputs = {
     "kernel": (object, "best kernel"),
     "M": (float, "best rank"),

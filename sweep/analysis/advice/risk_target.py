@@ -1,4 +1,8 @@
-"""The N at which the risk reaches a target: as measured, and as certified."""
+"""The N at which the risk reaches a target, both as measured and as the certified bound guarantees.
+
+Here t² is the tail, the target's squared norm outside the span of the modes, and σ² is the noise variance. A setting's
+excess is its risk, or its bound, less the limit of that as N → ∞.
+"""
 
 from bisect import bisect_left
 from dataclasses import replace
@@ -17,18 +21,21 @@ from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
 from sweep.store.reading.cube import workflow_of
 
-REACH = 1000
-"""A curve is continued to this many times its largest N. That can be far, since its limit and last rate are known."""
+HORIZON_FACTOR = 1000
+"""A curve is continued to this many times its largest N. That can be far, since its limit and final rate are known."""
 STANDARD_ERRORS = 2
 """A range allows for means that are off by this many standard errors."""
-SLOWEST, FASTEST = 0.5, 2.0
-"""The limits on p, where an excess over the limit falls as N^−p."""
-MARGIN = 1.1
+LEAST_POWER, GREATEST_POWER = 0.5, 2.0
+"""The least and the greatest power p that is assumed, where an excess falls as N^−p."""
+RANGE_FACTOR = 1.1
 """The factor by which an extrapolated range is widened, for the terms that a power of N leaves out."""
 
 
 class RiskTarget:
-    """A target risk at one noise level. `best` has a record for each N that has a best setting, in rising order."""
+    """The search for the N that reaches a target `risk` at one noise level.
+
+    `best` has a record for each N that has a best setting, in rising order.
+    """
 
     def __init__(self, recommendation: Recommendation, noise_var: float, best: list[Record], risk: float) -> None:
         self.recommendation, self.edges, self.best, self.risk = recommendation, recommendation.edges, best, risk
@@ -36,28 +43,34 @@ class RiskTarget:
         self.sizes = [record["N"] for record in best]
 
     def answer(self) -> dict[str, Any]:
-        """Whether any N can reach the target, given the least tail on the grid, and which N does."""
+        """Return whether any N can reach the target, given the least tail on the grid, and which N does."""
         tail = self.edges.problems["tail"]
-        problem = place_of_least(tail)
-        floor = problem and problem | {"tail": float(tail.sel(problem)), "grow": self.edges.rank_growth()}
-        # A problem that is still pending may yet have a smaller tail.
-        reachable = True if floor and self.risk > floor["tail"] else None if tail.isnull().any() else False
-        known = reachable and self.best
-        return {
-            "reachable": reachable,
-            "floor": floor,
-            "measured": self._measured() if known else None,
-            "certified": self._certified() if known else None,
-        }
+        answer: dict[str, Any] = {"reachable": False, "floor": None, "measured": None, "certified": None}
+        least_tail = place_of_least(tail)
+        if least_tail is not None:
+            answer["floor"] = least_tail | {"tail": float(tail.sel(least_tail)), "grow": self.edges.rank_growth()}
+        if least_tail is not None and self.risk > answer["floor"]["tail"]:
+            answer["reachable"] = True
+            if self.best:
+                answer |= {"measured": self._measured(), "certified": self._certified()}
+        elif tail.isnull().any():
+            # A kernel or rank that is still pending may yet have a smaller tail.
+            answer["reachable"] = None
+        return answer
 
     def _measured(self) -> Answer | None:
+        """Return the N at which the best mean risk reaches the target, extrapolated if no N on the grid does."""
         means = np.array([record["risk"] for record in self.best])
         margins = STANDARD_ERRORS * np.array([record["stderr"] or 0 for record in self.best])
         perhaps, reached, surely = (self._first(means + side * margins <= self.risk) for side in (-1, 0, 1))
         beyond = None if surely is not None else self._measured_beyond()
         low = None if perhaps is None else self._above_previous(perhaps)
         if reached is not None:
-            high = self.sizes[surely] if surely is not None else beyond[0].high if beyond else np.inf
+            high: float = np.inf
+            if surely is not None:
+                high = self.sizes[surely]
+            elif beyond is not None:
+                high = beyond[0].high
             return self._answer(SampleSize(self.sizes[reached], low or 1, high, self._horizon), self.best[reached])
         if beyond is None:
             return None
@@ -68,30 +81,39 @@ class RiskTarget:
         return answer
 
     def _measured_beyond(self) -> tuple[SampleSize, Record] | None:
-        """Each setting's excess over its limit falls as 1/N in the end. The range allows for its present rate too."""
-        last = self._excess(-1)
-        choice = place_of_least(self._needed(last[1], 1))
+        """Extrapolate the mean risks beyond the grid, and return the N and the setting that reach the target first.
+
+        Each setting's excess falls as 1/N in the end. The range allows for its present rate too.
+        """
+        last_low, last, last_high = self._excess(-1)
+        choice = place_of_least(self._needed_size(last, 1))
         if choice is None:
             return self._ridgeless()
-        fast: Any = FASTEST
-        slow: Any = SLOWEST
+        fast: Any = GREATEST_POWER
+        slow: Any = LEAST_POWER
         if len(self.sizes) > 1:
-            before = self._excess(-2)
-            fast = self._power(before[2], last[0]).clip(1, FASTEST).fillna(FASTEST)
-            slow = self._power(before[0], last[2]).clip(SLOWEST, 1).fillna(SLOWEST)
-        low, high = self._needed(last[0], fast), self._needed(last[2], slow)
-        return self._size(self._needed(last[1], 1).sel(choice), low.min() / MARGIN, high.sel(choice) * MARGIN), choice
+            before_low, _, before_high = self._excess(-2)
+            fast = self._power(before_high, last_low).clip(1, GREATEST_POWER).fillna(GREATEST_POWER)
+            slow = self._power(before_low, last_high).clip(LEAST_POWER, 1).fillna(LEAST_POWER)
+        low, high = self._needed_size(last_low, fast), self._needed_size(last_high, slow)
+        return self._size_beyond_grid(
+            self._needed_size(last, 1).sel(choice), low.min() / RANGE_FACTOR, high.sel(choice) * RANGE_FACTOR
+        ), choice
 
     def _excess(self, position: int) -> list[xr.DataArray]:
-        """Each setting's mean risk over its limit at one N: the least it may be, as measured, and the most."""
-        maps = summary(self._at(self.sizes[position]))[["mean", "std", "trials"]].compute()
-        excess = _plane(maps["mean"]) - self._limit
+        """Return each setting's mean excess at one N: the least that it may be, as measured, and the greatest."""
+        maps = summary(self._at_size(self.sizes[position]))[["mean", "std", "trials"]].compute()
+        excess = _over_chosen_axes(maps["mean"]) - self._limit
         # With one trial there is no standard error, so the excess may be off by half.
-        margin = (STANDARD_ERRORS * _plane(maps["std"] / maps.trials**0.5)).fillna(excess / 2)
+        margin = (STANDARD_ERRORS * _over_chosen_axes(maps["std"] / maps.trials**0.5)).fillna(excess / 2)
         return [(excess + side * margin).clip(min=0) for side in (-1, 0, 1)]
 
     def _ridgeless(self) -> tuple[SampleSize, Record] | None:
-        """Where every ridge on the grid is too large for any N: at λ = 0 the risk is near t² + (t² + σ²)·M/(N − M)."""
+        """Return the N and the setting that reach the target with no ridge, for when every ridge on the grid is too
+        large.
+
+        With no ridge the risk is near t² + (t² + σ²)·M/(N − M).
+        """
         rank, tail = self.edges.problems["rank"], self.edges.problems["tail"]
         extra = rank * (tail + float(self.cube.noise_var)) / (self.risk - tail).where(tail < self.risk)
         choice = place_of_least(rank + extra)
@@ -103,8 +125,9 @@ class RiskTarget:
         return SampleSize(modes + more + 1, modes + more / 2, high, self._horizon), choice | {"ridge": 0.0}
 
     def _certified(self) -> Answer | None:
-        upper = cache(lambda size: _plane(tightness(self._at(size)).upper))
-        # The bound falls with N, and is costly on a large grid.
+        """Return the N at which some setting's certified bound reaches the target, extrapolated if need be."""
+        upper = cache(lambda size: _over_chosen_axes(tightness(self._at_size(size)).upper))
+        # The bound falls with N and is costly on a large grid, so the N axis is bisected.
         first = bisect_left(self.sizes, True, key=lambda size: bool((upper(size) <= self.risk).any()))
         if first < len(self.sizes):
             size = self.sizes[first]
@@ -113,39 +136,46 @@ class RiskTarget:
             found = SampleSize(size, self._above_previous(first), size, self._horizon)
             return self._answer(found, choice | {"error": bound, "risk": bound})
         excess = upper(self.sizes[-1]) - self._limit
-        power: Any = SLOWEST
-        fast: Any = FASTEST
+        power: Any = LEAST_POWER
+        fast: Any = GREATEST_POWER
         if len(self.sizes) > 1:
             # Its terms fall as 1/N and as 1/√N, so the last step tells which of them leads.
             seen = self._power(upper(self.sizes[-2]) - self._limit, excess)
-            power, fast = seen.clip(SLOWEST, 1).fillna(SLOWEST), seen.clip(min=1).fillna(np.inf)
-        needed = self._needed(excess, power)
-        if (chosen := place_of_least(needed)) is None:
+            power, fast = seen.clip(LEAST_POWER, 1).fillna(LEAST_POWER), seen.clip(min=1).fillna(np.inf)
+        needed = self._needed_size(excess, power)
+        chosen = place_of_least(needed)
+        if chosen is None:
             return None
-        low, high = self._needed(excess, fast).min() / MARGIN, self._needed(excess, SLOWEST).sel(chosen) * MARGIN
-        return self._answer(self._size(needed.sel(chosen), low, high), chosen | {"error": self.risk, "risk": self.risk})
+        low, high = (
+            self._needed_size(excess, fast).min() / RANGE_FACTOR,
+            self._needed_size(excess, LEAST_POWER).sel(chosen) * RANGE_FACTOR,
+        )
+        return self._answer(
+            self._size_beyond_grid(needed.sel(chosen), low, high), chosen | {"error": self.risk, "risk": self.risk}
+        )
 
     @cached_property
     def _limit(self) -> xr.DataArray:
-        """t² + I, which the risk and the certified bound approach as N → ∞."""
-        return _plane(tightness(self._at(self.sizes[-1]), "fixed_design", "bias").upper)
+        """The tail plus the ridge's shrinkage bias, which the risk and the certified bound approach as N → ∞."""
+        return _over_chosen_axes(tightness(self._at_size(self.sizes[-1]), "fixed_design", "bias").upper)
 
     @cached_property
     def _horizon(self) -> int:
-        """A table's risk is over its population, so it has no meaning at an N above that."""
+        """The largest N that is reported. A table's risk has no meaning at an N above its population."""
         largest = workflow_of(self.cube).kernels[self.best[-1]["kernel"]].largest_sample
-        return min(REACH * self.sizes[-1], largest)
+        return min(HORIZON_FACTOR * self.sizes[-1], largest)
 
-    def _needed(self, excess: xr.DataArray, power: Any) -> xr.DataArray:
-        """The N at which each setting reaches the target, if its excess at the largest N goes on as N^−power."""
+    def _needed_size(self, excess: xr.DataArray, power: Any) -> xr.DataArray:
+        """Return the N at which each setting reaches the target, if its `excess` goes on falling as N^−power."""
         room = (self.risk - self._limit).where(self._limit < self.risk)
         return (self.sizes[-1] * (excess / room) ** (1 / power)).where(room.notnull() & excess.notnull())
 
     def _power(self, before: xr.DataArray, last: xr.DataArray) -> xr.DataArray:
-        """The p for which an excess fell as N^−p between the two largest N."""
+        """Return the p for which an excess fell as N^−p between the two largest N."""
         return xr.ufuncs.log(before / last) / np.log(self.sizes[-1] / self.sizes[-2])
 
-    def _size(self, *figures: xr.DataArray) -> SampleSize:
+    def _size_beyond_grid(self, *figures: xr.DataArray) -> SampleSize:
+        """Return an estimate and the two ends of its range, each raised to lie beyond the grid."""
         estimate, low, high = (max(float(figure), self.sizes[-1] + 1) for figure in figures)
         return SampleSize(estimate, low, high, self._horizon)
 
@@ -153,16 +183,20 @@ class RiskTarget:
         return size.answer(self.recommendation, self.best, setting)
 
     def _above_previous(self, position: int) -> int:
+        """Return the least N above the measured one that comes before this position."""
         return self.sizes[position - 1] + 1 if position else 1
 
     @staticmethod
     def _first(found: Array) -> int | None:
+        """Return the position of the first true value, if there is one."""
         return int(found.argmax()) if found.any() else None
 
-    def _at(self, size: int) -> xr.Dataset:
+    def _at_size(self, size: int) -> xr.Dataset:
+        """Return the cube at one N."""
         return self.cube.sel(N=size) if "N" in self.cube.dims else self.cube
 
 
-def _plane(values: xr.DataArray) -> xr.DataArray:
+def _over_chosen_axes(values: xr.DataArray) -> xr.DataArray:
+    """Return the values in memory over (kernel, M, ridge), with no other coordinates."""
     plane = with_axes(values.compute().to_dataset(name="value"), *CHOSEN_AXES).value
     return plane.reset_coords(drop=True)

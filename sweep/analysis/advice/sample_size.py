@@ -11,14 +11,18 @@ from sweep.analysis.advice.recommendation import CHOSEN_AXES, Recommendation
 from sweep.store.reading.cube import workflow_of
 
 Answer = dict[str, Any]
-"""The fields of `SampleSize.answer`."""
+"""The N that reaches a target and the setting that reaches it, as `SampleSize.answer` gives them."""
 Record = dict[str, Any]
-"""The best setting at one N and noise level."""
+"""The best setting at one N and noise level, with its errors, as plain data."""
 
 
 @dataclass(frozen=True)
 class SampleSize:
-    """An estimate of N and its range. A figure above `horizon`, which may be infinite, has nothing to support it."""
+    """An estimate of the N that reaches a target, with its range from `low` to `high`.
+
+    The `horizon` is the largest N that the measurements say anything about. A figure above it, which may be infinite,
+    is not reported.
+    """
 
     estimate: float
     low: float
@@ -26,12 +30,15 @@ class SampleSize:
     horizon: int
 
     def answer(self, recommendation: Recommendation, best: list[Record], setting: Record) -> Answer:
-        """The figures and the `setting` as plain data. `best` has a record for each measured N, in rising order."""
+        """Return the rounded figures and the `setting` as plain data.
+
+        `best` has a record for each measured N, in rising order.
+        """
         sizes = [record["N"] for record in best]
         choice = {axis: setting[axis] for axis in CHOSEN_AXES}
-        size = self._figure(self.estimate, sizes, 3, ROUND_CEILING)
-        low = self._figure(min(self.low, self.estimate), sizes, 2, ROUND_FLOOR) or self.horizon
-        high = self._figure(max(self.high, size or np.inf), sizes, 2, ROUND_CEILING)
+        size = self._rounded(self.estimate, sizes, 3, ROUND_CEILING)
+        low = self._rounded(min(self.low, self.estimate), sizes, 2, ROUND_FLOOR) or self.horizon
+        high = self._rounded(max(self.high, size or np.inf), sizes, 2, ROUND_CEILING)
         largest = workflow_of(recommendation.cube).kernels[choice["kernel"]].largest_sample
         grow = {}
         if self.estimate > sizes[-1] and (size or low + 1) <= largest:
@@ -51,8 +58,11 @@ class SampleSize:
             "grow": grow | recommendation.edges.growth(**choice),
         }
 
-    def _figure(self, size: float, measured: list[int], digits: int, rounding: str) -> int | None:
-        """A measured N or the one after it as it is, any other to a few digits, and None beyond the horizon."""
+    def _rounded(self, size: float, measured: list[int], digits: int, rounding: str) -> int | None:
+        """Round an N to a few `digits`, or return None beyond the horizon.
+
+        A measured N, or the one after it, is kept as it is.
+        """
         if not size <= self.horizon:
             return None
         if size in measured or size - 1 in measured:

@@ -10,10 +10,11 @@ from sweep.analysis.advice.sample_size import Answer, Record
 from sweep.analysis.output.text_table import aligned
 from sweep.analysis.selection.selecting import describe
 
-WAYS = {"up": "up", "down": "down", "both": "both ways"}
-ERRORS = {"risk": "a risk", "unseen_error": "an unseen error", "holdout_error": "a holdout error"}
+DIRECTION_WORDS = {"up": "up", "down": "down", "both": "both ways"}
+ERROR_WORDS = {"risk": "a risk", "unseen_error": "an unseen error", "holdout_error": "a holdout error"}
 GROUP_ERRORS = {"unseen": "unseen_error", "population": "risk"}
 NAMED_KERNELS = 4
+"""The most kernels that a table's title names."""
 LEGEND = {
     "best": "the least mean error over trials, with the standard error of that mean",
     "unseen_error": "the mean squared error on the rows that a trial did not train on",
@@ -37,7 +38,7 @@ def advice_text(
     target_risk: float | None,
     tau: float,
 ) -> str:
-    """A table for each problem and noise level, with its answer for the target, and then a legend and the notes."""
+    """Return a table for each problem and noise level, with its answer for the target, then a legend and notes."""
     parts, words = [], set()
     for problem in problems:
         for noise in dict.fromkeys(row["noise_var"] for row in rows):
@@ -50,7 +51,7 @@ def advice_text(
             lines = [title, aligned(frame, [name for name in frame if name.endswith("_M")], HEADINGS)]
             for target in targets:
                 if place.items() <= target.items():
-                    lines += _reach(target, f"{ERRORS[problem['by']]} of {target_risk:g}", tau)
+                    lines += _target_lines(target, f"{ERROR_WORDS[problem['by']]} of {target_risk:g}", tau)
             parts.append("\n".join(lines))
     shown = [word for word in LEGEND if word in words]
     width = max(map(len, shown))
@@ -66,9 +67,9 @@ def _kernel_names(kernels: list[str]) -> str:
 
 
 def _frame(rows: list[Record], problem: dict[str, Any]) -> pd.DataFrame:
-    """The columns to print, each named `<heading>_<title>`. An error's title says which error it is."""
+    """Return the columns to print, each named `<heading>_<title>`. An error's title says which error it is."""
     frame, by = pd.DataFrame(rows), problem["by"]
-    frame["grow"] = [_growth(row["grow"]) for row in rows]
+    frame["grow"] = [_growth_text(row["grow"]) for row in rows]
     columns = {"N": "N"} | {name: f"best_{name}" for name in (*CHOSEN_AXES, by, "stderr")}
     if "scored_rows" in frame:
         columns |= {"scored_rows": "best_rows", "close": "best_close"}
@@ -90,7 +91,8 @@ def _frame(rows: list[Record], problem: dict[str, Any]) -> pd.DataFrame:
     return frame[list(columns)].rename(columns=columns)
 
 
-def _reach(target: dict[str, Any], aim: str, tau: float) -> Iterator[str]:
+def _target_lines(target: dict[str, Any], aim: str, tau: float) -> Iterator[str]:
+    """Yield the lines that say which N reaches the `aim`, which is text such as "a risk of 0.01"."""
     floor, measured = target["floor"], target["measured"]
     if target["reachable"] is False and target["by"] == "risk":
         remedy = "Grow M up" if floor["grow"] else "No kernel has more modes, so add another"
@@ -108,24 +110,27 @@ def _reach(target: dict[str, Any], aim: str, tau: float) -> Iterator[str]:
         yield f"There are not yet the results to say which N reaches {aim}."
     elif target["by"] == "risk":
         yield f"To reach {aim}:"
-        yield f"  measured (on average): {_sentence(measured)}"
+        yield f"  measured (on average): {_answer_text(measured)}"
         lacking = "no setting on the grid has a finite bound that tends below it. Grow N up, ridge down."
-        certified = _sentence(target["certified"]) if target["certified"] else lacking
+        certified = _answer_text(target["certified"]) if target["certified"] else lacking
         yield f"  certified (with probability {1 - tau:.12g}): {certified}"
     else:
-        yield f"To reach {aim}: {_sentence(measured)}"
+        yield f"To reach {aim}: {_answer_text(measured)}"
         if target["reachable"] is None:
             chance = f"about {measured['chance']:.0%}" if measured["chance"] else "under 1%"
             yield f"The data cannot tell whether any N does. At N = {measured['horizon']:,} the chance is {chance}."
 
 
-def _growth(ways: dict[str, str]) -> str:
-    return ", ".join(f"{axis} {WAYS[way]}" for axis, way in ways.items())
+def _growth_text(directions: dict[str, str]) -> str:
+    """Return the directions in which to grow the grid as text, such as "M up, ridge down"."""
+    return ", ".join(f"{axis} {DIRECTION_WORDS[direction]}" for axis, direction in directions.items())
 
 
-def _sentence(answer: Answer) -> str:
-    growth = f" Grow {_growth(answer['grow'])}." if answer["grow"] else ""
-    if (answer["N"] or answer["N_low"] + 1) > answer["largest_N"]:
+def _answer_text(answer: Answer) -> str:
+    """Return an answer's N, its range and its setting as text, and how to grow the grid to check it."""
+    growth = f" Grow {_growth_text(answer['grow'])}." if answer["grow"] else ""
+    needed = answer["N_low"] + 1 if answer["N"] is None else answer["N"]
+    if needed > answer["largest_N"]:
         growth = f" No sweep can check that: this kernel has at most {answer['largest_N']:,} samples.{growth}"
     if answer["N"] is None:
         return f"more than N = {answer['N_low']:,}, and the measurements support no estimate.{growth}"

@@ -1,4 +1,4 @@
-"""Several bounds side by side."""
+"""Naming several bounds, and adding their values to other maps."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -9,16 +9,18 @@ from sweep.bounds.registry import BOUNDS, TRUE_BOUNDS, find_bound
 from sweep.bounds.setting import BoundFunction
 
 OneBound = str | BoundFunction
+"""The name of a built-in bound, or a user's function."""
 Bounds = OneBound | Iterable[OneBound] | Mapping[str, OneBound]
-"""Built-in names and users' functions. A mapping gives each the name to show."""
+"""One bound or several. A mapping gives each the name to show."""
 
 
 def named_bounds(bounds: Bounds) -> dict[str, OneBound]:
-    """Each bound under a name of its own."""
+    """Return the bounds by name. A user's function whose name is taken gets a prime (') after it."""
     if isinstance(bounds, Mapping):
         return dict(bounds)
     named: dict[str, OneBound] = {}
-    for bound in [bounds] if isinstance(bounds, str) or callable(bounds) else dict.fromkeys(bounds):
+    listed = [bounds] if isinstance(bounds, str) or callable(bounds) else bounds
+    for bound in dict.fromkeys(listed):
         name = find_bound(bound).name
         while name in named or (callable(bound) and name in (*BOUNDS, "actual")):
             name += "'"
@@ -27,7 +29,7 @@ def named_bounds(bounds: Bounds) -> dict[str, OneBound]:
 
 
 def available_bounds(cube: xr.Dataset, component: str = "risk") -> list[str]:
-    """The built-in bounds that have this component, and for which the cube holds what they need."""
+    """Return the built-in bounds that have this component, and for which the cube holds what they need."""
     return [
         name
         for name in TRUE_BOUNDS
@@ -38,11 +40,12 @@ def available_bounds(cube: xr.Dataset, component: str = "risk") -> list[str]:
 def with_bounds(
     maps: xr.Dataset, cube: xr.Dataset, bounds: Mapping[str, OneBound], component: str, parts: Sequence[str]
 ) -> xr.Dataset:
-    """`maps`, with those `parts` of each bound's `tightness` as `<bound>_<part>`."""
+    """Return `maps` with the named `parts` of each bound's `tightness` added as `<bound>_<part>`."""
     added = {}
     for name, bound in bounds.items():
         tight = tightness(cube, bound, component)
         for part in parts:
-            added[f"{name}_{part}"] = variable = tight.variables[part]
+            variable = tight.variables[part]
             variable.attrs["long_name"] = f"{name}: {variable.attrs['long_name']}"
+            added[f"{name}_{part}"] = variable
     return maps.assign(added)

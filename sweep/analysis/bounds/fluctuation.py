@@ -1,4 +1,6 @@
-"""What the bounds are made from: each problem's spectrum, and each draw's fluctuation."""
+"""How far each draw's Gram matrix G is from the identity I, which the paper's bounds assume to be not far."""
+
+from __future__ import annotations
 
 from typing import Any
 
@@ -23,7 +25,29 @@ FLUCTUATION: Outputs = {
 
 
 def fluctuation(cube: Cube) -> xr.Dataset:
-    """δ = ‖G − I‖ over (kernel, M, N), against the √(log N / N) that the paper's proof takes it to be below."""
+    """Compare each draw's δ with √(log N / N), which the paper's proof takes it to be below.
+
+    δ = ‖G − I‖ measures how far the Gram matrix G of the modes at the training inputs is from the identity. It needs a
+    sweep with ``fluctuation = true``.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+
+    Returns
+    -------
+    xarray.Dataset
+        Over (kernel, M, N): the `median`, `q25` and `q75` of δ; the `rate` √(log N / N) and the `ratio` of the median
+        to it; the shares of draws `below_rate` and `below_half`; and the number of `trials` that have a δ.
+
+    Examples
+    --------
+    >>> cube = sweep.open("results/workflow.zarr").sel(kernel="ntk", M=7, N=256, ridge=1e-3, noise_var=0.05)
+    >>> found = sweep.analysis.fluctuation(cube)
+    >>> round(float(found["median"]), 2), round(float(found.rate), 2)
+    (0.24, 0.15)
+    """
     cube = as_cube(cube)
     workflow_of(cube)
     if "delta" not in cube:

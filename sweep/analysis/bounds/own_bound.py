@@ -1,4 +1,4 @@
-"""A researcher's own bound, named on the command line."""
+"""Loading a user's own bound, which is named on the command line."""
 
 from functools import wraps
 from pathlib import Path
@@ -12,9 +12,9 @@ from sweep.paths import locate
 
 
 def load_bound(text: str) -> str | BoundFunction:
-    """The function that `file.py:function` names, or else `text` itself.
+    """Return the function that `file.py:function` names, or else `text` itself.
 
-    This runs the file, so only a command's own arguments come here: never a store's text, nor a URL's.
+    This runs the file, so only a command's own arguments may come here: never text from a store or a URL.
     """
     file, colon, name = text.rpartition(":")
     if text.endswith(".py"):
@@ -47,6 +47,7 @@ def load_bound(text: str) -> str | BoundFunction:
 
 
 def _fault(text: str, path: Path, error: BaseException) -> InputError:
+    """Return an error that says where in the user's file their bound raised `error`."""
     lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
     place = f" at line {lines[-1]}" if lines else ""
     return InputError(f"The bound {text} raised {type(error).__name__}{place}: {error}. Correct it there.")

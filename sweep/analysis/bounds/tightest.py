@@ -1,4 +1,6 @@
-"""Which of several bounds is the tightest in each cell."""
+"""Finding the tightest of several bounds in each setting."""
+
+from __future__ import annotations
 
 from typing import Any
 
@@ -28,11 +30,38 @@ TIGHTEST: Outputs = {
 def tightest(
     cube: Cube, bounds: Bounds | None = None, component: str = "risk", side: str = "upper", level: float | None = None
 ) -> xr.Dataset:
-    """In each cell, the name of the tightest bound that is `holding` and of the tightest that is `proven`, or "".
+    """Find, in each setting, the tightest bound that holds and the tightest that is proven.
 
-    A bound holds where at least `level` (by default 1 − τ) of all trials are inside it. An infinite one never wins.
-    Bounds that are equal within the accuracy contract tie, and are named together, as in "bach = cheng".
-    `bounds` are by default all the built-in ones, and may include users' functions.
+    A trial for which a bound is undefined counts as outside it, and an infinite bound never wins. Bounds that are equal
+    within the accuracy contract tie, and are named together, as in "bach = cheng".
+
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+    bounds : str, callable, list or dict, optional
+        The bounds to compare: names of built-in bounds, or your own functions of a `sweep.Setting`. A dict gives each
+        the name to show. The default is every built-in bound that the cube has the variables for.
+    component : {"risk", "bias", "variance"}, default "risk"
+        The error that the bounds are compared with.
+    side : {"upper", "lower"}, default "upper"
+        The side of the bounds to compare.
+    level : float, optional
+        The share of trials that must be inside a bound for it to hold. The default is 1 − τ, where τ is the workflow's
+        `tau`.
+
+    Returns
+    -------
+    xarray.Dataset
+        Over (kernel, M, N, ridge, noise_var): the `actual` median over trials; `holding`, the name of the tightest
+        bound that holds, with its `holding_value` and its `holding_ratio` to `actual`; and likewise `proven`,
+        `proven_value` and `proven_ratio`. Where no bound qualifies, the name is "" and the numbers are NaN.
+
+    Examples
+    --------
+    >>> cube = sweep.open("results/workflow.zarr").sel(kernel="ntk", M=7, N=256, ridge=1e-3, noise_var=0.05)
+    >>> sweep.analysis.tightest(cube, ["certified", "bach"]).proven.item()
+    'certified'
     """
     cube = as_cube(cube)
     if side not in ("upper", "lower"):

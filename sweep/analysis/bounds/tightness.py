@@ -1,4 +1,6 @@
-"""How tight a bound is, and where it holds."""
+"""Comparing one bound with the exact error in each setting."""
+
+from __future__ import annotations
 
 from functools import partial
 
@@ -31,11 +33,35 @@ OUTPUTS: Outputs = {
 
 
 def tightness(cube: Cube, bound: str | BoundFunction = "certified", component: str = "risk") -> xr.Dataset:
-    """A bound beside the actual risk, bias or variance, over (kernel, M, N, ridge, noise_var).
+    """Compare a bound with the exact risk, bias or variance in each setting.
 
-    `bound` is a built-in name, or a function of a `Setting`. One that differs by draw is shown by its median and
-    covered draw by draw. Where a bound, or a side of it, is undefined it is NaN. On a large cube the result is lazy:
-    select a map from it, and only that map is computed.
+    A bound that differs from trial to trial is shown by its median, and each trial is compared with its own value of
+    it. Where a bound, or one side of it, is undefined, it is NaN. On a large cube the result is lazy: only the part
+    that you select from it is computed.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+    bound : str or callable, default "certified"
+        The name of a built-in bound, or your own function of a `sweep.Setting`.
+    component : {"risk", "bias", "variance"}, default "risk"
+        The error that the bound is compared with.
+
+    Returns
+    -------
+    xarray.Dataset
+        Over (kernel, M, N, ridge, noise_var): the `actual` median over trials; the bound's `upper` and `lower` sides;
+        `upper_ratio` and `lower_ratio`, which are those divided by `actual`; the `coverage`, which is the share of
+        trials inside the bound; whether the bound is `proven`; the number of `trials` that are not pending; and the
+        number `judged`, for which the bound is defined.
+
+    Examples
+    --------
+    >>> cube = sweep.open("results/workflow.zarr").sel(kernel="ntk", M=7, N=256, ridge=1e-3, noise_var=0.05)
+    >>> found = sweep.tightness(cube, "certified")
+    >>> round(float(found.upper_ratio), 1), float(found.coverage), bool(found.proven)
+    (1.9, 1.0, True)
     """
     found, cube = find_bound(bound), as_cube(cube)
     check_component(component)
@@ -61,28 +87,36 @@ def _has_current_summaries(cube: xr.Dataset, bound: Bound, component: str) -> bo
 
 
 def _from_trials(bound: Bound, component: str, setting: Setting) -> dict[str, Array]:
+    """Compute the outputs by comparing the bound with each trial."""
     trials = Trials(setting)
-    verdict = trials.judge(limits_of(bound, setting), component)
-    return _complete(bound, verdict, trials.statistics(getattr(trials, component), ["median"])["median"], trials.count)
+    comparison = trials.judge(limits_of(bound, setting), component)
+    return _with_ratios(
+        bound, comparison, trials.statistics(getattr(trials, component), ["median"])["median"], trials.count
+    )
 
 
 def _from_summaries(bound: Bound, component: str, setting: Setting) -> dict[str, Array]:
+    """Compute the outputs from the stored summaries of a cube in which this bound and component are selected."""
     count = setting.read("summary_trials")
     if bound.by_draw:
         parts = ("upper", "lower", "judged", "proven")
-        verdict = {part: setting.read(f"bound_{part}") for part in parts}
+        comparison = {part: setting.read(f"bound_{part}") for part in parts}
     else:
         limits = limits_of(bound, setting)
-        verdict = {side: limits.side(component, side) for side in ("upper", "lower")}
-        verdict |= {"judged": count * limits.is_defined(component), "proven": np.array(limits.proven, ndmin=5)}
+        comparison = {side: limits.side(component, side) for side in ("upper", "lower")}
+        comparison |= {
+            "judged": np.where(limits.is_defined(component), count, 0),
+            "proven": np.array(limits.proven, ndmin=5),
+        }
     if not bound.prediction:
-        verdict["coverage"] = setting.read("bound_coverage")
-    return _complete(bound, verdict, stored_statistic(setting, component, "median"), count)
+        comparison["coverage"] = setting.read("bound_coverage")
+    return _with_ratios(bound, comparison, stored_statistic(setting, component, "median"), count)
 
 
-def _complete(bound: Bound, verdict: dict[str, Array], actual: Array, count: Array) -> dict[str, Array]:
+def _with_ratios(bound: Bound, comparison: dict[str, Array], actual: Array, count: Array) -> dict[str, Array]:
+    """Add the actual median, the ratios to it and the number of trials to the comparison of a bound."""
     if bound.prediction:
-        verdict = verdict | {"coverage": np.full(count.shape, np.nan), "judged": 0 * count}
+        comparison = comparison | {"coverage": np.full(count.shape, np.nan), "judged": np.zeros_like(count)}
     with np.errstate(all="ignore"):
-        ratios = {f"{side}_ratio": verdict[side] / actual for side in ("upper", "lower")}
-    return verdict | ratios | {"actual": actual, "trials": count}
+        ratios = {f"{side}_ratio": comparison[side] / actual for side in ("upper", "lower")}
+    return comparison | ratios | {"actual": actual, "trials": count}

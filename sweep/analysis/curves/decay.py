@@ -1,4 +1,6 @@
-"""How fast the risk and its bounds approach their limits, beside the rates in Table 1 of Cheng et al. (2023)."""
+"""How fast an error and its bounds approach their limits as N grows."""
+
+from __future__ import annotations
 
 from functools import partial
 from typing import Any
@@ -33,16 +35,44 @@ OUTPUTS: Outputs = {
 def decay_exponents(
     cube: Cube, bounds: Bounds | None = None, component: str = "risk", min_N: float | None = None
 ) -> xr.Dataset:
-    """For each `curve` (the actual median, and each upper bound), the power of N at which it falls to its limit.
+    """Fit the power of N at which an error, and each upper bound on it, falls to its limit as N → ∞.
 
-    The fit is least squares in logarithms, over N ≥ `min_N`: by default the upper half of the axis, where N ≥ 2M. It is
-    NaN with fewer than three points above the limit.
+    Each curve less its limit is fitted by c·N^(−a), by least squares in logarithms. The exponent a is NaN where fewer
+    than three points are above the limit.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+    bounds : str, callable, list or dict, optional
+        The bounds to fit: names of built-in bounds, or your own functions of a `sweep.Setting`. A dict gives each the
+        name to show. The default is every built-in bound that the cube has the variables for.
+    component : {"risk", "bias", "variance"}, default "risk"
+        The error whose median and bounds are fitted.
+    min_N : float, optional
+        The least N in the fit. By default the fit takes the upper half of the axis, where N ≥ 2M.
+
+    Returns
+    -------
+    xarray.Dataset
+        Over (curve, kernel, M, ridge, noise_var), where `curve` is "actual" or the name of a bound: the `exponent` a,
+        its `stderr`, the curve's `limit`, and the number of `points` fitted. `paper_exponent` is the same fit to
+        `paper_rate`, the rate that Table 1 of Cheng et al. (2023) states for the bound.
+
+    Examples
+    --------
+    >>> cube = sweep.open("results/workflow.zarr").sel(kernel="ntk", M=7, ridge=1e-3, noise_var=0.05)
+    >>> fits = sweep.analysis.decay_exponents(cube, ["cheng"])
+    >>> round(float(fits.exponent.sel(curve="actual")), 1)
+    1.0
     """
     cube = as_cube(cube)
     maps = summary(cube, component)[["median"]].rename(median="actual_upper")
     named = named_bounds(available_bounds(cube, component) if bounds is None else bounds)
-    curves, rates = ["actual", *named], [find_bound(bound).paper_rate for bound in named.values()]
-    # The risk tends to that of a fixed design.
+    curves = ["actual", *named]
+    # The actual curve has no rate in the paper.
+    rates = [None, *(find_bound(bound).paper_rate for bound in named.values())]
+    # As N grows, the actual error tends to that of a fixed design, in which the sample represents the inputs exactly.
     found = {name: find_bound(bound) for name, bound in {"actual": "fixed_design", **named}.items()}
     limits = reduce_trials(
         cube.isel(N=0, missing_dims="ignore"),
@@ -57,16 +87,13 @@ def decay_exponents(
     def compute(part: xr.Dataset) -> dict[str, Any]:
         value, limit = (stack(part, curves, suffix, "curve") for suffix in ("upper", "limit"))
         sizes = np.sort(part.N.values)
-        start = np.maximum(2 * part["rank"], sizes[max(min(len(sizes) // 2, len(sizes) - FEWEST_POINTS), 0)])
+        middle = max(min(len(sizes) // 2, len(sizes) - FEWEST_POINTS), 0)
+        start = np.maximum(2 * part["rank"], sizes[middle]) if min_N is None else min_N
+        # A point that is within round-off of its limit says nothing about the rate.
         usable = np.isfinite(value) & (value - limit > RELATIVE * value + BIAS_FLOOR * part.target_norm)
-        usable = usable & ((start if min_N is None else min_N) <= part.N)
-        stated = xr.concat(
-            [
-                (rate.function(part.N, part.ridge) if rate else np.nan) * xr.ones_like(part.N * part.ridge)
-                for rate in (None, *rates)
-            ],
-            "curve",
-        )
+        usable = usable & (start <= part.N)
+        ones = xr.ones_like(part.N * part.ridge)
+        stated = xr.concat([(rate.function(part.N, part.ridge) if rate else np.nan) * ones for rate in rates], "curve")
         exponent, stderr = _fit((value - limit).where(usable))
         return {
             "exponent": exponent,
@@ -77,18 +104,19 @@ def decay_exponents(
         }
 
     fits = derive(maps, OUTPUTS, compute, ["N"], {"curve": curves})
-    return fits.assign_coords(paper_rate=("curve", np.array([r.formula if r else "" for r in (None, *rates)], object)))
+    return fits.assign_coords(paper_rate=("curve", np.array([rate.formula if rate else "" for rate in rates], object)))
 
 
 def _limits(bounds: dict[str, Bound], component: str, setting: Setting) -> dict[str, Array]:
-    endless = at_infinite_N(setting)
-    return {f"{name}_limit": limits_of(bound, endless).side(component, "upper") for name, bound in bounds.items()}
+    """Return the limit of each upper bound as N → ∞, named `<bound>_limit`."""
+    limiting = at_infinite_N(setting)
+    return {f"{name}_limit": limits_of(bound, limiting).side(component, "upper") for name, bound in bounds.items()}
 
 
 def _fit(excess: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
-    """Minus the slope of log excess on log N, and its standard error. NaNs are left out."""
+    """Return minus the slope of log `excess` against log N, and its standard error. NaNs are left out."""
     y: Any = np.log(excess)
-    x = (np.log(excess.N) + 0 * y).where(np.isfinite(y))
+    x = xr.ufuncs.log(excess.N).where(np.isfinite(y))
     points = x.count("N")
     x, y = x - x.sum("N") / points, y - y.sum("N") / points
     spread = (x**2).sum("N").where(points >= FEWEST_POINTS)

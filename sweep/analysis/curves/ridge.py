@@ -1,4 +1,6 @@
-"""The lowest point along the ridge, and the peak of double descent."""
+"""The ridge with the least error, and the ridge that a bound would choose."""
+
+from __future__ import annotations
 
 from typing import Any
 
@@ -29,10 +31,34 @@ BOUND_RIDGE: Outputs = {
 
 
 def best_ridge(cube: Cube, component: str | None = None, bound: OneBound | None = None) -> xr.Dataset:
-    """The ridge with the least median in each (kernel, M, N, noise_var), or NaN where none has a finite one.
+    """Find the ridge with the least median error, for each kernel, M, N and noise level.
 
-    The median is that of `prediction_error`, unless a `component` is named. Where ridges tie, they run from
-    `best_ridge` to `tied_to`. With a `bound`, also the ridge that it would choose, and the `regret` of following it.
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+    component : {"risk", "bias", "variance"}, optional
+        The error to use. The default is the prediction error: the risk for a Mercer kernel, and the unseen error on a
+        table.
+    bound : str or callable, optional
+        A bound by which to choose a ridge too: the name of a built-in one, or your own function of a `sweep.Setting`.
+
+    Returns
+    -------
+    xarray.Dataset
+        Over (kernel, M, N, noise_var): the `best_ridge`, and the error's `median`, `q25` and `q75` there. They are NaN
+        where no ridge has a finite median. Ridges that tie run from `best_ridge` to `tied_to`, which is otherwise NaN.
+        `edge` is −1 or 1 where a ridge below or above the grid may be better, and otherwise 0.
+
+        A bound adds the `bound_ridge` with the least upper bound, its `bound_tied_to`, and the `regret`: the median at
+        that ridge divided by the least median.
+
+    Examples
+    --------
+    >>> cube = sweep.open("results/workflow.zarr").sel(kernel="polynomials", M=15, N=64, noise_var=0.05)
+    >>> found = sweep.analysis.best_ridge(cube)
+    >>> float(found.best_ridge), int(found.edge)
+    (0.01, 0)
     """
     cube = as_cube(cube)
 

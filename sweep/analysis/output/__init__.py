@@ -1,1 +1,1 @@
-"""Queries, findings and exports: a cube as text or as a file."""
+"""Queries and exports, which turn a cube into text or a file."""

@@ -1,4 +1,6 @@
-"""`sweep.export`: a cube as a file for other tools, written in bounded memory and put in place whole."""
+"""`sweep.export`, which writes a cube to a file for other tools."""
+
+from __future__ import annotations
 
 import os
 import warnings
@@ -25,7 +27,7 @@ from sweep.store.storage.location import Location
 from sweep.store.variables import EXPORT_COLUMNS, MAP
 
 THREADS = 2
-"""Each holds a few chunks, so memory would otherwise grow with the machine's cores."""
+"""The number of threads that write. Each holds a few chunks, so one for each core would take too much memory."""
 
 
 def export(
@@ -39,11 +41,44 @@ def export(
     component: str | None = None,
     overwrite: bool = False,
 ) -> Path:
-    """Write the cube at `sel` to `out`, in the format of its extension, and return that path.
+    """Write a cube, or a summary of it, to a file for other tools.
 
-    `.parquet` and `.csv` get one row for each trial and noise level, `.nc` every variable, and `.zarr` a whole store
-    that also holds `risk`, `variance` and `train_error`. `var` chooses other variables. With `summary`, `bounds` or a
-    `component`, the file holds what `query` gives instead.
+    The file is written in bounded memory, and appears whole or not at all. With `summary`, `bounds` or a `component`,
+    it holds what `sweep.query` gives.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+    out : str or path
+        The local path to write. Its extension chooses the format. `.parquet` and `.csv` get one row for each trial and
+        noise level, and `.nc` gets every variable. `.zarr` gets the whole store, with `risk`, `variance` and
+        `train_error` written out, and so takes no selection or summary.
+    sel : dict, optional
+        The part of the cube to use: a value, a list or an inclusive slice for each named axis or swept parameter.
+    var : str or list of str, optional
+        The variables to write, in place of the format's usual ones.
+    summary : bool, default False
+        Whether to write statistics over the trials in place of each trial.
+    bounds : str, callable, list or dict, optional
+        Bounds to give with the error: names of built-in bounds, or your own functions of a `sweep.Setting`. A dict
+        gives each the name to show.
+    component : {"risk", "bias", "variance"}, optional
+        The error that is summarised and that the bounds are compared with.
+    overwrite : bool, default False
+        Whether to replace an existing file. A sweep's store, or a table that this sweep reads, is never replaced.
+
+    Returns
+    -------
+    pathlib.Path
+        The path that was written.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> path = sweep.export("results/workflow.zarr", "risks.csv", {"kernel": "ntk", "N": 256}, "risk")
+    >>> list(pd.read_csv(path).columns)
+    ['kernel', 'M', 'N', 'ridge', 'noise_var', 'trial', 'risk']
     """
     cube = as_dataset(cube)
     path = _destination(out, cube, overwrite)
@@ -54,17 +89,22 @@ def export(
     else:
         data = select(cube, sel)
         check_variables(data, variables)
-        data = _as_rows(data, variables) if kind in (".parquet", ".csv") else data[variables] if variables else data
+        if kind in (".parquet", ".csv"):
+            data = _as_rows(data, variables)
+        elif variables:
+            data = data[variables]
     if kind == ".zarr":
         _require_whole(data, cube)
     with staged(path) as draft, dask.config.set(scheduler="threads", num_workers=THREADS):
         WRITERS[kind](data, draft)
+        # The path is checked again, since writing takes time. A folder must be moved aside to be replaced.
         if _destination(out, cube, overwrite).is_dir():
             path.rename(draft.with_name("old"))
     return path
 
 
 def _destination(out: str | os.PathLike[str], cube: xr.Dataset, overwrite: bool) -> Path:
+    """Return the real path of `out`, once it is known that an export may write there."""
     location = Location.of(local_path(out, WRITERS))
     require_replaceable(Path(location.url), Path(out), cube)
     if os.path.exists(location.url) and not overwrite:  # noqa: PTH110, since Path raises for a name that is too long
@@ -73,7 +113,7 @@ def _destination(out: str | os.PathLike[str], cube: xr.Dataset, overwrite: bool)
 
 
 def _as_rows(cube: xr.Dataset, variables: list[str]) -> xr.Dataset:
-    """The variables that make one table, with a column for each group."""
+    """Return the variables that make one table, with a column for each group."""
     rows = cube[variables or [name for name in EXPORT_COLUMNS if name in cube]]
     for name in [name for name in rows if "group" in rows[name].dims]:
         columns = {f"{name}[{label}]": rows.variables[name].isel(group=g) for g, label in enumerate(cube.group.values)}
@@ -82,6 +122,7 @@ def _as_rows(cube: xr.Dataset, variables: list[str]) -> xr.Dataset:
 
 
 def _require_whole(data: xr.Dataset, cube: xr.Dataset) -> None:
+    """Refuse `data` unless it is the whole of the store that `cube` comes from."""
     whole = live_cube(cube.encoding["source"]) if "source" in cube.encoding else None
     if whole is None or data.sizes != whole.sizes or set(data) != set(whole):
         raise InputError("A .zarr export is a whole store, so it takes no selection or summary. Export those as .nc.")
@@ -116,7 +157,7 @@ def _write_netcdf(data: xr.Dataset, path: Path) -> None:
 
 
 def _write_zarr(cube: xr.Dataset, path: Path) -> None:
-    """With the store's own chunks and checksums, so that every command takes the copy for a store."""
+    """Write a copy with the store's own chunks and checksums, so that every command can open it as a store."""
     store = Store(Location.of(cube.encoding["source"]))
     chunks = dict(zip(cube.dims, store.layout.chunk_shape(map(str, cube.dims)), strict=True))
     codecs = store.array("status").compressors

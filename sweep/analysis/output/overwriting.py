@@ -1,4 +1,4 @@
-"""What an export may never replace, even when it is told to overwrite: a sweep's results, or its input."""
+"""Checks that an export never replaces a sweep's results or its input, even when it is told to overwrite."""
 
 import os
 from pathlib import Path, PureWindowsPath
@@ -13,15 +13,15 @@ from sweep.store.reading.cube import workflow_of
 from sweep.store.storage.location import Location
 
 CSV_START = b'"kernel",'
-"""How an exported CSV file begins."""
+"""The first bytes of an exported CSV file."""
 
 
 def require_replaceable(path: Path, given: Path, cube: xr.Dataset) -> None:
-    """Refuse to export `cube` to `path`, the real path of the one `given`, where that would destroy something."""
+    """Refuse to export `cube` where that would destroy something. `path` is the real path behind the one `given`."""
     source = cube.encoding.get("source")
     if source and (path.is_relative_to(source) or Path(source).is_relative_to(path)):
         raise InputError(f"{given} would be written into or over the store itself. Give another path.")
-    # These take a name that is too long, for which Path's own methods raise.
+    # Path's own methods raise an error for a name that is too long, and these do not.
     if os.path.isdir(path):  # noqa: PTH112
         _require_export(Location(str(path)), given)
     elif os.path.isfile(path):  # noqa: PTH113
@@ -29,6 +29,7 @@ def require_replaceable(path: Path, given: Path, cube: xr.Dataset) -> None:
 
 
 def _require_export(location: Location, given: Path) -> None:
+    """Refuse a folder unless an earlier export to Zarr wrote it."""
     has_root = read_attributes(location) is not None
     if location.read(BACKUP_KEY) is not None or (has_root and not Store(location).is_copy):
         raise InputError(f"{given} holds the results of a sweep, which an export never replaces. Give another path.")
@@ -37,7 +38,10 @@ def _require_export(location: Location, given: Path) -> None:
 
 
 def _require_no_input(path: Path, given: Path, cube: xr.Dataset) -> None:
-    """A store does not know where its tables are now, so a table is recognised by its name or by its contents."""
+    """Refuse a file that is one of the sweep's tables.
+
+    A store does not know where its tables are now, so a table is recognised by its name or by its contents.
+    """
     tables = {
         (spec.data, spec.data_hash): spec for spec in workflow_of(cube).kernels.values() if isinstance(spec, TableSpec)
     }
@@ -48,7 +52,7 @@ def _require_no_input(path: Path, given: Path, cube: xr.Dataset) -> None:
 
 
 def _is_export(path: Path) -> bool:
-    """Whether the file is plainly an earlier export, which spares reading all of it."""
+    """Return whether the file is plainly an earlier export, which spares reading all of it."""
     try:
         if path.suffix.lower() == ".parquet":
             from pyarrow.parquet import read_schema

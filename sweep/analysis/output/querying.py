@@ -1,4 +1,6 @@
-"""`sweep.query`: a slice of a cube, summarised over its trials."""
+"""`sweep.query`, which summarises a part of a cube over its trials."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -20,7 +22,8 @@ from sweep.store.reading.cube import Cube, as_cube
 from sweep.store.variables import NOISY_ERRORS, TRIAL_VARIABLES
 
 STATISTICS = ("median", "q25", "q75", "mean")
-Named = dict[str, OneBound]
+NamedBounds = dict[str, OneBound]
+"""Bounds by the names under which they are shown."""
 
 
 def query(
@@ -33,9 +36,42 @@ def query(
     analysis: str | None = None,
     ties: Mapping[str, AxisRule] | None = None,
 ) -> xr.Dataset:
-    """The cube at `sel`, with each `var` (by default the component, or the risk) summarised over trials.
+    """Select a part of a cube and summarise it over its trials, as `sweep query` does.
 
-    `bounds` go beside it. `analysis` names one of ANALYSES to give instead, and `ties` ties axes to N, as in `along`.
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+    sel : dict, optional
+        The part of the cube to use: a value, a list or an inclusive slice for each named axis or swept parameter.
+    var : str or list of str, optional
+        The variables of the cube to give. The default is the component.
+    bounds : str, callable, list or dict, optional
+        Bounds to give with the error: names of built-in bounds, or your own functions of a `sweep.Setting`. A dict
+        gives each the name to show.
+    component : {"risk", "bias", "variance"}, optional
+        The error that the bounds are compared with. The default is the first of the three that `var` names, or else the
+        risk. The analyses "best-ridge" and "double-descent" use it in place of the prediction error.
+    analysis : str, optional
+        An analysis to give instead: "coverage", "failures", "tightest", "decay", "best-ridge", "double-descent",
+        "fluctuation", "spectrum" or "groups".
+    ties : dict, optional
+        Rules that tie other axes to N, such as ``{"M": "N / 2"}``. See `sweep.analysis.along`.
+
+    Returns
+    -------
+    xarray.Dataset
+        A variable that has trials gives `<var>_median`, `<var>_q25`, `<var>_q75` and `<var>_mean`, but `status` gives a
+        count of each state. Any other variable is given as it is. Each bound adds `<name>_lower`, `<name>_upper`,
+        `<name>_upper_ratio`, `<name>_coverage` and `<name>_proven`. With `analysis`, the result is that of its function
+        in `sweep.analysis`.
+
+    Examples
+    --------
+    >>> setting = {"kernel": "ntk", "M": 7, "N": 256, "ridge": 1e-3, "noise_var": 0.05}
+    >>> found = sweep.query("results/workflow.zarr", setting, bounds="certified")
+    >>> round(float(found.risk_median), 4), round(float(found.certified_upper), 4)
+    (0.0013, 0.0025)
     """
     cube, named = select(as_cube(cube), sel), named_bounds(bounds)
     variables = [var] if isinstance(var, str) else list(var)
@@ -43,7 +79,9 @@ def query(
     component = asked or "risk"
     check_component(component)
     if analysis is None:
-        variables = list(dict.fromkeys([component] * (bool(named) or not variables) + variables))
+        if named or not variables:
+            variables = [component, *variables]
+        variables = list(dict.fromkeys(variables))
         result = with_bounds(_summaries(cube, variables), cube, named, component, BOUND_PARTS)
         result.attrs = {"headings": [*variables, *named]}
     elif analysis not in ANALYSES:
@@ -58,7 +96,7 @@ def query(
 
 
 def _with_labels(result: xr.Dataset) -> xr.Dataset:
-    """The result with what it was judged on, and any note, as coordinates, which every format prints."""
+    """Add the error and rows that the result was judged on, and any note, as coordinates, which every format prints."""
     labels = {
         "judged_by": result.attrs.get("error"),
         "rows": result.attrs.get("rows"),
@@ -68,6 +106,7 @@ def _with_labels(result: xr.Dataset) -> xr.Dataset:
 
 
 def check_variables(cube: xr.Dataset, names: Iterable[str]) -> None:
+    """Refuse any name that is not a variable of the cube."""
     for name in names:
         if name not in cube.data_vars:
             if name in REMEDIES:
@@ -76,6 +115,7 @@ def check_variables(cube: xr.Dataset, names: Iterable[str]) -> None:
 
 
 def _summaries(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
+    """Return the named variables in one dataset. Each that has trials is replaced by its statistics over them."""
     check_variables(cube, names)
     columns: dict[Any, Any] = {}
     trials: dict[Any, Any] = {}
@@ -86,7 +126,8 @@ def _summaries(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
         reduced = over_trials(cube, name)
         parts = list(reduced) if name == "status" else STATISTICS
         columns |= {f"{name}_{part}": reduced.variables[part] for part in parts}
-        trials = trials or ({"trials": reduced.variables["trials"]} if "trials" in reduced else {})
+        if "trials" in reduced:
+            trials.setdefault("trials", reduced.variables["trials"])
     result = xr.Dataset(trials | columns)
     used = {name: c.variable for name, c in cube.coords.items() if set(c.dims) <= set(result.dims)}
     if "group" in result.dims:
@@ -94,25 +135,30 @@ def _summaries(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
     return result.assign_coords(used)
 
 
-def _only(named: Named, default: OneBound | None) -> Any:
+def _single_bound(named: NamedBounds, default: OneBound | None) -> Any:
+    """Return the one bound that was asked for, or `default` if none was."""
     if len(named) > 1:
         raise InputError(f"This analysis takes one bound, and got {', '.join(named)}. Ask for each in turn.")
     return next(iter(named.values()), default)
 
 
-def _plain(function: str, takes_component: bool, cube: xr.Dataset, named: Named, component: str | None) -> xr.Dataset:
+def _run_without_bounds(
+    function: str, takes_component: bool, cube: xr.Dataset, named: NamedBounds, component: str | None
+) -> xr.Dataset:
+    """Run the named analysis, which takes no bound, after refusing the options that it would ignore."""
     if named or (component not in (None, "risk") and not takes_component):
         raise InputError(f"This analysis takes no {'bound' if named else 'component'}. Leave it out.")
-    return getattr(analyses, function)(cube, **({"component": component} if takes_component else {}))
+    options = {"component": component} if takes_component else {}
+    return getattr(analyses, function)(cube, **options)
 
 
-ANALYSES: dict[str, Callable[[xr.Dataset, Named, str | None], xr.Dataset]] = {
-    "coverage": lambda cube, named, asked: analyses.coverage(cube, _only(named, "certified"), asked or "risk"),
-    "failures": lambda cube, named, asked: analyses.failures(cube, _only(named, "certified"), asked or "risk"),
+ANALYSES: dict[str, Callable[[xr.Dataset, NamedBounds, str | None], xr.Dataset]] = {
+    "coverage": lambda cube, named, asked: analyses.coverage(cube, _single_bound(named, "certified"), asked or "risk"),
+    "failures": lambda cube, named, asked: analyses.failures(cube, _single_bound(named, "certified"), asked or "risk"),
     "tightest": lambda cube, named, asked: analyses.tightest(cube, named or None, asked or "risk"),
     "decay": lambda cube, named, asked: analyses.decay_exponents(cube, named or None, asked or "risk"),
-    "best-ridge": lambda cube, named, asked: analyses.best_ridge(cube, asked, _only(named, None)),
-    "double-descent": partial(_plain, "double_descent", True),
-    **{name: partial(_plain, name, False) for name in ("fluctuation", "spectrum", "groups")},
+    "best-ridge": lambda cube, named, asked: analyses.best_ridge(cube, asked, _single_bound(named, None)),
+    "double-descent": partial(_run_without_bounds, "double_descent", True),
+    **{name: partial(_run_without_bounds, name, False) for name in ("fluctuation", "spectrum", "groups")},
 }
-"""Each takes the cube, the bounds, and the component if one was asked for."""
+"""The analyses that a query can name. Each takes the cube, the bounds, and the component if one was asked for."""

@@ -1,4 +1,4 @@
-"""The best setting for each learning problem of a sweep, in sentences. It is never taken from a sample."""
+"""Sentences about the best setting of each learning problem. It is always found in the whole cube, not a sample."""
 
 from collections.abc import Iterator
 
@@ -18,32 +18,35 @@ from sweep.analysis.statistics.prediction import known_prediction_error
 from sweep.store.variables import MAP
 
 MOST_PROBLEMS = 12
+"""The most learning problems that are described."""
 
 
-def best_findings(cube: xr.Dataset) -> list[str]:
-    """For each set of kernels that can be compared, the best setting at one noise level and the largest N."""
+def best_setting_sentences(cube: xr.Dataset) -> list[str]:
+    """Describe, for each set of comparable kernels, the best setting at one noise level and the largest N."""
     problems = comparable_kernels(cube)
     if len(problems) == 1:
-        return list(_best(cube, "At"))
+        return list(_problem_sentences(cube, "At"))
     sentences: list[str] = []
     for kernels in problems[:MOST_PROBLEMS]:
         names = " and ".join(kernels) if len(kernels) <= 2 else f"{kernels[0]} and {len(kernels) - 1:,} other kernels"
-        sentences += _best(cube.sel(kernel=kernels), f"For {names}, at")
+        sentences += _problem_sentences(cube.sel(kernel=kernels), f"For {names}, at")
     if not sentences:
         return []
     if len(problems) > MOST_PROBLEMS:
         sentences.append(f"Only the first {MOST_PROBLEMS} targets are described. Choose others with --sel kernel=NAME.")
-    apart = f"The kernels learn {len(problems):,} different targets, and only those that share one are compared."
-    return [apart, *sentences]
+    introduction = f"The kernels learn {len(problems):,} different targets, and only those that share one are compared."
+    return [introduction, *sentences]
 
 
-def _best(cube: xr.Dataset, opening: str) -> Iterator[str]:
+def _problem_sentences(cube: xr.Dataset, opening: str) -> Iterator[str]:
+    """Describe the best setting of one learning problem. The first sentence starts with `opening`."""
     noise = default_values(cube)["noise_var"]
     cube = select(cube, noise_var=noise)
     if lacks_unseen_error(cube):
         yield f"{opening} noise_var = {noise:g}, the store has no error on unseen rows to rank by: {RUN_AGAIN}."
         return
-    if (errors := _at_largest_size(cube)) is None:
+    errors = _at_largest_size(cube)
+    if errors is None:
         return
     floor = xr.DataArray(round_off(cube, None))
     tied = ties_for_least(errors["median"], ["kernel", "M", "ridge"], floor)
@@ -54,15 +57,16 @@ def _best(cube: xr.Dataset, opening: str) -> Iterator[str]:
     )
     curve = select(cube, place)
     if has_groups(curve) and "group_error" in cube:
-        yield from _groups(select(curve, N=size))
+        yield from _group_sentences(select(curve, N=size))
     if not has_tables(curve):
         fit = decay_exponents(curve, ()).sel(curve="actual")
-        if np.isfinite(power := -float(fit.exponent)):
+        power = -float(fit.exponent)
+        if np.isfinite(power):
             yield f"With that setting the risk approaches its limit of {float(fit.limit):.3g} as N^{power:.2f}."
 
 
 def _at_largest_size(cube: xr.Dataset) -> xr.Dataset | None:
-    """The median prediction error over (kernel, M, ridge) at the largest N that has a finite one.
+    """Return the median prediction error over (kernel, M, ridge) at the largest N that has a finite one, if any does.
 
     The N axis is read from its end, in steps that double, since that N is nearly always among the last.
     """
@@ -79,7 +83,8 @@ def _at_largest_size(cube: xr.Dataset) -> xr.Dataset | None:
     return None
 
 
-def _groups(cell: xr.Dataset) -> Iterator[str]:
+def _group_sentences(cell: xr.Dataset) -> Iterator[str]:
+    """Describe the worst and the best group in one setting."""
     found = groups(cell)
     worst, best, rows = found.worst_group.item(), found.best_group.item(), GROUP_ROWS[found.rows][1]
     if not worst:

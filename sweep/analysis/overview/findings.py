@@ -1,5 +1,7 @@
 """A sweep's main findings, in sentences."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
 
@@ -14,7 +16,7 @@ from sweep.analysis.bounds.tightness import tightness
 from sweep.analysis.curves.double_descent import double_descent
 from sweep.analysis.engine.derived import in_blocks
 from sweep.analysis.engine.ranking import TIE_SEPARATOR, place_of_first, tie_remark, ties_for_least
-from sweep.analysis.overview.best_settings import best_findings
+from sweep.analysis.overview.best_settings import best_setting_sentences
 from sweep.analysis.overview.thinning import can_scan, thinned
 from sweep.analysis.selection.kernels import has_tables
 from sweep.analysis.selection.selecting import describe, select, trial_count, with_axes
@@ -26,20 +28,37 @@ from sweep.store.variables import MAP
 
 
 def findings(cube: Cube) -> list[str]:
-    """The main findings, as plain sentences.
+    """Describe a sweep's main results in plain sentences, as `sweep findings` prints them.
 
-    On a large cube, counts and shares come from a sample of the grid, and a sentence says which. Whatever is called the
-    least, the best or the sharpest is that of the whole cube, unless its sentence says otherwise.
+    On a large cube, counts and shares come from a sample of the grid, and a sentence gives its size. Whatever is called
+    the least, the best or the sharpest is that of the whole cube, unless its sentence says otherwise.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+
+    Returns
+    -------
+    list of str
+        The sentences. They give each learning problem's best setting, where the bounds hold, which is the tightest, the
+        sharpest peak of double descent, and how often δ is as small as the paper assumes.
+
+    Examples
+    --------
+    >>> sweep.analysis.findings("results/workflow.zarr")[0]
+    'The kernels learn 2 different targets, and only those that share one are compared.'
     """
     whole = as_cube(cube)
-    sample, sentences = thinned(whole), best_findings(whole)
+    sample, sentences = thinned(whole), best_setting_sentences(whole)
     risk = summary(sample)
     if not sentences and not np.isfinite(risk["median"]).any():
         return ["No setting has a finite median risk yet. `sweep status` shows the state of the cells."]
     if _is_part(sample, whole):
         counts = ", ".join(f"{sample.sizes.get(dim, 1)} of {whole.sizes.get(dim, 1):,} for {dim}" for dim in MAP)
         sentences.append(f"The counts and shares below come from a sample of the grid's values: {counts}.")
-    if (waiting := int((risk.trials < trial_count(whole)).sum())) > 0:
+    waiting = int((risk.trials < trial_count(whole)).sum())
+    if waiting:
         sentences.append(f"{waiting:,} of {risk.trials.size:,} settings still wait for trials, so these may change.")
     return [
         *sentences,
@@ -51,10 +70,12 @@ def findings(cube: Cube) -> list[str]:
 
 
 def _is_part(sample: xr.Dataset, whole: xr.Dataset) -> bool:
+    """Return whether the sample leaves out some settings of the whole cube."""
     return sample.summary_trials.size < whole.summary_trials.size
 
 
 def _coverage_sentences(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
+    """Say how often the certified bound holds and how tight it is, and which other bounds fail."""
     needed, failing = required_coverage(sample), []
     level = f"{100 * needed:.6g}%"
     for name in available_bounds(sample):
@@ -62,7 +83,8 @@ def _coverage_sentences(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
         judged, failed = int(maps.coverage.count()), int((maps.coverage < needed).sum())
         if name == "certified" and judged:
             yield f"The certified bound covers {level} of trials or more in {judged - failed:,} of {judged:,} settings."
-            if len(ratios := _finite_ratios(maps)):
+            ratios = _finite_ratios(maps)
+            if len(ratios):
                 typical = f"Where it is finite it is typically {np.median(ratios):.3g}× the median risk"
                 if not _is_part(sample, whole):
                     yield f"{typical}, and at best {ratios.min():.3g}×."
@@ -77,14 +99,17 @@ def _coverage_sentences(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
 
 
 def _finite_ratios(maps: xr.Dataset) -> Array:
-    return maps.upper_ratio.values[np.isfinite(maps.upper_ratio.values) & (maps.coverage.values >= 0)]
+    """Return the finite ratios of the upper bound to the median, from the settings that have a coverage."""
+    return maps.upper_ratio.values[np.isfinite(maps.upper_ratio.values) & ~np.isnan(maps.coverage.values)]
 
 
 def _least_ratio(cube: xr.Dataset) -> float:
+    """Return the certified bound's least ratio to the median risk in the whole cube."""
     return min(_finite_ratios(block).min(initial=np.inf) for block in in_blocks(tightness(cube, "certified")))
 
 
 def _tightest_sentences(cube: xr.Dataset) -> Iterator[str]:
+    """Say in how many settings each bound is the tightest one that holds."""
     winners = Counter(name for name in tightest(cube).holding.values.ravel() if name)
     if not winners:
         return
@@ -124,6 +149,10 @@ def _peak_sentences(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
 
 
 def _fluctuation_sentences(cube: xr.Dataset) -> Iterator[str]:
-    if "delta" in cube and (draws := fluctuation(cube)).trials.any():
+    """Say how often δ = ‖G − I‖ is as small as the paper's theorem assumes."""
+    if "delta" not in cube:
+        return
+    draws = fluctuation(cube)
+    if draws.trials.any():
         share = float((draws.below_rate * draws.trials).sum() / draws.trials.sum())
         yield f"δ ≤ √(log N / N), on which the paper's theorem rests, holds in {share:.0%} of draws."

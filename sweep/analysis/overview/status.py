@@ -1,5 +1,7 @@
 """What a store holds, and how far its sweep has come."""
 
+from __future__ import annotations
+
 import json
 from typing import Any
 
@@ -13,10 +15,30 @@ from sweep.store.storage.location import Location, StoreSource
 from sweep.store.variables import CELL
 
 CHUNKS_AT_ONCE = 64
+"""The most chunks of the status that are read at once."""
 
 
 def status(store: StoreSource) -> dict[str, Any]:
-    """The number of cells in each state (`done`, `pending`, …), any `failures`, the workflow and library versions."""
+    """Report how far a store's sweep has come. It may still be running.
+
+    Parameters
+    ----------
+    store : str or path
+        The path or URL of a store.
+
+    Returns
+    -------
+    dict
+        The `store`'s location; its number of `cells`, and how many are `done`, `pending`, `unresolved`, `undefined` and
+        `failed`; the `failures`, each with its `task` and `reason`; the store's `format_version`; the resolved
+        `workflow`; and the `versions` of the libraries that ran it.
+
+    Examples
+    --------
+    >>> progress = sweep.status("results/workflow.zarr")
+    >>> progress["cells"], progress["pending"], progress["failures"]
+    (7560, 0, [])
+    """
     opened = Store(Location.of(store))
     layout = opened.layout
     *steps, trial_chunk = layout.chunk_shape(CELL)

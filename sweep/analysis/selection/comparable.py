@@ -1,4 +1,4 @@
-"""Which kernels learn the same target on the same inputs, so that their errors can be compared."""
+"""Finding the kernels that learn the same target on the same inputs, so that their errors can be compared."""
 
 from collections import defaultdict
 

@@ -1,4 +1,4 @@
-"""The part of a cube that one map or curve shows, and a bound's tightness over it."""
+"""The part of a cube that one map or curve shows."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,25 +13,27 @@ from sweep.store.variables import MAP
 
 
 def map_axes(cube: xr.Dataset, x: str | None, y: str | None, fixed: Mapping[str, Any]) -> tuple[str, str]:
-    """`x` and `y`, where one that is not given is an axis that still varies."""
+    """Return `x` and `y`. One that is not given becomes an axis that still varies after selecting `fixed`."""
     if x is None or y is None:
         x, y, _ = default_selection(select(cube, fixed), x, y)
     return x, y
 
 
 def cross_section(cube: xr.Dataset, free: Sequence[str], fixed: Mapping[str, Any]) -> xr.Dataset:
-    """The cube with some axes or swept parameters left free, and one value of each other axis.
+    """Return the cube with the axes or swept parameters in `free` left to vary, and one value of each other axis.
 
     `fixed` may narrow a free axis. An axis that it omits gets its default value.
     """
+    choices = [*MAP, *parameters_of(cube)]
     for name in free:
-        if name not in (choices := [*MAP, *parameters_of(cube)]):
+        if name not in choices:
             raise InputError(f"Unknown axis {name!r}. {suggest(name, choices)}.")
     parameters = [name for name in free if name not in MAP]
     if len(set(free)) < len(free) or (parameters and "kernel" in free):
         raise InputError(f"{' and '.join(free)} vary together, so one chart cannot have both. Change one of them.")
     if parameters:
-        fixed = {**fixed, "kernel": siblings(cube, _first_sweeping(select(cube, fixed), parameters), parameters)}
+        kernel = _first_sweeping(select(cube, fixed), parameters)
+        fixed = {**fixed, "kernel": siblings(cube, kernel, parameters)}
     chosen = select(cube, fixed)
     unset = [axis for axis in MAP if axis in chosen.dims and axis not in varying_axes(free)]
     if several := [axis for axis in unset if axis in fixed and chosen.sizes[axis] > 1]:
@@ -42,7 +44,7 @@ def cross_section(cube: xr.Dataset, free: Sequence[str], fixed: Mapping[str, Any
 
 
 def varying_axes(free: Sequence[str]) -> set[str]:
-    """The cube's own axes behind these. A swept parameter varies along `kernel`."""
+    """Return the cube's own axes that vary with those named. A swept parameter varies along `kernel`."""
     return {name if name in MAP else "kernel" for name in free}
 
 

@@ -1,9 +1,10 @@
-"""Where to look first."""
+"""The axes and values that a map or curve shows when none are given."""
+
+from __future__ import annotations
 
 from typing import Any, NamedTuple
 
 import numpy as np
-import xarray as xr
 
 from sweep.analysis.selection.kernels import kernel_specs
 from sweep.analysis.selection.selecting import nearest, parameters_of
@@ -13,11 +14,26 @@ from sweep.store.reading.cube import Cube, as_cube
 from sweep.store.variables import MAP
 
 PREFERRED_AXES = ("N", "M", "ridge", "noise_var", "kernel")
+"""The axes in the order in which they are chosen for the sides of a map."""
 PAPER_RIDGE, PAPER_NOISE = 1e-3, 0.05
+"""The ridge and the noise variance in the experiments of Cheng et al. (2023)."""
 
 
 class Selection(NamedTuple):
-    """The two axes of a map, and a value for each of the others."""
+    """The two axes of a map, and a value for each of the other axes.
+
+    Parameters
+    ----------
+    x, y : str
+        The axes or swept parameters along the map's two sides.
+    fixed : dict
+        The value of each other axis.
+
+    Examples
+    --------
+    >>> sweep.analysis.default_selection("results/workflow.zarr").x
+    'N'
+    """
 
     x: str
     y: str
@@ -25,21 +41,36 @@ class Selection(NamedTuple):
 
 
 def default_values(cube: Cube) -> dict[str, Any]:
-    """A telling value of each axis.
+    """Return the value at which each axis is held when a map or curve does not say.
 
-    They are the first kernel, its largest possible N, a middling M below that, and the ridge and noise nearest to the
-    paper's. A table's labels have their own noise, so it gets the least.
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+
+    Returns
+    -------
+    dict
+        A value for each of `kernel`, `M`, `N`, `ridge` and `noise_var`. They are the first kernel, the largest N that
+        it allows, the middle one of the ranks up to N/2, and the ridge and noise variance nearest to the paper's 0.001
+        and 0.05. A table's labels have their own noise, so it gets the least noise variance.
+
+    Examples
+    --------
+    >>> sweep.analysis.default_values("results/workflow.zarr")
+    {'kernel': 'ntk', 'M': 15, 'N': 4096, 'ridge': 0.001, 'noise_var': 0.05}
     """
     cube = as_cube(cube)
     kernel, ranks, sizes, ridges, noises = (np.atleast_1d(cube[axis].values) for axis in MAP)
+    # An N above the number of a table's rows is undefined at every M, ridge and trial, so one of each is read.
     first = cube.status.variable.isel(dict.fromkeys(("kernel", "M", "ridge", "trial"), 0), missing_dims="ignore")
     possible = sizes[np.atleast_1d(first.values != Status.UNDEFINED)]
     size = possible.max() if len(possible) else sizes.min()
-    below = np.sort(ranks[2 * ranks <= size])
+    small_ranks = np.sort(ranks[2 * ranks <= size])
     noise = 0 if kernel_specs(cube)[kernel[0]].has_noisy_labels else PAPER_NOISE
     return {
         "kernel": str(kernel[0]),
-        "M": int(below[len(below) // 2] if len(below) else ranks.min()),
+        "M": int(small_ranks[len(small_ranks) // 2] if len(small_ranks) else ranks.min()),
         "N": int(size),
         "ridge": float(ridges[nearest(ridges, PAPER_RIDGE)]),
         "noise_var": float(noises[nearest(noises, noise)]),
@@ -47,7 +78,27 @@ def default_values(cube: Cube) -> dict[str, Any]:
 
 
 def default_selection(cube: Cube, x: str | None = None, y: str | None = None) -> Selection:
-    """A map worth seeing: the first two of N, M, ridge, noise_var and kernel that vary, unless `x` or `y` is given."""
+    """Choose the two axes of a map, and a value for each of the other axes.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+    x, y : str, optional
+        The axes or swept parameters along the map's two sides. By default they are the first of N, M, ridge, noise_var
+        and kernel that have several values.
+
+    Returns
+    -------
+    Selection
+        A named tuple of `x`, `y` and `fixed`, which holds the `default_values` of the other axes.
+
+    Examples
+    --------
+    >>> x, y, fixed = sweep.analysis.default_selection("results/workflow.zarr", y="ridge")
+    >>> x, y, fixed["M"]
+    ('N', 'ridge', 15)
+    """
     cube = as_cube(cube)
     choices = [*PREFERRED_AXES, *parameters_of(cube)]
     for axis in (x, y):
@@ -56,10 +107,11 @@ def default_selection(cube: Cube, x: str | None = None, y: str | None = None) ->
     if x and y and (x == y or ("kernel" in (x, y) and not {x, y} <= set(MAP))):
         raise InputError(f"A map cannot have x = {x} and y = {y}, since they vary together. Change one of them.")
     taken = {axis if axis in MAP else "kernel" for axis in (x, y) if axis is not None}
-    free = iter(sorted((axis for axis in PREFERRED_AXES if axis not in taken), key=lambda axis: _is_flat(cube, axis)))
-    x, y = x or next(free), y or next(free)
+    free = [axis for axis in PREFERRED_AXES if axis not in taken]
+    # Axes with a single value go last.
+    free.sort(key=lambda axis: cube.sizes.get(axis, 1) == 1)
+    if not x:
+        x = free.pop(0)
+    if not y:
+        y = free.pop(0)
     return Selection(x, y, {axis: value for axis, value in default_values(cube).items() if axis not in (x, y)})
-
-
-def _is_flat(cube: xr.Dataset, axis: str) -> bool:
-    return cube.sizes.get(axis, 1) == 1

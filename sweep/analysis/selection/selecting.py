@@ -1,5 +1,7 @@
 """Selecting from a cube by axis or swept parameter, with errors that say what is there."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,13 +14,35 @@ from sweep.store.reading.cube import Cube, as_dataset, workflow_of
 from sweep.store.variables import MAP
 
 SAME_VALUE = 1e-9
-"""Numbers this close, relatively, are the same grid value."""
+"""Two numbers whose relative difference is within this are the same value of an axis."""
 
 
 def select(cube: Cube, where: Mapping[str, Any] | None = None, /, **more: Any) -> xr.Dataset:
-    """The cube at a value, a list or a slice of each named axis or swept parameter. Numbers may be given as text.
+    """Select a part of a cube by its axes or swept parameters.
 
-    One value drops its axis, as in `sel`. A swept parameter keeps the kernels that have that value.
+    Unlike `xarray.Dataset.sel`, it takes numbers as text too, allows for round-off in them, and names the nearest
+    values when one is not on its axis.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+    where : dict, optional
+        A value, a list or an inclusive slice for each named axis or swept parameter. One value drops its axis. A swept
+        parameter keeps the kernels that have that value.
+    **more : value, list or slice
+        More selections, given as keywords.
+
+    Returns
+    -------
+    xarray.Dataset
+        The selected part of the cube, which is as lazy as the cube was.
+
+    Examples
+    --------
+    >>> part = sweep.analysis.select("results/workflow.zarr", kernel="ntk", N=slice(100, 600))
+    >>> part.N.values.tolist()
+    [128, 256, 512]
     """
     cube = as_dataset(cube)
     where = {**(where or {}), **more}
@@ -34,11 +58,13 @@ def select(cube: Cube, where: Mapping[str, Any] | None = None, /, **more: Any) -
                 asked = " and ".join(f"{key} = {where[key]}" for key in where if dim in cube[key].dims)
                 raise InputError(f"No kernel has {asked}. {suggest('', cube.kernel.values)}.")
     single = {name for name, wanted in where.items() if not isinstance(wanted, slice) and np.ndim(wanted) == 0}
-    return cube.isel({dim: at[0] if dim in single else as_slice(at) for dim, at in index.items()}) if index else cube
+    if not index:
+        return cube
+    return cube.isel({dim: found[0] if dim in single else as_slice(found) for dim, found in index.items()})
 
 
 def parameters_of(cube: xr.Dataset) -> list[str]:
-    """The kernel parameters that were swept."""
+    """Return the names of the kernel parameters that were swept."""
     names = {name: None for spec in workflow_of(cube).kernels.values() for name in spec.swept}
     return [name for name in names if name in cube.coords]
 
@@ -66,19 +92,21 @@ def with_axes(cube: xr.Dataset, *axes: str) -> xr.Dataset:
 
 
 def nearest(values: Array, wanted: Array | float) -> Array:
-    """The position of the value nearest in ratio to each of `wanted`. Zero is nearest only to zero."""
+    """Return the position of the value nearest in ratio to each of `wanted`. Zero is nearest only to zero."""
     tiny = np.finfo(float).tiny
-    logs, aims = (np.log(np.maximum(np.asarray(numbers, float), tiny)) for numbers in (values, wanted))
+    logs, wanted_logs = (np.log(np.maximum(np.asarray(numbers, float), tiny)) for numbers in (values, wanted))
     order = np.argsort(logs)
-    return order[np.searchsorted((logs[order][1:] + logs[order][:-1]) / 2, aims)]
+    midpoints = (logs[order][1:] + logs[order][:-1]) / 2
+    return order[np.searchsorted(midpoints, wanted_logs)]
 
 
 def describe(values: Mapping[str, Any]) -> str:
-    """Such as "M = 7, ridge = 0.001"."""
+    """Return named values as text, such as "M = 7, ridge = 0.001"."""
     return ", ".join(f"{name} = {v:g}" if isinstance(v, float) else f"{name} = {v}" for name, v in values.items())
 
 
 def _positions(name: str, values: Array, wanted: Any) -> Array:
+    """Return the sorted positions on an axis of the value, list or slice that is `wanted`."""
     each = list(wanted) if np.ndim(wanted) else [wanted]
     if not each:
         raise InputError(f"The selection of {name} is empty. Give at least one value.")
@@ -86,6 +114,7 @@ def _positions(name: str, values: Array, wanted: Any) -> Array:
 
 
 def _matches(name: str, values: Array, wanted: Any) -> Array:
+    """Return the positions on an axis of one value or slice, or raise an error that says what the axis has."""
     wanted = wanted.item() if isinstance(wanted, xr.DataArray) else wanted
     if values.dtype.kind not in "if":
         if str(wanted) not in values:
@@ -115,6 +144,7 @@ def _number(name: str, wanted: Any) -> float:
 
 
 def _neighbours(values: Array, number: float) -> str:
+    """Return a sentence that names the two values of an axis that are nearest to `number`."""
     known = np.unique(values[~np.isnan(values)])
     if not len(known):
         return "The selected kernels do not sweep it"

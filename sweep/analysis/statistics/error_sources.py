@@ -1,4 +1,8 @@
-"""Which error each kernel of a cube is judged by. An older store has no error on a table's unseen rows."""
+"""Choosing the error by which each kernel of a cube is judged.
+
+That is the risk for a Mercer kernel, and the error on unseen rows for a table. An older store does not hold the latter,
+so it is judged by the nearest thing that it has.
+"""
 
 from enum import IntEnum
 
@@ -12,7 +16,7 @@ RUN_AGAIN = "run the sweep again with `sweep run`"
 
 
 class ErrorSource(IntEnum):
-    """Where a kernel's prediction error comes from."""
+    """The stored values that a kernel's prediction error comes from."""
 
     RISK = 0
     """The risk of a Mercer kernel."""
@@ -48,17 +52,17 @@ def error_sources(cube: xr.Dataset) -> dict[str, ErrorSource]:
 
 
 def error_name(cube: xr.Dataset) -> str:
-    """What `prediction_error` is for this cube, such as "risk", "unseen error" or "risk or unseen error"."""
+    """Return the name of the cube's prediction error, such as "risk", "unseen error" or "risk or unseen error"."""
     return " or ".join(dict.fromkeys(ERROR_NAMES[source] for source in sorted(error_sources(cube).values())))
 
 
 def needs_running_again(cube: xr.Dataset) -> bool:
-    """Whether some cell has no prediction error until the sweep is run again."""
+    """Return whether some setting has no prediction error until the sweep is run again."""
     return bool((cube.noise_var > 0).any()) and ErrorSource.UNTRAINED in error_sources(cube).values()
 
 
 def lacks_unseen_error(cube: xr.Dataset) -> bool:
-    """Whether no cell has a prediction error until the sweep is run again."""
+    """Return whether no setting has a prediction error until the sweep is run again."""
     return not (cube.noise_var == 0).any() and set(error_sources(cube).values()) == {ErrorSource.UNTRAINED}
 
 
@@ -73,5 +77,5 @@ def default_group_rows(cube: xr.Dataset) -> str:
 
 
 def _is_stored(cube: xr.Dataset, label: str, name: str) -> bool:
-    """Whether all of a table's finished cells have this variable. A store that is still gaining it does not count."""
+    """Return whether all of a kernel's finished cells have this variable, which a growing store's may not."""
     return name in cube and name not in layout_of(cube).unfinished.get(label, ())

@@ -1,5 +1,7 @@
 """The errors of a table's groups of rows."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from typing import Any
 
@@ -30,12 +32,37 @@ GROUPS: Outputs = {
 
 
 def groups(cube: Cube, rows: str | None = None) -> xr.Dataset:
-    """Each group's median `error`, the `worst` and `best` of them with their names, and the `gap` between those.
+    """Compare the errors of a table's groups of rows, and find the worst and the best group.
 
-    `rows` is "unseen", for the rows that a trial did not train on, or "population", which includes its training rows.
-    The default is "unseen", unless the store is too old to hold those errors. The attribute `rows` says which it was.
-    Groups that are equal within the accuracy contract tie, and are named together, as in "north = south".
-    A group that a kernel lacks is NaN and takes no part. With no group left, the names are "".
+    Groups whose errors are equal within the accuracy contract tie, and are named together, as in "north = south". A
+    group that a kernel lacks is NaN and takes no part. Where no group is left, the names are "".
+
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+    rows : {"unseen", "population"}, optional
+        The rows on which each group is judged: those that a trial did not train on, or the whole population, which
+        includes its training rows. The default is "unseen", unless the store is too old to hold those errors.
+
+    Returns
+    -------
+    xarray.Dataset
+        Over (kernel, M, N, ridge, noise_var): the median `error` of each `group`, the names `worst_group` and
+        `best_group`, their errors `worst` and `best`, and the `gap` between those. The attribute `rows` says which rows
+        were used.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> x = np.linspace(0, 3, 100)
+    >>> data = pd.DataFrame({"x": x, "y": x**4, "side": np.where(x < 2, "left", "right")})
+    >>> kernel = {"type": "table", "data": data, "target": "y", "kernel": "rbf", "groups": "side"}
+    >>> workflow = {"grid": {"M": 4, "N": 40, "ridge": 1e-3, "noise_var": 0}, "kernels": {"rbf": kernel}}
+    >>> cube = sweep.run(workflow, "results/groups.zarr", workers=1, progress=False)
+    >>> sweep.analysis.groups(cube).worst_group.item()
+    'right'
     """
     cube = as_cube(cube)
     rows = rows or default_group_rows(cube)
@@ -46,10 +73,11 @@ def groups(cube: Cube, rows: str | None = None) -> xr.Dataset:
 
     def extremes(part: xr.Dataset) -> dict[str, Any]:
         error, results = stack(part, labels, "median", "group"), {}
+        is_unresolved = (error == np.inf).any("group")
         for name, sign in (("worst", -1), ("best", 1)):
             ranked = sign * error.where(np.isfinite(error))
             results[f"{name}_group"] = names_of_least(ranked, "group", part.floor)
-            results[name] = least(ranked, "group").pick(error).where(~(error == np.inf).any("group"), np.inf)
+            results[name] = least(ranked, "group").pick(error).where(~is_unresolved, np.inf)
         return results | {"gap": results["worst"] - results["best"]}
 
     outputs = {name: (dtype, f"{long_name}, on {words}") for name, (dtype, long_name) in GROUPS.items()}
@@ -59,13 +87,13 @@ def groups(cube: Cube, rows: str | None = None) -> xr.Dataset:
 
 
 def group_summary(cube: xr.Dataset, variable: str) -> xr.Dataset:
-    """The mean and quartiles of `group_error` or `unseen_group_error`, over `group` too."""
+    """Return the mean and quartiles over trials of `group_error` or `unseen_group_error`, for each group."""
     words = dict(GROUP_ROWS.values())[variable]
     return _by_group(*_each_group(cube, variable, STATISTIC_NAMES), STATISTIC_NAMES, words)
 
 
 def _each_group(cube: xr.Dataset, variable: str, statistics: Collection[str]) -> tuple[xr.Dataset, list[str]]:
-    """Maps named `<group>_<statistic>`, and the groups."""
+    """Return maps named `<group>_<statistic>`, and the labels of the groups."""
     require_error(cube, variable)
     labels = [str(label) for label in np.atleast_1d(cube.group.values)]
     variables: dict[str, xr.Variable] = {}
@@ -76,6 +104,8 @@ def _each_group(cube: xr.Dataset, variable: str, statistics: Collection[str]) ->
 
 
 def _by_group(each: xr.Dataset, labels: list[str], statistics: Collection[str], rows: str) -> xr.Dataset:
+    """Join the maps of `_each_group` into one variable for each statistic, with a `group` axis."""
+
     def stacked(part: xr.Dataset) -> dict[str, Any]:
         return {name: stack(part, labels, name, "group") for name in statistics}
 

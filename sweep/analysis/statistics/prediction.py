@@ -1,5 +1,7 @@
 """The prediction error, by which settings are ranked."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import Any
 
@@ -17,8 +19,8 @@ from sweep.analysis.statistics.error_sources import (
     lacks_unseen_error,
     needs_running_again,
 )
-from sweep.analysis.statistics.errors import error_statistics, statistic_outputs, stored_error_statistics
-from sweep.analysis.statistics.summaries import summary
+from sweep.analysis.statistics.errors import error_statistics, stored_error_statistics
+from sweep.analysis.statistics.summaries import statistic_outputs, summary
 from sweep.arrays import Array
 from sweep.bounds.setting import Setting
 from sweep.errors import InputError
@@ -27,11 +29,32 @@ from sweep.store.variables import ALL_STATISTICS
 
 
 def prediction_error(cube: Cube) -> xr.Dataset:
-    """The `mean`, `median`, `q25`, `q75` and `std` over `trials` of the error by which to choose a setting.
+    """Summarise the error by which settings are ranked, over the trials of each setting.
 
-    That is the risk for a Mercer kernel, and `unseen_error` for a table, whose risk rewards memorising the training
-    rows. A table that was swept before stores held `unseen_error` is judged on its holdout. If it has none, its unseen
-    error is known only at noise_var = 0, and is NaN elsewhere, with a `note`. The attribute `error` names the error.
+    For a Mercer kernel that is the risk. For a table it is `unseen_error`, the error on the rows that a trial did not
+    train on, because a table's risk rewards memorising the training rows.
+
+    A table that was swept before stores held `unseen_error` is judged on its holdout. If it has no holdout, its unseen
+    error is known only at noise_var = 0, and is NaN elsewhere.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset, str or path
+        A cube from `sweep.open`, any selection of one, or the path or URL of a store.
+
+    Returns
+    -------
+    xarray.Dataset
+        Over (kernel, M, N, ridge, noise_var): the `mean`, the `median`, the quartiles `q25` and `q75`, the standard
+        deviation `std`, and the number of `trials` behind them. The attribute `error` names the error, and the
+        attribute `note` says how to get any that an older store lacks.
+
+    Examples
+    --------
+    >>> cube = sweep.open("results/workflow.zarr").sel(kernel="ntk", M=7, N=256, ridge=1e-3, noise_var=0.05)
+    >>> found = sweep.analysis.prediction_error(cube)
+    >>> found.attrs["error"], round(float(found["median"]), 4)
+    ('risk', 0.0013)
     """
     cube = as_cube(cube)
     if lacks_unseen_error(cube):
@@ -46,12 +69,12 @@ def prediction_error(cube: Cube) -> xr.Dataset:
 
 
 def chosen_error(cube: xr.Dataset, component: str | None) -> xr.Dataset:
-    """The summary of a component, or for None of the prediction error. The attribute `error` names it."""
+    """Return the summary of a component, or for None of the prediction error. The attribute `error` names it."""
     return prediction_error(cube) if component is None else summary(cube, component).assign_attrs(error=component)
 
 
 def known_prediction_error(cube: xr.Dataset) -> xr.Dataset:
-    """`prediction_error`, which is all NaN where that would refuse."""
+    """Return what `prediction_error` does, but give NaN where that would raise an error."""
     sources = error_sources(cube)
     kinds, name = set(sources.values()), error_name(cube)
     if kinds == {ErrorSource.RISK}:
@@ -61,12 +84,12 @@ def known_prediction_error(cube: xr.Dataset) -> xr.Dataset:
     if ErrorSource.RISK not in kinds:
         return tables.assign_attrs(error=name)
 
-    def either(part: xr.Dataset) -> dict[str, Any]:
+    def risk_or_table_error(part: xr.Dataset) -> dict[str, Any]:
         return {key: part[f"risk_{key}"].where(part.source == ErrorSource.RISK, part[key]) for key in outputs}
 
     risk = summary(cube)
     both = tables.assign({f"risk_{key}": risk.variables[key] for key in outputs} | {"source": cube.variables["source"]})
-    return derive(both, outputs, either).assign_attrs(error=name)
+    return derive(both, outputs, risk_or_table_error).assign_attrs(error=name)
 
 
 def _with_sources(cube: xr.Dataset, sources: dict[str, ErrorSource]) -> xr.Dataset:
@@ -76,6 +99,7 @@ def _with_sources(cube: xr.Dataset, sources: dict[str, ErrorSource]) -> xr.Datas
 
 
 def _table_statistics(setting: Setting) -> dict[str, Array]:
+    """Return the statistics of a table's prediction error. They are NaN for a Mercer kernel."""
     source = ErrorSource(setting.read("source").item())
     if source == ErrorSource.RISK:
         return dict.fromkeys(ALL_STATISTICS, np.full((1,) * 5, np.nan)) | {"trials": np.zeros((1,) * 5, int)}
@@ -87,9 +111,10 @@ def _table_statistics(setting: Setting) -> dict[str, Array]:
 
 
 def _read_untrained(setting: Setting, name: str) -> Array:
-    """`setting.read`, with the bias taken over the population rows that the trial did not train on.
+    """Read a variable as `setting.read` does, but take the bias over the population rows that were not trained on.
 
-    The risk averages over all P rows, and without noise the training error is the same average over N of them.
+    The risk is a mean over all P rows of the population. Without noise, the training error is the same mean over N of
+    them, so the mean over the other P − N follows from the two.
     """
     if name != "bias":
         return setting.read(name)

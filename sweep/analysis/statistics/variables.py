@@ -39,7 +39,7 @@ def _state_counts(cube: xr.Dataset) -> xr.Dataset:
 
 
 def _stored_statistics(cube: xr.Dataset, name: str) -> xr.Dataset:
-    """The quartiles and mean over trials of a stored variable, with unresolved and failed trials as in `summary`."""
+    """Return the quartiles and mean of a stored variable, with unresolved and failed trials treated as in `summary`."""
 
     def compute(part: xr.Dataset) -> dict[str, Any]:
         values = part[name]
@@ -57,6 +57,7 @@ def _stored_statistics(cube: xr.Dataset, name: str) -> xr.Dataset:
 
 
 def quartiles(values: xr.DataArray) -> dict[str, Any]:
+    """Return `q25`, `median` and `q75` over the trial axis. NaNs are left out, and infinities are kept."""
     values = values.transpose(..., "trial")
     found = quantiles(values.values, QUANTILES.values())
     return {name: xr.DataArray(q[..., 0], dims=values.dims[:-1]) for name, q in zip(QUANTILES, found, strict=True)}
