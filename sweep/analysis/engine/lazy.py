@@ -70,11 +70,14 @@ def _assemble(
     added_positions, kept_positions = positions[: len(added_sizes)], positions[len(added_sizes) :]
     dims = [*added_sizes, *kept]
     shape = (*added_sizes.values(), *map(len, kept_positions))
-    results: dict[str, Array] = {name: np.empty(shape, dtype) for name, dtype in dtypes.items()}
+    results: dict[str, Array] = {}
     for region, values in compute(dict(zip(kept, kept_positions, strict=True))):
         index: tuple[Any, ...] = (..., *(region[dim] for dim in kept))
-        for name, result in results.items():
-            result[index] = values[name].set_dims(dims).values
+        for name, dtype in dtypes.items():
+            # Made after the first block, a result reuses the memory that computing it has freed, which is quicker.
+            if name not in results:
+                results[name] = np.empty(shape, dtype)
+            results[name][index] = values[name].set_dims(dims).values
     if not added_sizes:
         return results
     return {name: result[np.ix_(*added_positions)] for name, result in results.items()}
