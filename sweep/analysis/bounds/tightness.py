@@ -90,9 +90,8 @@ def _from_trials(bound: Bound, component: str, setting: Setting) -> dict[str, Ar
     """Compute the outputs by comparing the bound with each trial."""
     trials = Trials(setting)
     comparison = trials.judge(limits_of(bound, setting), component)
-    return _with_ratios(
-        bound, comparison, trials.statistics(getattr(trials, component), ["median"])["median"], trials.count
-    )
+    median = trials.statistics(getattr(trials, component), ["median"])["median"]
+    return _with_ratios(bound, comparison, median, trials.count)
 
 
 def _from_summaries(bound: Bound, component: str, setting: Setting) -> dict[str, Array]:

@@ -10,18 +10,16 @@ import xarray as xr
 from sweep.analysis.engine.lazy import Block, Cells, Outputs, lazy_maps, tile
 from sweep.analysis.selection.selecting import require_axes, trial_count
 from sweep.arrays import Array, as_slice, shrink
-from sweep.bounds.setting import Setting
+from sweep.bounds.setting import SETTING_AXES, Setting
 from sweep.bounds.trials import in_parts
-from sweep.errors import InputError
+from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import layout_of, workflow_of
-from sweep.store.variables import MAP, for_bounds
+from sweep.store.variables import MAP, VARIABLES, for_bounds
 
 EAGER_VALUES = 2**21
 """A cube with more values than this gives lazy maps: select from them, and only that part is computed."""
 READ_VALUES = 2**22
 """The most values of one variable that are read at once."""
-SETTING_AXES = MAP[1:]
-"""The axes of a `Setting` before its trials: M, N, ridge and noise_var."""
 
 Reduction = Callable[[Setting], dict[str, Array]]
 """A function that gives each output for a block of one kernel's cells, with a trial axis of length 1."""
@@ -79,9 +77,8 @@ def _is_summarised(setting: Setting, trials: int) -> bool:
 def _read(cube: xr.Dataset, kernel: int, cells: Cells, name: str) -> Array:
     """Return one variable at these cells of the kernel in that position, arranged as a `Setting` wants it."""
     if name not in cube.variables:
-        raise InputError(
-            f"The cube has no {name}. δ and ‖E‖ need a sweep with fluctuation = true: set that and run it again."
-        )
+        remedy = VARIABLES[name].presence.remedy if name in VARIABLES else suggest(name, VARIABLES)
+        raise InputError(f"The cube has no {name}. {remedy}.")
     variable = cube.variables[name]
     index: dict[str, int | slice | Array] = {dim: as_slice(positions) for dim, positions in cells.items()}
     index["kernel"] = kernel

@@ -9,9 +9,7 @@ import numpy as np
 import xarray as xr
 
 from sweep.analysis.engine.reduction import reduce_trials
-from sweep.analysis.statistics.error_sources import (
-    RUN_AGAIN,
-)
+from sweep.analysis.statistics.error_sources import RUN_AGAIN
 from sweep.analysis.statistics.summaries import statistic_outputs
 from sweep.arrays import Array
 from sweep.bounds.setting import Setting
@@ -27,6 +25,7 @@ REMEDIES = {
     "unseen_error": f"It needs a table. In an older store of one, {RUN_AGAIN}",
     "unseen_group_error": f'It needs a table with groups = "column". In an older store of one, {RUN_AGAIN}',
 }
+"""For each error that a cube may lack, how to get a cube that has it."""
 
 
 def training(cube: Cube) -> xr.Dataset:

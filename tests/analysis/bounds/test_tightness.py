@@ -156,3 +156,9 @@ def test_summaries_that_are_half_written_are_not_used(cube):
 def test_a_selection_without_the_bounds_summaries_is_judged_from_its_trials(cube, bound, where):
     found = sweep.tightness(cube.sel(where, drop=True), bound)
     xr.testing.assert_allclose(found, sweep.tightness(cube, bound), rtol=1e-12)
+
+
+@pytest.mark.parametrize(("name", "remedy"), [("holdout_bias", "table"), ("train_bais", "train_bias")])
+def test_a_bound_that_reads_a_missing_variable_is_told_how_to_get_it(cube, name, remedy):
+    with pytest.raises(sweep.InputError, match=f"The cube has no {name}.*{remedy}"):
+        sweep.tightness(cube, lambda s: s.read(name))
