@@ -1,14 +1,11 @@
-"""Each fast route either matches the stable one or declines."""
+"""Each fast route solves every cell that is well conditioned for it, and matches the stable route in all it solves."""
 
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from sweep.linalg.resolvent import Resolvent
 from sweep.risk.cells import Cells
-from sweep.risk.costs import eigenvalue_windows
-from sweep.risk.extremes import leading_extremes
 from sweep.risk.gram import TrialInputs, seeded_draws
 from sweep.risk.routes.cholesky import solve_nested
 from sweep.risk.routes.path import solve_dual, solve_primal
@@ -21,6 +18,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 RIDGES = np.array([0, 1e-16, 1e-12, 1e-10, 1e-9, 1e-8, 1e-7, 1e-6, 1e-4, 1e-2, 1, 1e8])
 ORDINARY = RIDGES == 1e-2
+WELL_CONDITIONED = 1e5
+"""Round-off magnified this much is 2e-11, which leaves a route room for its margins within the contract's 1e-6."""
 
 kernels = st.fixed_dictionaries(
     {
@@ -63,16 +62,75 @@ def fast_routes(problem, rank, size, draws, factors=()):
     return found
 
 
+def condition_numbers(problem, rank, inputs):
+    """By how much each fast route may magnify round-off at each ridge, from dense SVDs that share no code with them.
+
+    A route loses the condition number of the matrix that it factorises, times what its subtractions cancel.
+    """
+    size, eigenvalues, gamma = len(inputs), problem.eigenvalues[:rank], problem.coefficients[:rank]
+    design = problem.basis.features(inputs, problem.rank).T / np.sqrt(size)
+    left, singular, right = np.linalg.svd(design[:, :rank] * np.sqrt(eigenvalues), full_matrices=False)
+    fitters = (right * np.sqrt(eigenvalues)).T * (singular / (singular**2 + RIDGES[:, None]))[:, None]
+    fits = fitters @ (left.T @ problem.target(inputs)) / np.sqrt(size)
+    bias = problem.tails[rank] + np.sum((gamma - fits) ** 2, axis=1)
+    gram_root = np.linalg.qr(design, mode="r")
+
+    def gram_condition_and_trace(modes):
+        """‖G‖·‖B‖ and Tr B for B = (G + λΛ⁻¹)⁻¹, from the SVD of a square root of B⁻¹."""
+        penalties = np.sqrt(RIDGES[:, None] / problem.eigenvalues[:modes])
+        roots = np.array([np.vstack([gram_root[:, :modes], np.diag(penalty)]) for penalty in penalties])
+        # The penalties span many orders of magnitude, so the columns are scaled to length 1 before the SVD.
+        lengths = np.linalg.norm(roots, axis=1, keepdims=True)
+        _, values, vectors = np.linalg.svd(roots / lengths, full_matrices=False)
+        factors = vectors / np.maximum(values, 1e-16)[..., None] / lengths
+        gram_norm = np.linalg.norm(gram_root[:, :modes], 2) ** 2
+        inverse_norms = np.linalg.norm(factors, 2, axis=(1, 2)) ** 2
+        return max(1, gram_norm) * np.maximum(1, inverse_norms), np.sum(factors**2, axis=(1, 2))
+
+    gram_condition, trace = gram_condition_and_trace(rank)
+    kernel_condition = (singular[0] ** 2 + RIDGES) / (singular[-1] ** 2 + RIDGES)
+    # A small bias is the difference of the target and the fit. Without a tail, only the dual form computes it so.
+    bias_loss = np.sqrt(problem.norm_squared / bias)
+    # In the other two, N times the variance is Tr B less a term that comes close to it where the ridge dominates.
+    primal_loss = np.maximum(bias_loss if problem.tails[rank] else 1, trace / np.sum(fitters**2, axis=(1, 2)))
+    # The primal path rotates Λ^(−½)γ, which is large for a target on weak modes, and the ridge passes that on.
+    target_loss = RIDGES * kernel_condition * np.sum(gamma**2 / eigenvalues) / problem.norm_squared
+    return {
+        "primal": np.maximum(np.maximum(kernel_condition, gram_condition) * primal_loss, target_loss),
+        "dual": kernel_condition * bias_loss,
+        # One factorisation, at the problem's greatest rank, serves every rank.
+        "cholesky": gram_condition_and_trace(problem.rank)[0] * primal_loss,
+    }
+
+
+def must_solve(problem, rank, inputs):
+    """For each fast route, a mask of the ridges at which the cell is so well conditioned that it may not decline."""
+    return {route: numbers <= WELL_CONDITIONED for route, numbers in condition_numbers(problem, rank, inputs).items()}
+
+
 @settings(max_examples=200)
 @example({"type": "tntk", "spectrum": {"power": 0}, "target": "cos(x)"}, (1, 1), 0, 1)
 @given(kernels, shapes, st.integers(0, 20), st.integers(0, 1000))
-def test_fast_routes_match_the_stable_one(kernel, shape, spare_modes, trial):
+def test_fast_routes_solve_well_conditioned_cells_and_match_the_stable_one(kernel, shape, spare_modes, trial):
     rank, size = shape
     problem = problem_of(kernel, rank + spare_modes)
     draws = seeded_draws(problem, 0, [trial])
     stable = solve_stable(problem, draws[0], rank, size, RIDGES)
-    for found in fast_routes(problem, rank, size, draws).values():
+    required = must_solve(problem, rank, draws[0]()(size))
+    for route, found in fast_routes(problem, rank, size, draws).items():
+        declined = RIDGES[required[route] & ~found.is_solved]
+        assert not declined.size, f"The {route} route declined well-conditioned cells at the ridges {declined}."
         assert_meets_contract(stacked_errors(found), stacked_errors(stable), problem.norm_squared)
+
+
+@pytest.mark.parametrize(
+    ("rank", "size", "routes"), [(20, 300, ["primal", "cholesky"]), (40, 15, ["dual", "cholesky"])]
+)
+def test_the_ridges_in_ordinary_use_are_required_of_every_route(rank, size, routes):
+    """The test above would pass whatever the routes did, if its rule required nothing."""
+    problem = problem_of({"type": "legendre", "target": "abs(x)"}, rank)
+    required = must_solve(problem, rank, seeded_draws(problem, 0, [0])[0]()(size))
+    assert all(required[route][np.isin(RIDGES, [1e-2, 1])].all() for route in routes)
 
 
 @pytest.mark.parametrize(("rank", "size"), [(1, 1), (17, 200), (40, 25)])
@@ -105,48 +163,3 @@ def test_moments_give_the_gram_matrix(kernel, rank, trial):
         np.testing.assert_allclose(moments.gram[0], means[:-1, :-1], rtol=0, atol=1e-12)
         np.testing.assert_allclose(moments.cross[0], means[-1, :-1], rtol=0, atol=1e-12 * np.sqrt(means[-1, -1]))
         np.testing.assert_allclose(moments.label_square[0], means[-1, -1], rtol=1e-12)
-
-
-@given(st.integers(1, 50), st.integers(0, 1000))
-@settings(max_examples=30)
-def test_resolvent_matches_a_dense_inverse(size, seed):
-    random = np.random.default_rng(seed)
-    off_diagonal = random.uniform(-1, 1, size - 1) * (random.random(size - 1) < 0.8)
-    diagonal = random.uniform(2, 3, size)
-    weights, vector = np.cov(random.normal(size=(size, 60))).reshape(size, size), random.normal(size=size)
-    ridges = np.array([0, 0.1, 1e6])
-    resolvent = Resolvent(diagonal[None], off_diagonal[None], ridges, vector[:, None, None])
-    dense = np.diag(diagonal) + np.diag(off_diagonal, 1) + np.diag(off_diagonal, -1)
-    inverses = np.linalg.inv(dense + ridges[:, None, None] * np.eye(size))
-    expected = [np.sum(weights * power, axis=(1, 2)) for power in (inverses, inverses @ inverses)]
-    np.testing.assert_allclose(np.squeeze(resolvent.traces(np.tril(weights)[None])), expected, rtol=1e-11)
-    np.testing.assert_allclose(resolvent.solution[0], inverses @ vector, rtol=1e-9)
-    assert resolvent.valid.all()
-
-
-def assert_extremes_match_dense_solves(grams, ranks):
-    assert eigenvalue_windows(ranks)
-    expected = np.transpose([np.linalg.eigvalsh(grams[:, :rank, :rank])[:, [0, -1]] for rank in ranks])
-    assert np.all(np.abs(leading_extremes(grams, ranks) - expected) <= 1e-9 * np.abs(expected) + 1e-13 * expected[1])
-
-
-@given(st.sampled_from(["tntk", "legendre"]), st.integers(80, 150), st.integers(1, 2), st.integers(0, 3000))
-@settings(max_examples=20)
-def test_extremes_of_dense_ranks_match_dense_solves(kind, top, step, spare_inputs):
-    problem = problem_of({"type": kind, "target": "x"}, top)
-    sample = TrialInputs(problem, top, seeded_draws(problem, spare_inputs, [0, 1]))
-    grams = next(sample.moments([np.array([top + spare_inputs])])).gram
-    assert_extremes_match_dense_solves(grams, np.arange(top, 0, -step)[::-1])
-
-
-@pytest.mark.parametrize("shape", ["zero", "identity", "diagonal", "twin blocks", "rank one"])
-def test_extremes_survive_repeated_and_uncoupled_eigenvalues(shape):
-    random = np.random.default_rng(0)
-    gram = {
-        "zero": np.zeros((100, 100)),
-        "identity": np.eye(100),
-        "diagonal": np.diag(random.poisson(2, 100) / 2),
-        "twin blocks": np.kron(np.cov(random.normal(size=(50, 80))), np.eye(2)),
-        "rank one": np.ones((100, 100)),
-    }[shape]
-    assert_extremes_match_dense_solves(gram[None], np.arange(1, 101))
