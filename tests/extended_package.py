@@ -1,4 +1,4 @@
-"""A copy of the package with one more file, for tests that a single file adds a kernel or a type."""
+"""A copy of the package with one more file, to test that a file adds a kernel, a type, a bound or a variable."""
 
 import os
 import shutil

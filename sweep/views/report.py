@@ -70,7 +70,7 @@ def report(store: StoreSource, out: str | os.PathLike[str] = "report.html") -> P
         sections=SECTIONS,
         figures=figures,
         blank=_as_json(json_item(canvas.plot)),
-        bound_summaries={name: bound.summary for name, bound in BOUNDS.items()},
+        declared_bounds=BOUNDS,
         grid={axis_label(axis): _listed(values) for axis, values in workflow["grid"].items()},
         kernels={label: _specification(spec) for label, spec in list(workflow["kernels"].items())[:LISTED_KERNELS]},
         # Only Bokeh's own script: `render_js` would add links for whatever else has been imported, such as Panel.
