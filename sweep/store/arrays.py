@@ -22,7 +22,7 @@ Region = Mapping[str, slice | int | Array]
 
 
 class Store:
-    """A store as of the moment when it was opened."""
+    """An open store. It keeps the layout that the store had when it was opened, and reads values afresh each time."""
 
     def __init__(self, location: Location, writable: bool = False) -> None:
         require_store(location)
@@ -32,6 +32,7 @@ class Store:
         self._arrays: dict[str, Any] = {}
 
     def array(self, name: str) -> Any:
+        """Return the Zarr array of a variable or an axis."""
         if name not in self._arrays:
             found: Any = self.group[name]
             # A chunk that is all NaN gets a file too, so that a missing file always means a lost chunk.
@@ -41,13 +42,15 @@ class Store:
 
     @cached_property
     def layout(self) -> Layout:
+        """What the store holds."""
         if not self.is_copy:
             return self._declared
-        # A saved cube has its store's attributes, and axes of its own.
+        # A copy has the attributes of the store that it came from, but its axes may be sorted or selected from.
         axes = {axis: self._copied_axis(axis) for axis in self._declared.axes if axis in self._members}
         return replace(self._declared, axes={**self._declared.axes, **axes})
 
     def _copied_axis(self, axis: str) -> tuple[Any, ...]:
+        """Read an axis of a copy, and check it against the axis of the store that the copy came from."""
         with explained(self.location):
             values = tuple(np.ravel(self.array(axis)[...]).tolist())
         is_lost = self.is_export and self.location.missing([f"{axis}/c/0"])
@@ -57,45 +60,49 @@ class Store:
 
     @property
     def is_export(self) -> bool:
-        """Whether `sweep export` wrote it and marked it so. Every chunk of such a copy has a file."""
+        """Whether this is a copy that `sweep export` wrote. Every chunk of such a copy has a file."""
         return EXPORTED in self.group.attrs
 
     @cached_property
     def is_copy(self) -> bool:
-        """Whether it is an export, or a cube that was saved with xarray. No store has `risk` as an array."""
+        """Whether this is an export, or a cube that was saved with xarray. Only a copy has `risk` as an array."""
         if self.is_export or "risk" in self._members or not {"status", "summary_trials"} <= self._members.keys():
             return True
         return self._members["status"].shape != self._declared.shape(CELL)
 
     def require_original(self) -> None:
+        """Refuse a copy, which cannot be run into or verified."""
         if self.is_copy:
             raise InputError(f"{self.location} is an exported copy. Give a store that `sweep run` wrote.")
 
     @cached_property
     def _members(self) -> Mapping[str, Any]:
+        """The metadata of each array, as the root file has it."""
         consolidated = self.group.metadata.consolidated_metadata
         return consolidated.metadata if consolidated else {}
 
     @cached_property
     def _declared(self) -> Layout:
+        """The layout that the root attributes record."""
         return layout_from(self.group.attrs, self._members)
 
     def read(self, name: str, region: Region) -> Array:
+        """Read a variable's stored values, whether or not they are finished. `read_finished` checks that too."""
         with explained(self.location):
             return self.array(name).oindex[_index(name, region)]
 
     def write(self, name: str, region: Region, values: Array | float) -> None:
-        """The caller must be the only writer of every chunk that `region` touches."""
+        """Write a variable's values. The caller must be the only writer of every chunk that `region` touches."""
         with explained(self.location):
             self.array(name).oindex[_index(name, region)] = values
 
     def positions(self, axis: str, region: Region) -> Array:
-        """The positions along one axis that `region` takes."""
+        """Return the positions along one axis that `region` takes."""
         index = region.get(axis, slice(None))
         return np.arange(*index.indices(self.layout.sizes[axis])) if isinstance(index, slice) else np.atleast_1d(index)
 
     def chunks(self, name: str, region: Region) -> Iterator[tuple[str, Region]]:
-        """The key and the region of each chunk of a variable that `region` touches."""
+        """Yield the key and the region of each chunk of a variable that `region` touches."""
         dims = VARIABLES[name].dims
         steps = self.layout.chunk_shape(dims)
         along = [np.unique(self.positions(dim, region) // step).tolist() for dim, step in zip(dims, steps, strict=True)]

@@ -15,19 +15,22 @@ from sweep.store.variables import VARIABLES
 from sweep.workflow.schema import Workflow
 
 ROOT_KEY = "zarr.json"
+"""The root file, which describes every array. A key is the path of a file within a store."""
 BACKUP_KEY = "sweep-backup.json"
 """A second copy of the root file. Without either, nothing says what the chunks mean."""
 CREATING_KEY = "sweep.creating"
-"""An object store cannot rename a folder into place, so this file claims the prefix until the root is written."""
+"""The file that marks a store as being created, where a finished folder cannot be renamed into place, as on S3."""
 FORMAT_NAME = "krr-sweep"
 EXPORTED = "exported"
 """The attribute that marks a copy written by `sweep export`."""
 LIBRARIES = ("krr-sweep", "numpy", "scipy", "dask", "distributed", "xarray", "zarr")
+"""The libraries whose versions a store records."""
 LAYOUT_FIELDS = ("axes", "chunks", "variable_versions", "bound_versions", "group_counts", "signatures", "unfinished")
+"""The fields of `Layout` that the `layout` attribute records."""
 
 
 def read_attributes(location: Location, key: str = ROOT_KEY) -> dict[str, Any] | None:
-    """The attributes of the store at `location`, or None where there is no such store."""
+    """Return the attributes of the store at `location`, or None where there is no such store."""
     root = location.read(key)
     try:
         attributes = json.loads(root or b"{}")["attributes"]
@@ -45,7 +48,7 @@ def read_attributes(location: Location, key: str = ROOT_KEY) -> dict[str, Any] |
 
 
 def has_lost_root(location: Location) -> bool:
-    """Whether a store's root file is missing or damaged, while its backup is sound."""
+    """Return whether a store's root file is missing or damaged, while its backup is sound."""
     return (
         read_attributes(location) is None
         and read_attributes(location, BACKUP_KEY) is not None
@@ -54,6 +57,7 @@ def has_lost_root(location: Location) -> bool:
 
 
 def require_store(location: Location) -> None:
+    """Raise InputError, with the remedy, unless `location` holds a store with a sound root file."""
     if read_attributes(location) is not None:
         return
     if has_lost_root(location):
@@ -65,7 +69,7 @@ def require_store(location: Location) -> None:
 
 
 def attributes_of(layout: Layout) -> dict[str, Any]:
-    """The root attributes that record a layout."""
+    """Return the root attributes that record a layout."""
     return {
         "format": FORMAT_NAME,
         "format_version": layout.format_version,
@@ -76,7 +80,7 @@ def attributes_of(layout: Layout) -> dict[str, Any]:
 
 
 def layout_from(attributes: Mapping[str, Any], arrays: Collection[str]) -> Layout:
-    """The layout that a store's root attributes record. `arrays` are the names of the arrays that the store has."""
+    """Return the layout that a store's root attributes record. `arrays` are the names of the store's arrays."""
     return _parse_layout(attributes["format_version"], attributes["workflow"], attributes["layout"], frozenset(arrays))
 
 
@@ -95,14 +99,15 @@ def _parse_layout(format_version: int, workflow_text: str, layout_text: str, arr
 
 @lru_cache(maxsize=8)
 def parse_workflow(text: str) -> Workflow:
-    """The workflow in a store's attributes. Nothing in it is run, no file is read, and no size limit applies."""
+    """Parse the workflow in a store's attributes. Nothing in it is run, no file is read, and no size limit applies."""
     return Workflow.parse(json.loads(text), stored=True)
 
 
 def _from_format_1(workflow: Workflow, recorded: Mapping[str, Any], arrays: Collection[str]) -> Layout:
-    """Format 1 recorded no versions, and kept no file for a chunk that was all NaN.
+    """Return the layout of a store of format 1.
 
-    Such a chunk cannot be told from a lost one, so each variable that may be NaN counts as unfinished.
+    That format recorded no versions, and kept no file for a chunk that was all NaN. Such a chunk cannot be told from a
+    lost one, so each variable that may be NaN counts as unfinished.
     """
     layout = Layout(
         workflow,

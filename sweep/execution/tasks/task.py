@@ -1,4 +1,4 @@
-"""A task: a repeatable write of whole chunks, of which it is the only writer."""
+"""The base class of tasks. A task is the only writer of the whole chunks that it fills, so it is safe to repeat."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -39,6 +39,7 @@ class Task(ABC):
 
     @property
     def region(self) -> dict[str, slice | int]:
+        """The part of the store that the task covers."""
         return {"kernel": self.kernel, **self.block}
 
     def values(self, layout: Layout, axis: str) -> Array:

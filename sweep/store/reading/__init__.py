@@ -1,1 +1,1 @@
-"""A store as a lazy xarray Dataset."""
+"""Reading a store as a lazy xarray Dataset."""

@@ -16,6 +16,8 @@ Positions = tuple[tuple[int, ...], ...]
 
 
 class _Deferred(BackendArray):
+    """An array that xarray can index lazily, and that calls `compute` for the positions that are finally read."""
+
     def __init__(self, compute: Callable[[Positions], Array], shape: tuple[int, ...], dtype: Any) -> None:
         self.compute, self.shape, self.dtype = compute, shape, np.dtype(dtype)
 
@@ -23,6 +25,7 @@ class _Deferred(BackendArray):
         return indexing.explicit_indexing_adapter(key, self.shape, indexing.IndexingSupport.OUTER, self._outer)
 
     def _outer(self, key: tuple[Any, ...]) -> Array:
+        """Return the values for an integer, a slice or an array of positions along each dimension."""
         picks = [np.arange(length)[index] for length, index in zip(self.shape, key, strict=True)]
         shape = [len(pick) for pick in picks if pick.ndim]
         if 0 in shape:
@@ -32,16 +35,17 @@ class _Deferred(BackendArray):
 
 
 def deferred(sizes: Mapping[Any, int], dtype: Any, compute: Callable[[Positions], Array]) -> xr.Variable:
-    """A variable over `sizes` whose values come from `compute`, given the positions that are finally asked for."""
+    """Return a variable over `sizes` whose values come from `compute`, given the positions that are finally read."""
     return xr.Variable(tuple(sizes), indexing.LazilyIndexedArray(_Deferred(compute, tuple(sizes.values()), dtype)))
 
 
 def values_at(variable: xr.Variable, positions: Iterable[Sequence[int] | Array]) -> Array:
+    """Read a variable at some positions along each of its dimensions."""
     return variable[tuple(map(as_slice, positions))].values
 
 
 def combined(function: Callable[..., Array], sizes: Mapping[Any, int], *operands: xr.Variable) -> xr.Variable:
-    """`function` of the operands' values, cell by cell. They are read in turn, and broadcast over `sizes`."""
+    """Return a lazy variable over `sizes` that applies `function` to the operands' values, cell by cell."""
     return deferred(sizes, float, partial(_combine, function, tuple(sizes), operands))
 
 
@@ -56,7 +60,7 @@ def _combine(
 
 
 class _Selection:
-    """Computes every variable at once, and remembers the latest selection, since the next variable will want it too."""
+    """Computes several variables at once, and keeps the latest results, since the next variable will want them too."""
 
     def __init__(self, compute: Callable[[Positions], Mapping[str, Array]]) -> None:
         self.compute = compute
@@ -72,6 +76,6 @@ class _Selection:
 def deferred_variables(
     sizes: Mapping[str, int], dtypes: Mapping[str, type], compute: Callable[[Positions], Mapping[str, Array]]
 ) -> dict[str, xr.Variable]:
-    """Several variables that one call of `compute` gives together."""
+    """Return several lazy variables whose values one call of `compute` gives together."""
     selection = _Selection(compute)
     return {name: deferred(sizes, dtype, partial(selection, name)) for name, dtype in dtypes.items()}

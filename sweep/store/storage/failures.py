@@ -1,4 +1,4 @@
-"""Why tasks failed."""
+"""The file in which a store records why the tasks of its last run failed."""
 
 import json
 from collections.abc import Mapping
@@ -7,10 +7,11 @@ from sweep.store.storage.location import Location
 
 FAILURES_KEY = "failures.json"
 MAX_RECORDED = 100
+"""The most failures that the file lists."""
 
 
 def read_failures(location: Location) -> dict[str, str]:
-    """The reason for each failed task, by its description."""
+    """Return the reason for each failed task, by the task's description."""
     try:
         return json.loads(location.read(FAILURES_KEY) or b"{}")
     except json.JSONDecodeError:
@@ -18,6 +19,7 @@ def read_failures(location: Location) -> dict[str, str]:
 
 
 def write_failures(location: Location, failures: Mapping[str, str]) -> None:
+    """Replace the recorded failures. Without any, the file is deleted."""
     if failures:
         location.write(FAILURES_KEY, json.dumps(dict(list(failures.items())[:MAX_RECORDED])).encode())
     else:

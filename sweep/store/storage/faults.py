@@ -1,4 +1,4 @@
-"""What can go wrong with storage, in words that give the remedy and never quote a server or a credential."""
+"""Errors of storage, with messages that give the remedy and never quote a server or a credential."""
 
 import errno
 import sys
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from sweep.errors import InputError
 
 CHECKSUM_MISMATCH = "Stored and computed checksum do not match"
-"""Zarr has no exception class for this, only these words."""
+"""The start of Zarr's message for a damaged chunk, for which it has no exception class."""
 REMOTE_FAULTS = {
     "NoSuchBucket": "its bucket does not exist. Create the bucket, or correct its name",
     "NoCredentialsError": "no credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
@@ -30,10 +30,11 @@ REMOTE_FAULTS = {
         "access was denied. Check the credentials, and that they may list, read, write and delete there",
     ),
 }
+"""The cause and the remedy for each S3 error code or botocore exception."""
 
 
 class StoreError(InputError):
-    """Storage that cannot be read or written."""
+    """A store cannot be read or written."""
 
 
 class DiskFullError(StoreError):
@@ -41,16 +42,19 @@ class DiskFullError(StoreError):
 
 
 class DamagedChunkError(StoreError):
-    """A chunk that fails its checksum."""
+    """A chunk fails its checksum."""
 
 
 class MissingChunkError(DamagedChunkError):
-    """A chunk that was written, and is gone."""
+    """A chunk was written, and is gone."""
 
 
 @contextmanager
 def explained(store: object = None) -> Iterator[None]:
-    """Turn the faults of storage into StoreErrors. Without a `store`, leave alone those that any file could cause."""
+    """Turn the errors of storage that are raised inside the block into StoreErrors that name `store`.
+
+    Without a `store`, an OSError is left as it is, since any other file could have caused it.
+    """
     name = store or "the store"
     try:
         yield
@@ -77,7 +81,8 @@ def explained(store: object = None) -> Iterator[None]:
 
 
 def remote_code(error: BaseException | None) -> str | None:
-    """The S3 error code, or botocore's name for the fault, behind an exception."""
+    """Return the S3 error code, or the name of botocore's exception, that caused an error. None if neither did."""
+    # If botocore has not been imported it has raised nothing, and importing it is slow.
     botocore = sys.modules.get("botocore.exceptions")
     while botocore and error:
         if isinstance(error, botocore.ClientError):

@@ -21,17 +21,20 @@ from sweep.store.storage.faults import StoreError, explained, remote_code
 StoreSource = str | os.PathLike[str]
 
 PARTIAL_SUFFIX = ".partial"
-"""Ends the name of a local file until it is whole, here and in Zarr."""
+"""The suffix that a local file has while it is being written, by this package or by Zarr."""
 S3_URL = re.compile(r"s3://[\w.-]+(/[^*?\[\]#@:]*)?")
 
 
 @dataclass(frozen=True)
 class Location:
+    """The folder or S3 prefix of a store, with operations on its files. A key is a file's path within the store."""
+
     url: str
     """An absolute path or a URL, so that it means the same to every worker."""
 
     @classmethod
     def of(cls, store: StoreSource) -> Self:
+        """Check a path or URL that a user gave, and return its location."""
         if not isinstance(store, str | os.PathLike):
             raise InputError(f"This takes a store's path or URL, and got a {type(store).__name__}. Give the path.")
         text = os.fspath(store).removeprefix("file://")
@@ -55,7 +58,7 @@ class Location:
 
     @property
     def files(self) -> Any:
-        """The fsspec file system that holds it."""
+        """The fsspec file system that holds the store."""
         return fsspec.filesystem("file") if self.is_local else fsspec.filesystem("s3", use_listings_cache=False)
 
     def path(self, key: str) -> str:
@@ -66,7 +69,7 @@ class Location:
             return bool(self.files.exists(self.url))
 
     def names(self) -> list[str]:
-        """What is directly inside it."""
+        """Return the names of the files and folders at the top of the store."""
         with explained(self):
             try:
                 paths = self.files.ls(self.url, detail=False)
@@ -75,7 +78,7 @@ class Location:
         return [name for path in paths if (name := path.rpartition("/")[2])]
 
     def keys_under(self, folder: str) -> list[str]:
-        """The path of every file below one of its folders, relative to that folder."""
+        """Return the path of every file below one of the store's folders, relative to that folder."""
         with explained(self):
             start = len(self.path(folder).removeprefix("s3://")) + 1
             return [path[start:] for path in self._files_under(self.path(folder))]
@@ -85,7 +88,7 @@ class Location:
         return [name for name, entry in self.files.find(path, detail=True).items() if entry["type"] != "directory"]
 
     def missing(self, keys: Iterable[str]) -> list[str]:
-        """Those of the keys that have no file."""
+        """Return those of the keys that have no file."""
         keys = list(keys)
         paths = [self.path(key) for key in keys]
         with explained(self):
@@ -96,7 +99,7 @@ class Location:
         return await asyncio.gather(*map(self.files._exists, paths))
 
     def read_many(self, keys: Iterable[str]) -> dict[str, bytes | None]:
-        """What `read` gives for each key. An object store is asked for all of them at once."""
+        """Return what `read` gives for each key. An object store is asked for all of them at once."""
         keys = list(keys)
         paths, whole = [self.path(key) for key in keys], [None] * len(keys)
         with explained(self):
@@ -104,7 +107,7 @@ class Location:
         return {key: content if isinstance(content, bytes) else self.read(key) for key, content in contents.items()}
 
     def read(self, key: str) -> bytes | None:
-        """The bytes of a small file in the store, or None where there is none."""
+        """Return the bytes of a small file in the store, or None where there is none."""
         with explained(self):
             try:
                 return self.files.cat_file(self.path(key))
@@ -159,12 +162,15 @@ class Location:
 
 @lru_cache(maxsize=1)
 def _forget_old_connections(settings: frozenset[tuple[str, str]]) -> None:
-    """fsspec keeps each connection with the credentials that it began with. This runs when the `settings` change."""
+    """Drop fsspec's S3 connections, which keep the credentials that they began with.
+
+    The cache on this function makes it run only when the `settings`, which are the AWS_ variables, have changed.
+    """
     fsspec.get_filesystem_class("s3").clear_instance_cache()
 
 
 def sync_folder(folder: Path) -> None:
-    """Put a folder's list of files on the disk. Some file systems do not offer that."""
+    """Flush a folder's list of files to the disk, where the file system offers that."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:

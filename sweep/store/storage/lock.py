@@ -1,7 +1,8 @@
-"""One writer at a time.
+"""The lock that gives a store one writer at a time.
 
-A writer puts a claim of its own into the store, and then looks for others' claims. Of two that do so at once, at least
-one sees the other and withdraws. This needs no more of a file system or an object store than a true listing.
+A writer puts a claim, which is a small file with a name of its own, into the store, and then looks for others' claims.
+Of two that do so at once, at least one sees the other and withdraws. This needs only that a listing of the store shows
+every file that has been written. The name of a writer's claim is its token.
 """
 
 import json
@@ -25,9 +26,12 @@ from sweep.store.storage.location import Location
 
 CLAIM_NAME = re.compile(r"sweep-[0-9a-f]{32}\.lock")
 LEASE_SECONDS = 120
+"""How long after its last renewal a claim expires, where its process cannot be looked up."""
 RENEWAL_SECONDS = 20
 ATTEMPTS = 8
+"""How often a writer tries for the lock, since two that start together may both withdraw."""
 LONGEST_PAUSE = 0.1
+"""The most seconds between two attempts. The pause is random, so that two writers do not meet again."""
 
 
 class LostLockError(RunError):
@@ -36,7 +40,7 @@ class LostLockError(RunError):
 
 @contextmanager
 def writing(location: Location) -> Iterator[str]:
-    """Hold the store's lock. Gives the token that tasks show before they write."""
+    """Hold the store's lock inside the block. Yields the token, with which tasks check the lock before they write."""
     token = f"sweep-{uuid.uuid4().hex}.lock"
     stopped = threading.Event()
     renewer = threading.Thread(target=_keep_renewing, args=(location, token, stopped), daemon=True)
@@ -57,6 +61,7 @@ def require_unlocked(location: Location, token: str | None = None) -> None:
 
 
 def holds(location: Location, token: str) -> bool:
+    """Return whether the claim with this token is still in the store."""
     return bool(location.read(token))
 
 
@@ -70,7 +75,7 @@ def require_lock(location: Location, token: str) -> None:
 
 
 def _release(location: Location, token: str) -> None:
-    """Raises no StoreError, since the fault that ended the run is the one to report."""
+    """Withdraw a claim. This raises no StoreError, since the error that ended the run is the one to report."""
     try:
         location.remove(token)
     except StoreError:
@@ -80,6 +85,7 @@ def _release(location: Location, token: str) -> None:
 
 
 def _acquire(location: Location, token: str) -> None:
+    """Claim the store, and delete the claims of dead writers. Raises InputError if a live writer has one."""
     # A policy may allow writing but not deleting. That must show before any result depends on it.
     location.write(token, b"")
     location.remove(token)
@@ -99,13 +105,17 @@ def _acquire(location: Location, token: str) -> None:
 
 
 def _claim(location: Location, token: str) -> None:
+    """Write or renew a claim, with all that others need to judge whether its writer is alive."""
     me = {"host": socket.gethostname(), "pid": os.getpid(), "started": _start_of(psutil.Process())}
     place = {"processes": _process_space(), "store": location.url, "inode": _inode(location)}
     location.write(token, json.dumps(me | place | {"renewed": time.time()}).encode())
 
 
 def _process_space() -> str:
-    """Names the processes that this one can look up. A container may share its host's name, but not its processes."""
+    """Return an identifier of the set of processes that this one can look up.
+
+    The host's name is not enough, since a container may share that name but not the host's processes.
+    """
     with suppress(OSError):
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         # A site may hide other users' processes.
@@ -114,14 +124,14 @@ def _process_space() -> str:
 
 
 def _inode(location: Location) -> int | None:
-    """Tells a local store from its copies, even on hosts that mount it at different paths."""
+    """Return a local store's inode, which tells it from its copies even on hosts that mount it at different paths."""
     with suppress(OSError):
         return Path(location.url).stat().st_ino
     return None
 
 
 def _was_copied(claim: dict[str, Any], location: Location) -> bool:
-    """Whether the claim is on another store, and came here with a copy of that one."""
+    """Return whether the claim is on another store, and came here with a copy of that one."""
     inode = _inode(location)
     return claim.get("store", location.url) != location.url and (inode is None or claim["inode"] != inode)
 
@@ -136,7 +146,7 @@ def _keep_renewing(location: Location, token: str, stopped: threading.Event) -> 
 
 
 def _other_claims(location: Location, token: str | None) -> dict[str, dict[str, Any]]:
-    """Each claim by name. One that was just withdrawn, or torn by a power cut, is empty."""
+    """Return each claim but `token` by name. One that was just withdrawn, or damaged by a power cut, is empty."""
     claims: dict[str, dict[str, Any]] = {name: {} for name in location.names() if CLAIM_NAME.fullmatch(name)}
     claims.pop(token or "", None)
     for name in claims:
@@ -155,6 +165,7 @@ def _require_dead(location: Location, claims: dict[str, dict[str, Any]]) -> None
 
 
 def _is_alive(claim: dict[str, Any]) -> bool:
+    """Return whether a claim's process is running or, where it cannot be looked up, whether its lease is."""
     if claim["host"] != socket.gethostname() or claim.get("processes", _process_space()) != _process_space():
         return bool(time.time() - claim["renewed"] < LEASE_SECONDS)
     try:
@@ -165,5 +176,8 @@ def _is_alive(claim: dict[str, Any]) -> bool:
 
 
 def _start_of(process: psutil.Process) -> float:
-    """Seconds from boot, which tell a process from a later one with its number even if the clock is reset."""
+    """Return when a process started, which tells it from a later one with the same number.
+
+    The time is in seconds from boot, so that it does not change when the clock is reset.
+    """
     return float(process.create_time() - psutil.boot_time())
