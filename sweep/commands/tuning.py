@@ -49,21 +49,34 @@ def tune(
             help="The kernels to try, which may include ntk and nngp. [default: rbf,matern,laplace,polynomial,linear]",
         ),
     ] = None,
-    search_rank: Annotated[int | None, Option(metavar="M", help="Every kernel's top rank. [default: 256]")] = None,
-    max_rank: Annotated[int | None, Option(metavar="M", help="The two finalists' top rank. [default: 768]")] = None,
-    folds: Annotated[int | None, Option(metavar="K", help="Cross-validation folds. [default: 5]")] = None,
-    holdout: Annotated[float | None, Option(metavar="SHARE", help="Rows kept for the test. [default: 0.1]")] = None,
-    seed: Annotated[int | None, Option(metavar="S", help="Seeds folds, landmarks and search. [default: 0]")] = None,
-    predict: Annotated[Path | None, Option(metavar="NEW", help="Predict this table's rows, into --out.")] = None,
+    search_rank: Annotated[
+        int | None, Option(metavar="M", help="The largest rank at which every kernel is scored. [default: 256]")
+    ] = None,
+    max_rank: Annotated[
+        int | None,
+        Option(metavar="M", help="The largest rank at which the best two kernels are scored again. [default: 768]"),
+    ] = None,
+    folds: Annotated[int | None, Option(metavar="K", help="The number of cross-validation folds. [default: 5]")] = None,
+    holdout: Annotated[
+        float | None, Option(metavar="SHARE", help="The share of rows set aside for the final test. [default: 0.1]")
+    ] = None,
+    seed: Annotated[
+        int | None, Option(metavar="S", help="The seed of the folds, the landmarks and the search. [default: 0]")
+    ] = None,
+    predict: Annotated[
+        Path | None, Option(metavar="NEW", help="Predict the rows of this table, and write them to --out.")
+    ] = None,
     out: Annotated[str | None, Option(metavar="FILE", help="The CSV file of predictions.")] = None,
     plot: Annotated[str | None, Option(metavar="FILE", help="Plot the search, as .png, .pdf or .svg.")] = None,
-    store: Annotated[str, Option(metavar="PATH_OR_URL", help="Where scores are kept, for resuming.")] = DEFAULT_STORE,
+    store: Annotated[
+        str, Option(metavar="PATH_OR_URL", help="Where to keep scores, so that a search can resume.")
+    ] = DEFAULT_STORE,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
     **reading: Any,
 ) -> None:
-    """Choose a kernel, rank and ridge for a table by cross-validation."""
+    """Find and fit the best kernel, rank and ridge for a table."""
     if (predict is None) != (out is None):
         raise InputError("--predict and --out go together. Give both: --predict NEW --out FILE.")
     destination = _predictions_path(out, table, predict) if out is not None and predict else None

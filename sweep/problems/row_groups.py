@@ -20,6 +20,8 @@ class RowGroups:
     """The number of each group's rows in the population, which is the rows that are not held out."""
     holdout_counts: Array
     """The number of each group's held-out rows."""
+    copies: Array | None
+    """For every row of the table, a number that its exact copies share. It is None where no row has a copy."""
     population_factors: list[Array]
     """The factor of each named group's rows in the population."""
     holdout_factors: list[Array]

@@ -4,6 +4,9 @@ A table's rows are either held out, or in the population from which trials draw.
 rows and the remaining rows, which are those of the population that it did not draw. If many of a group's rows remain,
 their error is the whole group's less that of its training rows. If few remain, that difference would lose its
 digits, so they are scored directly.
+
+An exact copy of a training row counts as trained on. A held-out row can be such a copy, so in a table with copies the
+remaining rows are taken from the population and the held-out rows together.
 """
 
 from collections.abc import Iterator, Sequence
@@ -60,6 +63,8 @@ class _GroupSums:
     holdout: Array
     population: Array
     unseen: Array
+    candidates: Array
+    """The sum over the rows that the remaining rows are taken from."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ class SampleRows:
     factors: list[Array]
     """For each group, over (sample, row, column): the factor of its remaining rows, or else of its training rows."""
     remaining: Array
-    """How many of the population's rows were not trained on, over (group, sample)."""
+    """The number of remaining rows, over (group, sample)."""
     is_direct: Array
     """Whether a factor is that of the remaining rows, over (group, sample)."""
 
@@ -92,12 +97,14 @@ class SampleRows:
     def has_cancelled(self, cells: Cells) -> bool:
         """Return whether training rows hold so much of a group's error that the rest cannot be found by difference."""
         sums = self._sums(cells.row_set_bias, cells.bias)
-        return bool((~self.is_direct[:, None, None] & (sums.unseen < LEAST_DIFFERENCE * sums.population)).any())
+        return bool((~self.is_direct[:, None, None] & (sums.unseen < LEAST_DIFFERENCE * sums.candidates)).any())
 
     def mean_errors(self, cells: Cells) -> dict[str, Array]:
         """Return the results that `empty_table_errors` lists, from cells that run over (M, ridge, sample)."""
         groups, means = self.groups, {}
-        unseen_counts = groups.holdout_counts[:, None] + self.remaining
+        unseen_counts = self.remaining
+        if groups.copies is None:
+            unseen_counts = unseen_counts + groups.holdout_counts[:, None]
         named = slice(len(groups.names))
         for term, sums in (
             ("bias", self._sums(cells.row_set_bias, cells.bias)),
@@ -116,8 +123,10 @@ class SampleRows:
         if not self.groups.names:
             # The only group is the whole population, whose mean error is the risk, so it has no row set.
             population = population_mean[None] * self.groups.population_counts[0]
-        remaining = np.where(self.is_direct[:, None, None], by_sample, np.maximum(population - by_sample, 0))
-        return _GroupSums(holdout, population, unseen=holdout + remaining)
+        has_copies = self.groups.copies is not None
+        candidates = population + holdout if has_copies else population
+        remaining = np.where(self.is_direct[:, None, None], by_sample, np.maximum(candidates - by_sample, 0))
+        return _GroupSums(holdout, population, remaining if has_copies else holdout + remaining, candidates)
 
 
 def empty_table_errors(groups: RowGroups, shape: tuple[int, ...]) -> dict[str, Array]:
@@ -132,7 +141,7 @@ def factor_values(problem: Problem, rank: int) -> int:
     """Return the most array elements in the factors of one sample."""
     if problem.row_groups is None:
         return 0
-    return int(np.minimum(problem.row_groups.population_counts, rank + 1).sum()) * (rank + 1)
+    return int(np.minimum(_candidate_counts(problem.row_groups), rank + 1).sum()) * (rank + 1)
 
 
 class TrialRows:
@@ -149,15 +158,15 @@ class TrialRows:
 
         With `always_direct`, every factor is that of the remaining rows, and the last call's sizes may be given again.
         """
-        totals, trials = self.groups.population_counts, len(self.draws)
+        totals, trials = _candidate_counts(self.groups), len(self.draws)
         factors = [np.zeros((len(sizes), trials, min(total, self.rank + 1), self.rank + 1)) for total in totals]
         remaining, heights = np.empty((2, len(totals), len(sizes), trials), int)
         for trial, (draw, trained) in enumerate(zip(self.draws, self._trained, strict=True)):
-            order = draw()(int(totals.sum()))
+            order, first_seen = self._in_order_seen(draw)
             membership = self.groups.membership[order]
             for group, total in enumerate(totals):
-                places = np.flatnonzero(membership == group)
-                rows, start = order[places], np.searchsorted(places, self._size)
+                rows, places = order[membership == group], first_seen[membership == group]
+                start = np.searchsorted(places, self._size)
                 for n, stop in enumerate(np.searchsorted(places, sizes)):
                     if always_direct or _is_direct(total - stop, total):
                         factor = self._extended(self._empty, rows[stop:])
@@ -171,6 +180,17 @@ class TrialRows:
         remaining = remaining.reshape(len(totals), -1)
         return SampleRows(self.groups, stacks, remaining, always_direct | _is_direct(remaining, totals[:, None]))
 
+    def _in_order_seen(self, draw: Draw) -> tuple[Array, Array]:
+        """Return the rows that may remain, in the order in which a trial sees them or a copy, and the place of that."""
+        drawn, copies = draw()(int(self.groups.population_counts.sum())), self.groups.copies
+        places = np.arange(len(drawn))
+        if copies is None:
+            return drawn, places
+        first_places = np.full(copies.max() + 1, np.iinfo(int).max)
+        np.minimum.at(first_places, copies[drawn], places)
+        order = np.argsort(first_places[copies], kind="stable")
+        return order, first_places[copies[order]]
+
     def _extended(self, factor: Array, rows: Array) -> Array:
         """Return the factor of `rows` together with the rows that `factor` stands for."""
         for block in row_blocks(len(rows), self.rank + 1):
@@ -178,6 +198,11 @@ class TrialRows:
             is_square = len(factor) > self.rank
             factor = absorb(factor, added) if is_square else trapezoid(np.vstack([factor, added]))
         return factor
+
+
+def _candidate_counts(groups: RowGroups) -> Array:
+    """Return the number of each group's rows that the remaining rows are taken from."""
+    return groups.population_counts if groups.copies is None else groups.population_counts + groups.holdout_counts
 
 
 def _is_direct(remaining: Array, total: Array) -> Array:

@@ -7,10 +7,10 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import InputError
+from sweep.learners.copies import all_equal, copy_groups
 from sweep.learners.metrics import squared_errors
 from sweep.learners.model import Model, Recipe, validation_errors
 from sweep.learners.splitting import HOLDOUT, assign_folds, held_out_rows, holdout_count, training_rows
-from sweep.tuning.copies import all_equal, copy_groups
 
 RIDGES = np.array([float(f"{digit}e{power}") for power in range(-11, 2) for digit in (1, 3)])
 """The ridges at which every candidate is scored."""

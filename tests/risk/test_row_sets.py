@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
 
+import sweep
 from sweep.risk.batch import Batch
 from sweep.risk.gram import seeded_draws
 from sweep.risk.solver import solve
@@ -24,7 +25,8 @@ def reference_errors(problem, frame, rank, train, ridge):
     else:
         hat = features @ np.linalg.pinv(features[train])
     errors = pd.DataFrame({"bias": (hat @ y[train] - y) ** 2, "variance": np.sum(hat**2, axis=1)})
-    inside, unseen = np.isin(rows, problem.basis.inputs.population), ~np.isin(rows, train)
+    inside, contents = np.isin(rows, problem.basis.inputs.population), frame.groupby(list(frame)).ngroup().to_numpy()
+    unseen = ~np.isin(contents, contents[train])
     kinds = {"holdout": ~inside, "unseen": unseen, "group": inside, "unseen_group": unseen}
     return lambda kind, group: errors[kinds[kind] & ((frame.group == group) | (group is None))].mean().to_numpy()
 
@@ -59,6 +61,25 @@ def test_every_route_equals_scikit_learn_down_to_the_last_unseen_row(monkeypatch
     solved = solved_cells(problem, frame, [4, 30], [12, 70, total - 2, total - 1, total], [0, 1e-3])
     assert solved[:, :, 1].all()
     assert solved[:, 1:].all()
+
+
+@pytest.mark.parametrize(("holdout", "groups"), [(0.2, "group"), (0.2, None), (0, None)])
+def test_a_copy_of_a_training_row_is_not_unseen(monkeypatch, holdout, groups):
+    monkeypatch.setattr("sweep.risk.solver.BATCH_VALUES", 1)
+    frame = make_table(rows=300)
+    frame = pd.concat([frame, frame[:150], frame[:20]], ignore_index=True)
+    problem = build(frame, KERNELS["nystroem"], [8], holdout=holdout, groups=groups)[8]
+    assert solved_cells(problem, frame, [8], [5, 60, 150, 300, int(problem.basis.inputs.limit)], [1e-3]).all()
+
+
+def test_advice_does_not_reward_memorising_copies(run):
+    """The labels are pure noise, so no setting can beat predicting their mean."""
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(150, 41))).rename(columns=str)
+    kernel = {"type": "table", "data": pd.concat([frame, frame]), "target": "0", "kernel": "laplace"}
+    cube = run({"grid": {"M": 240, "N": 150, "ridge": [1e-8, 10]}, "kernels": {"k": kernel}})
+    (best,) = sweep.advise(cube).rows
+    assert best["ridge"] == 10 and best["unseen_error"] > 0.8 * frame["0"].var()
+    assert cube.holdout_error.sel(ridge=1e-8).mean() < best["unseen_error"]
 
 
 def test_training_rows_carry_over_from_one_batch_to_the_next(monkeypatch):

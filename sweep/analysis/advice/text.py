@@ -118,7 +118,10 @@ def _target_lines(target: dict[str, Any], aim: str, tau: float) -> Iterator[str]
         yield f"To reach {aim}: {_answer_text(measured)}"
         if target["reachable"] is None:
             chance = f"about {measured['chance']:.0%}" if measured["chance"] else "under 1%"
-            yield f"The data cannot tell whether any N does. At N = {measured['horizon']:,} the chance is {chance}."
+            yield (
+                "The data cannot tell for certain whether any N reaches it on new rows. "
+                f"At N = {measured['horizon']:,} the chance is {chance}."
+            )
 
 
 def _growth_text(directions: dict[str, str]) -> str:

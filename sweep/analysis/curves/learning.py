@@ -98,7 +98,7 @@ def tie_axes(maps: xr.Dataset, over: str, ties: dict[str, AxisRule]) -> xr.Datas
         if axis not in maps.dims:
             raise InputError(f"The selection leaves no {axis} axis to tie. Keep that axis whole.")
     if over in ties:
-        raise InputError(f"{over} cannot be tied to itself. AxisRule another axis to it, such as M = N/2.")
+        raise InputError(f"{over} cannot be tied to itself. Tie another axis to it, such as M = N/2.")
     index, coords = {}, {}
     for axis, rule in ties.items():
         grid, wanted = maps[axis].values, _wanted(axis, rule, over, maps[over].values.astype(float))

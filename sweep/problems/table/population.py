@@ -9,6 +9,7 @@ import numpy as np
 from sweep.arrays import EPS, Array
 from sweep.errors import ProblemError
 from sweep.features.featurizer import Featurizer, TrainingInputs, root_of_total_variance
+from sweep.learners.copies import copy_groups
 from sweep.learners.labels import LabelEncoding
 from sweep.problems.row_groups import RowGroups
 from sweep.problems.table.modes import Modes, row_factor, stacked_factor
@@ -18,6 +19,8 @@ from sweep.problems.table.spec import TableSpec
 
 MAX_FEATURE = 1e100
 """The greatest size of a feature that a sweep can use without overflow."""
+FEWEST_DISTINCT_ROWS = 20
+"""In a table with fewer distinct rows than this, repeats are expected, and do not count as copies."""
 _POPULATIONS: WeakKeyDictionary[Any, dict[tuple[float, bool, int], "Population"]] = WeakKeyDictionary()
 
 
@@ -39,6 +42,8 @@ class Population:
     """Each group's rows within the population."""
     holdout_rows: list[Array]
     """Each group's held-out rows."""
+    copies: Array | None
+    """A number for each row that its exact copies share, or None where no row has a copy."""
     label_round_off: float
     """The norm below which a part of the target is only the round-off of its labels."""
 
@@ -52,6 +57,7 @@ class Population:
         if table.groups is not None:
             names, membership = np.unique(table.groups.astype(str), return_inverse=True)
         groups = range(max(len(names), 1))
+        copies = copy_groups(table.inputs, table.labels, FEWEST_DISTINCT_ROWS)
         centred_norm, given_norm = (np.sqrt(np.mean(values[inside] ** 2)) for values in (labels, table.labels))
         return cls(
             table.inputs,
@@ -62,6 +68,7 @@ class Population:
             membership.astype(np.min_scalar_type(len(names))),
             population_rows=[inside[membership[inside] == group] for group in groups],
             holdout_rows=[outside[membership[outside] == group] for group in groups],
+            copies=copies if copies.max() + 1 < len(copies) else None,
             label_round_off=float(1e-12 * centred_norm + min(4 * EPS * given_norm, 1e-9 * centred_norm)),
         )
 
@@ -95,6 +102,7 @@ class Population:
             self.membership,
             population_counts=np.array([len(rows) for rows in self.population_rows]),
             holdout_counts=np.array([len(rows) for rows in self.holdout_rows]),
+            copies=self.copies,
             population_factors=mode_factors(inside, self.population_rows) if self.group_names else [],
             holdout_factors=mode_factors(outside, self.holdout_rows),
         )

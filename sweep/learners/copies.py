@@ -1,11 +1,16 @@
-"""Finds the exact copies of a table's rows, which a split must keep together."""
+"""Finds the exact copies of a table's rows, which must not be used both to train and to test."""
 
+import hashlib
 import pickle
+from collections.abc import Iterable
 
 import numpy as np
 
 from sweep.arrays import Array
 from sweep.features.featurizer import is_matrix
+
+WIDE_ROW_BYTES = 256
+"""A row of more bytes than this is compared by its hash, so that a large table is never copied."""
 
 
 def copy_groups(inputs: Array, labels: Array, fewest: int) -> Array:
@@ -15,7 +20,10 @@ def copy_groups(inputs: Array, labels: Array, fewest: int) -> Array:
     would overstate the error. Each row is then its own group. That is taken to be so where there are under `fewest`
     distinct rows, or where labels recur and most rows have the inputs of a row with another label.
     """
-    input_numbers, label_numbers = _number_rows(inputs), _number_rows(labels[:, None])
+    label_numbers = _number_rows(labels[:, None])
+    if label_numbers.max() + 1 == len(labels):
+        return label_numbers
+    input_numbers = _number_rows(inputs)
     groups = _number_rows(np.column_stack([input_numbers, label_numbers]))
     distinct = np.unique(groups, return_index=True)[1]
     labels_per_input = np.bincount(input_numbers[distinct])
@@ -37,9 +45,15 @@ def _number_rows(rows: Array) -> Array:
     """Number the distinct rows from 0 in order of appearance, and return each row's number."""
     if not is_matrix(rows):
         # Objects such as graphs cannot be sorted or compared, but their pickles can.
-        numbers: dict[bytes, int] = {}
-        return np.array([numbers.setdefault(pickle.dumps(item), len(numbers)) for item in rows])
+        return _number_keys(map(pickle.dumps, rows))
+    if rows.shape[1] * rows.itemsize > WIDE_ROW_BYTES:
+        return _number_keys(hashlib.sha256(np.add(row, 0).tobytes()).digest() for row in rows)
     # Rows sort far faster as bytes than as numbers. Adding 0 gives −0.0 the bytes of 0.0.
     as_bytes = np.add(rows, 0, order="C").view(f"V{rows.shape[1] * rows.itemsize}").ravel()
     _, firsts, positions = np.unique(as_bytes, return_index=True, return_inverse=True)
     return np.unique(firsts[positions], return_inverse=True)[1]
+
+
+def _number_keys(keys: Iterable[bytes]) -> Array:
+    numbers: dict[bytes, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
