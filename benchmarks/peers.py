@@ -54,10 +54,16 @@ def compare(workflow: dict, folder: Path, peers: list[str], rounds: int, budget:
     load = f"largest process {typical.peak_megabytes:.0f} MB, cores {typical.busy:.0%} busy"
     print(f"  {'sweep run':<16}{typical.seconds:10.2f} s   {load}")
     for name, times in others.items():
-        ratios = [seconds / run.seconds for seconds, run in zip(times, ours, strict=True)]
-        spread = f"{median(ratios):.2f}× as long ({min(ratios):.2f} to {max(ratios):.2f})"
         scaled = f", from {trials[name]} of {workflow['trials']} trials" if name in peers else ""
-        print(f"  {name:<16}{median(times):10.2f} s   {spread}{scaled}", flush=True)
+        print(f"  {name:<16}{median(times):10.2f} s   {_ratio(times, [run.seconds for run in ours])}{scaled}")
+        if name in peers:
+            print(f"{'':33}{_ratio(times, others['with fluctuation'])} as the sweep with fluctuation", flush=True)
+
+
+def _ratio(times: list[float], reference_times: list[float]) -> str:
+    """Describe how many times as long each round's time was as that round's reference."""
+    ratios = [seconds / reference for seconds, reference in zip(times, reference_times, strict=True)]
+    return f"{median(ratios):.2f}× as long ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 def main() -> None:
