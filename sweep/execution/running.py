@@ -118,7 +118,9 @@ def _compute(work: PreparedRun, registry: WorkerRegistry, progress: bool) -> Non
         dispatcher = Dispatcher(registry, store, bar)
         for stage in stages(layout, work.labels):
             dispatcher.run(_needed_tasks(stage, store, bar) if work.stored else stage)
-        is_summarised = dispatcher.failed or _finish_summaries(dispatcher, store, work.labels)
+        is_summarised = False
+        if not dispatcher.failed:
+            is_summarised = _finish_summaries(dispatcher, store, work.labels)
         bar.total = bar.n
     write_failures(location, dispatcher.reasons)
     if work.stored or dispatcher.has_lost_workers:

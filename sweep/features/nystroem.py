@@ -36,8 +36,8 @@ class Nystroem(FeatureMap):
         if pivots[: self.count].min() < -LEAST_PIVOT * diagonal[: self.count].max():
             require_psd(np.linalg.eigvalsh(kernel.matrix(self.landmarks, self.landmarks)))
         gains = np.sqrt(np.einsum("ij,ij,j->i", self.inverse_factor, self.inverse_factor, diagonal))
-        # This counts the features before the first one that magnifies round-off.
-        self._harmless_count = int(np.argmax(np.append(gains > HARMLESS_GAIN, True)))
+        magnifying = np.flatnonzero(gains > HARMLESS_GAIN)
+        self._harmless_count = int(magnifying[0]) if len(magnifying) else len(gains)
         self.magnifies_round_off = self.count > self._harmless_count
 
     @property

@@ -40,7 +40,7 @@ class Kernel(Section):
     name: ClassVar[str]
     """The value of the key `kernel` that chooses this class."""
     position: ClassVar[float] = inf
-    """Its place where messages list the kernels. Those that have none come last, in alphabetical order."""
+    """The kernel's place where messages list the kernels. Those that have none come last, in alphabetical order."""
     search_range: ClassVar[SearchRange | None] = SearchRange()
     """The parameters that tuning tries, or None if tuning does not search this kernel."""
 
@@ -97,7 +97,7 @@ class Kernel(Section):
 
     @property
     def gaussian_form(self) -> GaussianForm | None:
-        """Its peak and rate if it is a Gaussian kernel, whose modes on Gaussian inputs are Hermite functions."""
+        """The peak and rate of a Gaussian kernel, whose modes on Gaussian inputs are Hermite functions, or None."""
         return None
 
     def max_rank(self, columns: int) -> float:

@@ -17,5 +17,5 @@ def require_psd(eigenvalues: Array, round_off: Array | None = None) -> None:
     if np.any(eigenvalues < -(PSD_TOLERANCE * greatest if round_off is None else round_off)):
         raise ProblemError(
             f"kernel is not positive semi-definite on these inputs: its most negative eigenvalue is {least:.3g}, "
-            f'beside a largest of {greatest:.3g}. Choose one that is, such as "rbf" or "nngp"'
+            f'and its largest is {greatest:.3g}. Choose a positive semi-definite kernel, such as "rbf" or "nngp"'
         )

@@ -67,7 +67,8 @@ class KernelKeys(Section):
             if given and is_optional:
                 raise ValueError(f'{given[0]} is given without a kernel. Remove it, or add one, such as kernel = "rbf"')
             return others
-        if shared := sorted(classes[name].model_fields.keys() & cls.model_fields.keys()):
+        shared = sorted(classes[name].model_fields.keys() & cls.model_fields.keys())
+        if shared:
             raise TypeError(f"The parameter {shared[0]} of kernel {name!r} is also a key of {cls.__name__}. Rename it")
         return others | {"kernel": _build_kernel(classes[name], parameters, info.context)}
 

@@ -18,10 +18,10 @@ from sweep.learners.metrics import total_squared_error
 from sweep.learners.ridge import Ridge
 from sweep.parsing.section import Count, Number, Section
 
-MAX_RANK = 16_384
+MAX_MODEL_RANK = 16_384
 """The highest rank of a model. At this rank the Gram matrix alone takes 2 GB."""
 
-Rank = Annotated[Count, Field(le=MAX_RANK)]
+Rank = Annotated[Count, Field(le=MAX_MODEL_RANK)]
 Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
 
 

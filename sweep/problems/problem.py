@@ -48,7 +48,7 @@ class Problem:
     finite: bool = False
     """Whether `quadrature` lists every input that can be drawn, so that its maxima are true suprema."""
     row_groups: RowGroups | None = None
-    """For a table, its held-out rows and its groups, which have errors of their own."""
+    """A table's held-out rows and its groups, which have errors of their own. It is None for other problems."""
     row_statistics: Callable[[int], tuple[Array, float, float]] | None = None
     """A function of the rank that spares two passes over `finite` inputs that are equally likely.
 

@@ -21,7 +21,7 @@ class RowGroups:
     holdout_counts: Array
     """The number of each group's held-out rows."""
     copies: Array | None
-    """For every row of the table, a number that its exact copies share. It is None where no row has a copy."""
+    """A number for each row of the table that its exact copies share, or None where no row has a copy."""
     population_factors: list[Array]
     """The factor of each named group's rows in the population."""
     holdout_factors: list[Array]

@@ -29,10 +29,12 @@ TOLERANCES = {
     "kernel": 1e-7,
     "span": 1e-10,
 }
-"""The most that each part of a signature may differ through round-off. The last four parts have `SUMS` numbers each.
+"""The most that each part of a signature may differ through round-off.
 
 The span has the smallest tolerance, because a cell near N = M at ridge 0 multiplies a change in the span by thousands.
 """
+SUMMED_PARTS = ("target", "projected target", "kernel", "span")
+"""The parts of a signature that have `SUMS` numbers each. Every other part is one number."""
 
 
 def signature_of(problem: Problem, rank: int) -> tuple[float, ...]:
@@ -58,5 +60,6 @@ def signature_of(problem: Problem, rank: int) -> tuple[float, ...]:
 
 def signatures_agree(first: tuple[float, ...], second: tuple[float, ...]) -> bool:
     """Return whether two signatures differ by no more than harmless round-off."""
-    tolerances = np.repeat(list(TOLERANCES.values()), [1] * 5 + [SUMS] * 4)
+    lengths = [SUMS if part in SUMMED_PARTS else 1 for part in TOLERANCES]
+    tolerances = np.repeat(list(TOLERANCES.values()), lengths)
     return len(first) == len(second) and bool(np.allclose(first, second, rtol=1e-12, atol=tolerances))

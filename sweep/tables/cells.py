@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from sweep.arrays import Array
 from sweep.tables.arrow import among, matches, to_numpy
-from sweep.tables.frame import Cells, Frame
+from sweep.tables.frame import ColumnCells, Frame
 
 MISSING = ["", "?", "na", "n/a", "nan", "null", "#n/a", "<na>"]
 MISSING_NUMBER = [*MISSING, "none", "-", "–", "—", "."]
@@ -27,7 +27,7 @@ def _number_pattern(mark: str) -> str:
     return rf"^[-+−]?((\d+|{thousands})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
 
 
-def category_names(cells: Cells) -> tuple[Array, Array, Array]:
+def category_names(cells: ColumnCells) -> tuple[Array, Array, Array]:
     """Return a column's distinct values as sorted text, each row's position among them, and which are missing."""
     if isinstance(cells, np.ndarray):
         cells = pa.array(cells.astype(str if cells.dtype.kind == "f" else np.int64))

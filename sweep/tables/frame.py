@@ -13,7 +13,7 @@ from sweep.arrays import Array
 from sweep.errors import InputError, suggest
 from sweep.parsing.reading import Name
 
-Cells = Any
+ColumnCells = Any
 """The cells of one column: a NumPy vector of numbers, or an Arrow array of trimmed text without nulls."""
 TRAINING_TABLE = "the training table"
 """What messages say in place of an option's name, where new rows lack a column."""
@@ -31,7 +31,7 @@ class Frame:
 
     source: str
     """What messages call the table."""
-    columns: dict[str, Cells] = field(default_factory=dict)
+    columns: dict[str, ColumnCells] = field(default_factory=dict)
     matrices: dict[str, list[str]] = field(default_factory=dict)
     """The names of the columns of each matrix. An option can give the matrix's name to mean them all."""
     objects: dict[str, Array] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Frame:
     points_are_decimal: bool = True
     """Whether 1.234 is a fraction where no other cell tells. Files with semicolons often write thousands so."""
 
-    def add(self, name: str, cells: Cells) -> None:
+    def add(self, name: str, cells: ColumnCells) -> None:
         if name in self.columns:
             raise InputError(f"{self.source} has two columns named {name!r}. Rename one of them.")
         self.columns[name] = cells

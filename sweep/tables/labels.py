@@ -8,7 +8,7 @@ from sweep.arrays import Array
 from sweep.errors import InputError, suggest
 from sweep.tables.encoding import Encoder
 
-Task = Literal["regression", "classification", "auto"]
+LearningTask = Literal["regression", "classification", "auto"]
 MAX_LABEL = 1e50
 MAX_CLASSES = 1000
 
@@ -16,9 +16,9 @@ MAX_CLASSES = 1000
 class TargetColumn:
     """The target of a table. `declared` says whether the user or the column's own type made it categorical."""
 
-    def __init__(self, encoder: Encoder, name: str, task: Task, declared: bool) -> None:
-        if task not in get_args(Task):
-            raise InputError(f"task = {task!r} is unknown. {suggest(task, get_args(Task))}.")
+    def __init__(self, encoder: Encoder, name: str, task: LearningTask, declared: bool) -> None:
+        if task not in get_args(LearningTask):
+            raise InputError(f"task = {task!r} is unknown. {suggest(task, get_args(LearningTask))}.")
         self.encoder, self.name = encoder, name
         self._class_names: Array | None = None
         if task == "regression":

@@ -13,8 +13,8 @@ from sweep.errors import InputError
 from sweep.parsing.reading import Name, Reading
 from sweep.tables.encoding import Column, Encoder
 from sweep.tables.formats.sources import TableSource, open_frame
-from sweep.tables.frame import TRAINING_TABLE, Cells, Frame
-from sweep.tables.labels import TargetColumn, Task
+from sweep.tables.frame import TRAINING_TABLE, ColumnCells, Frame
+from sweep.tables.labels import LearningTask, TargetColumn
 from sweep.tables.table import Schema, Table
 
 MAX_GROUPS = 200
@@ -25,7 +25,7 @@ def read_table(
     target: Name,
     *,
     groups: Name | None = None,
-    task: Task = "regression",
+    task: LearningTask = "regression",
     encode: bool = True,
     **options: Any,
 ) -> Table:
@@ -118,7 +118,7 @@ def read_new_rows(source: TableSource, schema: Schema) -> Array:
     return split_new_rows(source, schema)[0]
 
 
-def split_new_rows(source: TableSource, schema: Schema) -> tuple[Array, dict[str, Cells]]:
+def split_new_rows(source: TableSource, schema: Schema) -> tuple[Array, dict[str, ColumnCells]]:
     """Read new rows, and separate their inputs from their other columns.
 
     Parameters

@@ -72,4 +72,5 @@ def squared_test_errors(split: SplitTable, recipe: Recipe) -> Array:
 
 
 def fit_every_row(split: SplitTable, recipe: Recipe) -> Model:
+    """Fit the final model, which trains on the test rows too."""
     return Model.fit(recipe, split.inputs, split.labels)

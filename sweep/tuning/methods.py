@@ -89,7 +89,8 @@ def _even_grid(space: list[Family], size: int) -> list[tuple[Family, int, float]
     for _ in range(size):
         has_room = [family for family in space if family.lengthscales or counts[family.kernel] < len(family.shapes)]
         if has_room:
-            counts[max(has_room, key=lambda family: family.weight / (counts[family.kernel] + 0.5)).kernel] += 1
+            furthest_behind = max(has_room, key=lambda family: family.weight / (counts[family.kernel] + 0.5))
+            counts[furthest_behind.kernel] += 1
     points = []
     for family in space:
         count = counts[family.kernel]
@@ -113,6 +114,7 @@ def _refinements(leader: Kernel, tried: Iterable[Kernel]) -> list[Kernel]:
         return leader.model_copy(update={"lengthscale": rounded(lengthscale)})
 
     lengthscales = {other: getattr(other, "lengthscale", None) for other in tried}
+    # Only kernels that differ from the leader in their lengthscale alone are its neighbours.
     others = [length for other, length in lengthscales.items() if length and other == with_lengthscale(length)]
     below = max((other for other in others if other < centre), default=centre / 4)
     above = min((other for other in others if other > centre), default=centre * 4)

@@ -14,7 +14,7 @@ class Family(SearchRange):
     kernel: str
 
     def member(self, shape: int, share: float) -> Kernel:
-        """Return the kernel with that one of the shapes, and a lengthscale `share` of the way along the log range."""
+        """Return the kernel with `shapes[shape]`, and a lengthscale `share` of the way along the log range."""
         parameters = {"kernel": self.kernel, **self.shapes[shape]}
         if self.lengthscales:
             low, high = self.lengthscales

@@ -22,7 +22,7 @@ from sweep.store.variables import MAP
 MOST_KERNELS = 24
 """The most kernels that get charts of their own."""
 FEW_KERNELS = 4
-"""With at most this many kernels, each gets a map of every bound. With more, each gets the certified bound's."""
+"""With at most this many kernels, each gets a map of every bound. With more, only the certified bound is mapped."""
 SIDE_BY_SIDE = 2
 """With at most this many kernels, the paper's figures are shown for all at once, and not chosen from a menu."""
 MAP_CELLS = 40_000

@@ -67,7 +67,8 @@ def _swept_lists(
     node: dict[Any, Any] | Sequence[Any], spec: type[ProblemSpec], path: str, keys: Keys = ()
 ) -> Iterator[tuple[Keys, list[float]]]:
     """Yield each parameter within `node` that is a list or a range of numbers, with its values."""
-    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+    children = node.items() if isinstance(node, dict) else enumerate(node)
+    for key, child in children:
         if key in spec.list_keys or (key == "target" and not isinstance(child, dict)):
             continue
         if isinstance(child, dict) and "start" in child:

@@ -101,7 +101,7 @@ def test_plan_and_run_give_the_same_refusal(tmp_path, kernel, ranks, words):
 @pytest.mark.parametrize("kernel", ["linear", "polynomial", "rbf", "ntk"])
 def test_an_ordinary_table_is_planned_without_building_its_kernel(monkeypatch, kernel, features):
     built = []
-    monkeypatch.setattr(table_checks, "table_kernel", lambda *arguments: built.append(arguments))
+    monkeypatch.setattr(table_checks, "table_problems", lambda *arguments: built.append(arguments))
     sweep.plan(workflow(table(kernel=kernel, features=features)))
     assert not built
 

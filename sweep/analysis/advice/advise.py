@@ -38,8 +38,8 @@ class Advice:
         The best `kernel`, `M` and `ridge` over (N, noise_var), with their mean `error` and its `stderr`. It is over
         `problem` too where there are several learning problems.
     rows : list of dict
-        The same, as one record for each problem, noise level and N. Each also has the directions in which to `grow` the
-        grid.
+        The best setting as one record for each problem, noise level and N. Each also has the directions in which to
+        `grow` the grid.
     targets : list of dict
         For each problem and noise level, whether `target_risk` is `reachable`, and the N that reaches it as `measured`
         and as `certified`. It is empty without a target.

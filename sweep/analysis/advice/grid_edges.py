@@ -39,7 +39,7 @@ class GridEdges:
         return {axis: direction for axis, direction in directions.items() if direction}
 
     def shared_growth(self, tied: Array, kernels: Array, ranks: Array, ridges: Array) -> dict[str, str]:
-        """Return the directions that all `tied` settings agree on. One inside the grid shows that growth is no gain."""
+        """Return the directions that all `tied` settings agree on. There are none if one of them is on no edge."""
         agreed: dict[str, str] | None = None
         for setting in zip(kernels[tied], ranks[tied], ridges[tied], strict=True):
             directions = self.growth(*setting)

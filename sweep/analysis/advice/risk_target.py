@@ -109,10 +109,9 @@ class RiskTarget:
         return [(excess + side * margin).clip(min=0) for side in (-1, 0, 1)]
 
     def _ridgeless(self) -> tuple[SampleSize, Record] | None:
-        """Return the N and the setting that reach the target with no ridge, for when every ridge on the grid is too
-        large.
+        """Return the N and the setting that reach the target with no ridge.
 
-        With no ridge the risk is near t² + (t² + σ²)·M/(N − M).
+        It is used where every ridge on the grid is too large. With none, the risk is near t² + (t² + σ²)·M/(N − M).
         """
         rank, tail = self.edges.problems["rank"], self.edges.problems["tail"]
         extra = rank * (tail + float(self.cube.noise_var)) / (self.risk - tail).where(tail < self.risk)

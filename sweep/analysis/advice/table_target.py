@@ -46,7 +46,8 @@ def table_target(recommendation: Recommendation, rows: ScoredRows, best: list[Re
     low, median, high = (curve.first_size(chance) or np.inf for chance in (TAIL_PROBABILITY, 0.5, 1 - TAIL_PROBABILITY))
     if low == trusted[0]["N"]:
         low = 1
-    if reached := [record for record in trusted if record["error"] <= target and record["N"] >= low]:
+    reached = [record for record in trusted if record["error"] <= target and record["N"] >= low]
+    if reached:
         estimate, setting = reached[0]["N"], reached[0]
     else:
         estimate = max(median, trusted[-1]["N"] + 1)

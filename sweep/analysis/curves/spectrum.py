@@ -33,7 +33,7 @@ def spectrum(cube: Cube) -> xr.Dataset:
     problem = cube[["eigenvalue", "coefficient", "rank", "tail", "target_norm"]].drop_attrs(deep=False)
     problem = problem.sel(mode=slice(int(cube.M.max())))
     energy = problem.coefficient**2
-    # Summed from the far end, so that a small remainder is not lost in the round-off of ‖f‖².
+    # The sum starts at the last mode, so that a small remainder is not lost in the round-off of ‖f‖².
     backwards = {"mode": slice(None, None, -1)}
     later = energy.shift(mode=-1).fillna(0).variable[backwards].cumsum("mode")[backwards]
     beyond = (problem["tail"].where(energy.notnull()) + later).transpose(*energy.dims)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.engine.lazy import Block, Cells, Outputs, lazy_maps, regions
+from sweep.analysis.engine.lazy import ComputedBlock, Outputs, SelectedCells, lazy_maps, regions
 from sweep.analysis.selection.selecting import with_axes
 from sweep.arrays import as_slice
 from sweep.store.variables import MAP
 
 EAGER_VALUES = 2**16
-"""What is derived from maps with more cells than this is lazy."""
+"""The most cells that maps may have for a derived map to be computed at once, and not lazily."""
 BLOCK_VALUES = 2**21
 """The most values of maps that are held at once."""
 
@@ -32,7 +32,7 @@ def derive(
     """
     values_per_cell = len(maps.data_vars) * prod(maps.sizes.get(dim, 1) for dim in across)
 
-    def compute_blocks(cells: Cells) -> Iterator[Block]:
+    def compute_blocks(cells: SelectedCells) -> Iterator[ComputedBlock]:
         selected = maps.isel({dim: as_slice(positions) for dim, positions in cells.items()})
         for region in regions({dim: selected.sizes[dim] for dim in cells}, BLOCK_VALUES / values_per_cell):
             with np.errstate(all="ignore"):

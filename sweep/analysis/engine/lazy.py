@@ -18,18 +18,18 @@ from sweep.store.variables import MAP
 
 Outputs = Mapping[str, tuple[type, str]]
 """The variables that an analysis gives: for each name, its type and its long name."""
-Cells = Mapping[str, tuple[int, ...]]
+SelectedCells = Mapping[str, tuple[int, ...]]
 """The cells that are asked for, as the selected positions along each axis."""
-Region = dict[Any, slice]
+AxisSlices = dict[Any, slice]
 """A block of cells, as a slice along each axis."""
-Block = tuple[Region, Mapping[str, xr.Variable]]
+ComputedBlock = tuple[AxisSlices, Mapping[str, xr.Variable]]
 """A region of the cells that were asked for, and the values of every output there."""
 
 
 def lazy_maps(
     source: xr.Dataset,
     outputs: Outputs,
-    compute: Callable[[Cells], Iterable[Block]],
+    compute: Callable[[SelectedCells], Iterable[ComputedBlock]],
     *,
     removed: Collection[str],
     added: Mapping[str, Sequence[Any]] | None = None,
@@ -60,7 +60,7 @@ def lazy_maps(
 
 
 def _assemble(
-    compute: Callable[[Cells], Iterable[Block]],
+    compute: Callable[[SelectedCells], Iterable[ComputedBlock]],
     dtypes: Mapping[str, type],
     added_sizes: Mapping[str, int],
     kept: list[str],
@@ -74,7 +74,7 @@ def _assemble(
     for region, values in compute(dict(zip(kept, kept_positions, strict=True))):
         index: tuple[Any, ...] = (..., *(region[dim] for dim in kept))
         for name, dtype in dtypes.items():
-            # Made after the first block, a result reuses the memory that computing it has freed, which is quicker.
+            # A result is allocated after the first block, since it is quicker to reuse the memory that block freed.
             if name not in results:
                 results[name] = np.empty(shape, dtype)
             results[name][index] = values[name].set_dims(dims).values
@@ -83,7 +83,7 @@ def _assemble(
     return {name: result[np.ix_(*added_positions)] for name, result in results.items()}
 
 
-def regions(sizes: Mapping[Any, int], limit: float) -> Iterator[Region]:
+def regions(sizes: Mapping[Any, int], limit: float) -> Iterator[AxisSlices]:
     """Cut axes of these `sizes` into regions of at most `limit` cells, which keep the order of a table's rows."""
     steps: list[int] = []
     for length in reversed(list(sizes.values())):
@@ -91,6 +91,6 @@ def regions(sizes: Mapping[Any, int], limit: float) -> Iterator[Region]:
     return tile(sizes, steps)
 
 
-def tile(sizes: Mapping[Any, int], steps: Sequence[int]) -> Iterator[Region]:
+def tile(sizes: Mapping[Any, int], steps: Sequence[int]) -> Iterator[AxisSlices]:
     """Cut axes of these `sizes` into regions that are at most `steps` long."""
     return (dict(zip(sizes, block, strict=True)) for block in blocks(list(sizes.values()), steps))

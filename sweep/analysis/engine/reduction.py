@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.engine.lazy import Block, Cells, Outputs, lazy_maps, tile
+from sweep.analysis.engine.lazy import ComputedBlock, Outputs, SelectedCells, lazy_maps, tile
 from sweep.analysis.selection.selecting import require_axes, trial_count
 from sweep.arrays import Array, as_slice, shrink
 from sweep.bounds.setting import SETTING_AXES, Setting
@@ -44,8 +44,8 @@ def reduce_trials(
 
 
 def _reduce_blocks(
-    cube: xr.Dataset, from_trials: Reduction, from_summaries: Reduction | None, cells: Cells
-) -> Iterator[Block]:
+    cube: xr.Dataset, from_trials: Reduction, from_summaries: Reduction | None, cells: SelectedCells
+) -> Iterator[ComputedBlock]:
     """Reduce the selected cells one kernel at a time, in blocks that each hold every selected noise level."""
     positions = {dim: cells.get(dim, (0,)) for dim in SETTING_AXES}
     sizes = {dim: len(positions[dim]) for dim in SETTING_AXES}
@@ -74,7 +74,7 @@ def _is_summarised(setting: Setting, trials: int) -> bool:
     return bool((np.isnan(setting.read("variance_per_noise_median")) == np.isnan(setting.read("risk_median"))).all())
 
 
-def _read(cube: xr.Dataset, kernel: int, cells: Cells, name: str) -> Array:
+def _read(cube: xr.Dataset, kernel: int, cells: SelectedCells, name: str) -> Array:
     """Return one variable at these cells of the kernel in that position, arranged as a `Setting` wants it."""
     if name not in cube.variables:
         remedy = VARIABLES[name].presence.remedy if name in VARIABLES else suggest(name, VARIABLES)

@@ -13,7 +13,7 @@ from sweep.analysis.output.batches import batches
 from sweep.analysis.output.text_table import write_table
 
 FORMULA = re.compile(r"^(?![+-]\d+\.?\d*$)(?=\s*[=+\-@]|[\t\r])")
-"""This matches the start of text that a spreadsheet would run as a formula. A signed number is harmless."""
+"""The pattern that matches the start of text that a spreadsheet would run as a formula. A signed number is harmless."""
 
 
 def write_csv(data: xr.Dataset, file: BinaryIO) -> None:

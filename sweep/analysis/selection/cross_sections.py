@@ -36,7 +36,8 @@ def cross_section(cube: xr.Dataset, free: Sequence[str], fixed: Mapping[str, Any
         fixed = {**fixed, "kernel": siblings(cube, kernel, parameters)}
     chosen = select(cube, fixed)
     unset = [axis for axis in MAP if axis in chosen.dims and axis not in varying_axes(free)]
-    if several := [axis for axis in unset if axis in fixed and chosen.sizes[axis] > 1]:
+    several = [axis for axis in unset if axis in fixed and chosen.sizes[axis] > 1]
+    if several:
         raise InputError(f"This chart takes one value of {several[0]}. Give one, or make it an axis of the chart.")
     if not unset:
         return chosen

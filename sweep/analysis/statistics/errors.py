@@ -25,7 +25,7 @@ REMEDIES = {
     "unseen_error": f"It needs a table. In an older store of one, {RUN_AGAIN}",
     "unseen_group_error": f'It needs a table with groups = "column". In an older store of one, {RUN_AGAIN}',
 }
-"""For each error that a cube may lack, how to get a cube that has it."""
+"""The remedy for each error that a cube may lack, which says how to get a cube that has it."""
 
 
 def training(cube: Cube) -> xr.Dataset:

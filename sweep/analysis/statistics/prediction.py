@@ -102,7 +102,8 @@ def _table_statistics(setting: Setting) -> dict[str, Array]:
     """Return the statistics of a table's prediction error. They are NaN for a Mercer kernel."""
     source = ErrorSource(setting.read("source").item())
     if source == ErrorSource.RISK:
-        return dict.fromkeys(ALL_STATISTICS, np.full((1,) * 5, np.nan)) | {"trials": np.zeros((1,) * 5, int)}
+        one_cell = (1, 1, 1, 1, 1)
+        return dict.fromkeys(ALL_STATISTICS, np.full(one_cell, np.nan)) | {"trials": np.zeros(one_cell, int)}
     if source == ErrorSource.UNTRAINED:
         found = error_statistics(partial(_read_untrained, setting), ALL_STATISTICS)
         return found | {name: np.where(setting.noise_var == 0, found[name], np.nan) for name in ALL_STATISTICS}

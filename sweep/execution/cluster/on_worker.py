@@ -140,10 +140,10 @@ class _BlasLimiter:
 
 
 _GUARD = threading.Lock()
-_controller = cache(_BlasLimiter)
+_shared_limiter = cache(_BlasLimiter)
 
 
 def single_threaded() -> AbstractContextManager[None]:
     """Keep BLAS to one thread while a task runs."""
     with _GUARD:
-        return _controller().single_threaded()
+        return _shared_limiter().single_threaded()

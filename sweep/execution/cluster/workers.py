@@ -94,7 +94,7 @@ class WorkerRegistry:
                     raise InputError(self.refused[address])
                 tqdm.write(f"Leaving out a worker. {self.refused[address]}", sys.stderr)
         if present and present.keys() <= self.refused.keys():
-            raise RunError(f"No fit worker is left. {self.refused[next(iter(present))]}")
+            raise RunError(f"No usable worker is left. {self.refused[next(iter(present))]}")
         gone = [self.workers.pop(address) for address in list(self.workers) if address not in present]
         for worker in self.workers.values():
             worker.is_unreachable = False

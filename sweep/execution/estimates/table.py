@@ -53,7 +53,7 @@ class TableCosts(KernelCosts):
     def of(cls, spec: TableSpec) -> Self:
         rows, columns = len(spec.table.labels), len(spec.table.columns)
         population = rows - spec.holdout_rows(rows)
-        features = "columns" if spec.features == "eigen" and spec.kernel.is_linear else str(spec.features)
+        features = "columns" if spec.uses_principal_components else str(spec.features)
         terms = spec.kernel.projection_count
         value = 2.5e-8 * terms if features == "random" else spec.kernel.value_seconds
         groups = tuple(group_rows(spec.table).values()) if spec.has_groups else ()

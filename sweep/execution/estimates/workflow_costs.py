@@ -23,7 +23,7 @@ def table_specs(workflow: Workflow) -> dict[str, Any]:
 
 def kernel_costs(workflow: Workflow) -> Counter[KernelCosts]:
     """Return the distinct costs among the workflow's labels, with the number of labels that have each."""
-    # Tiling asks for these many times. A workflow never changes but cannot be hashed, so they are cached by its id.
+    # Tiling asks for the costs often. A workflow never changes but cannot be hashed, so they are cached by its id.
     if id(workflow) not in _COSTS_BY_WORKFLOW_ID:
         _COSTS_BY_WORKFLOW_ID[id(workflow)] = _count_costs(workflow)
         weakref.finalize(workflow, _COSTS_BY_WORKFLOW_ID.pop, id(workflow))

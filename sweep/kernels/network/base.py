@@ -110,4 +110,5 @@ class NetworkKernel(LengthscaleKernel):
 
 
 def _gated(gates: Array, slopes: Array, X: Array) -> Array:
+    """Evaluate the features that are slope·x where gate·x is positive, and 0 elsewhere, on each row x of X."""
     return (X @ gates > 0) * (X @ slopes)

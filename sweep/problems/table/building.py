@@ -19,7 +19,7 @@ from sweep.problems.table.row_features import RowFeatures
 from sweep.problems.table.spec import TableSpec
 
 
-def table_kernel(spec: TableSpec, ranks: Sequence[int], seed: int) -> ProblemsByRank:
+def table_problems(spec: TableSpec, ranks: Sequence[int], seed: int) -> ProblemsByRank:
     """Build the problem for each rank M.
 
     With "eigen" features one problem serves every M. Nyström and random features have other modes at each M.

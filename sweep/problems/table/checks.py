@@ -6,7 +6,7 @@ import numpy as np
 
 from sweep.arrays import row_blocks
 from sweep.features.featurizer import complete_kernel, kernel_inputs, root_of_total_variance
-from sweep.problems.table.building import table_kernel
+from sweep.problems.table.building import table_problems
 from sweep.problems.table.limits import check_table_limits
 from sweep.problems.table.population import Population, population_of
 from sweep.problems.table.spec import TableSpec
@@ -17,20 +17,20 @@ SAMPLED_ROWS = 256
 """How many rows are looked at to see that the kernel is not zero."""
 
 
-def check_table_kernel(spec: TableSpec, ranks: Sequence[int], seed: int) -> None:
-    """Raise any error that `table_kernel` would. The kernel is built only if cheaper checks cannot rule one out."""
+def check_table_problems(spec: TableSpec, ranks: Sequence[int], seed: int) -> None:
+    """Raise any error that `table_problems` would. It builds them only if cheaper checks cannot rule one out."""
     check_table_limits(spec, ranks, seed)
     with np.errstate(all="ignore"):
         is_safe = _is_sure_to_build(spec, population_of(spec, seed), min(ranks), seed)
     if not is_safe:
-        table_kernel(spec, ranks, seed)
+        table_problems(spec, ranks, seed)
 
 
 def _is_sure_to_build(spec: TableSpec, population: Population, least_rank: int, seed: int) -> bool:
     """Return whether the kernel is positive semi-definite, cannot overflow, and is not zero at the least rank."""
     if spec.kernel.may_be_indefinite or not spec.kernel.takes_vectors:
         return False
-    # For every other kernel, K(x, x) bounds the features of x, and does not fall as ‖x‖ rises.
+    # For a positive semi-definite kernel on vectors, K(x, x) bounds the features of x, and does not fall as ‖x‖ rises.
     kernel = complete_kernel(spec.kernel, population.training, root_of_total_variance)
     inputs, scaling = population.inputs, population.training.scaling
     blocks = (kernel_inputs(inputs[block], scaling) for block in row_blocks(*inputs.shape))

@@ -54,7 +54,8 @@ def _problem_shapes(spec: TableSpec, population: Population, ranks: Sequence[int
     if spec.uses_principal_components:
         return {(columns, min(max(ranks), most_modes))}
     if spec.features == "eigen":
-        return {(min(max(ranks), most_modes),) * 2}
+        modes = min(max(ranks), most_modes)
+        return {(modes, modes)}
     if spec.features == "random":
         return {(rank, min(rank, most_modes)) for rank in ranks}
     return {(min(rank, rows), min(rank, most_modes)) for rank in ranks}

@@ -22,6 +22,7 @@ MAX_FEATURE = 1e100
 FEWEST_DISTINCT_ROWS = 20
 """In a table with fewer distinct rows than this, repeats are expected, and do not count as copies."""
 _POPULATIONS: WeakKeyDictionary[Any, dict[tuple[float, bool, int], "Population"]] = WeakKeyDictionary()
+"""The populations made from each table that is still in use, by their holdout, scaling and seed."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -83,7 +83,7 @@ class TableSpec(ReadingKeys, TableKeys):
     """The number of data rows in the file, including any that were dropped."""
     data_bytes: int = 0
     kept_rows: str | None = None
-    """If rows were dropped, a compressed bit for each data row that says whether it was kept."""
+    """A compressed bit for each data row that says whether it was kept, or None if no row was dropped."""
     _table: "Table | None" = PrivateAttr(None)
 
     @field_validator("target", "groups", mode="before")
@@ -177,14 +177,14 @@ class TableSpec(ReadingKeys, TableKeys):
 
     # The modules that build a table's problems import this one, and SciPy, which reading a store does not need.
     def build(self, ranks: Sequence[int], seed: int) -> ProblemsByRank:
-        from sweep.problems.table.building import table_kernel
+        from sweep.problems.table.building import table_problems
 
-        return table_kernel(self, ranks, seed)
+        return table_problems(self, ranks, seed)
 
     def check(self, ranks: Sequence[int], seed: int) -> None:
-        from sweep.problems.table.checks import check_table_kernel
+        from sweep.problems.table.checks import check_table_problems
 
-        check_table_kernel(self, ranks, seed)
+        check_table_problems(self, ranks, seed)
 
     def check_size(self, ranks: Sequence[int], seed: int) -> None:
         from sweep.problems.table.limits import check_table_limits

@@ -11,7 +11,7 @@ from sweep.tables.frame import normal_form
 
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]+([eE][-+]?\d+)?\s*")
 
-Rows = Sequence[Sequence[str]]
+TextRows = Sequence[Sequence[str]]
 
 
 def _count_words(row: Sequence[str]) -> int:
@@ -28,7 +28,7 @@ def _could_be_header(row: Sequence[str]) -> bool:
     return len(steps) > 1 and steps.min() == steps.max() > 0
 
 
-def header_scores(rows: Rows, wanted: Sequence[Name]) -> list[tuple[int, int]]:
+def header_scores(rows: TextRows, wanted: Sequence[Name]) -> list[tuple[int, int]]:
     """Return, for each row, how many of the `wanted` names it has, and how many names in all."""
     names, scores = set(map(normal_form, wanted)), []
     for row in rows:
@@ -37,7 +37,7 @@ def header_scores(rows: Rows, wanted: Sequence[Name]) -> list[tuple[int, int]]:
     return scores
 
 
-def find_header(source: str, rows: Rows, wanted: Sequence[Name]) -> int:
+def find_header(source: str, rows: TextRows, wanted: Sequence[Name]) -> int:
     """Return the position of the header, which is the row with the most `wanted` names."""
     scores = header_scores(rows, wanted)
     if not any(cell.strip() for row in rows for cell in row):

@@ -82,7 +82,7 @@ class HermiteBasis(PolynomialBasis):
         return np.exp(first - degrees * np.log1p(2 / self.excess))
 
     def suprema(self, weights: Array, ranks: Array) -> Array:
-        # The RBF's modes peak exponentially high, and far from any draw: only K(x, x) has a useful bound.
+        # The RBF kernel's modes have very high peaks far from any likely input, so only K(x, x) has a useful bound.
         is_kernel = self.scale is not None and np.array_equal(weights, self.eigenvalues(len(weights)))
         return np.full(len(ranks), self.scale if is_kernel else np.inf)
 

@@ -11,7 +11,10 @@ from sweep.problems.mercer.bases.polynomials import PolynomialBasis
 
 def harmonic_count(dim: int, degree: int) -> int:
     """Return the number of spherical harmonics of this degree in `dim` variables."""
-    return comb(degree + dim - 1, degree) - (comb(degree + dim - 3, degree - 2) if degree >= 2 else 0)
+    monomials = comb(degree + dim - 1, degree)
+    if degree < 2:
+        return monomials
+    return monomials - comb(degree + dim - 3, degree - 2)
 
 
 class SphericalHarmonics(PolynomialBasis):

@@ -17,7 +17,6 @@ from sweep.problems.spec import MAX_RANK
 
 MAX_INTEGRATED_DEGREE = 1024
 """The highest degree that is integrated on the circle."""
-MAX_MODES = MAX_RANK
 
 
 class SphereSpace(SphericalSpace):
@@ -48,7 +47,7 @@ class SphereSpace(SphericalSpace):
     @property
     def _integrated_degree(self) -> int:
         """The highest degree whose eigenvalue is integrated."""
-        return MAX_INTEGRATED_DEGREE if self.dim == 2 else max(32, self._highest_degree(MAX_MODES))
+        return MAX_INTEGRATED_DEGREE if self.dim == 2 else max(32, self._highest_degree(MAX_RANK))
 
     def step_down(self, degrees: Array) -> Array:
         return degrees / np.maximum(2 * degrees + self.dim - 2, 1)
@@ -73,7 +72,8 @@ class SphereSpace(SphericalSpace):
         half_turn = np.arccos(np.longdouble(-1))
         angles = half_turn / (1 + np.exp(-3 * np.sinh(steps)))
         weights = np.cosh(steps) / np.cosh(1.5 * np.sinh(steps)) ** 2 * np.abs(np.sin(angles)) ** (self.dim - 2)
-        weights = weights * (np.arange(len(steps)) % 2 == [[0], [1]])
+        is_even = np.arange(len(steps)) % 2 == 0
+        weights = weights * np.array([is_even, ~is_even])
         return angles, weights / weights.sum(axis=1, keepdims=True)
 
     def polynomials(self, angles: Array) -> Array:
