@@ -125,8 +125,8 @@ class Batch:
                         features, labels = self.first_rows[trials, :rank, :side], self.first_rows[trials, -1, :side]
                         found = solve_dual(self.problem, features, labels, ridges, row_sets)
                     # A part is a rectangle of ridges and samples, so it may hold cells that must be left as they are.
-                    at_sample, at_ridge = np.nonzero(todo[m, r, samples[:, None]])
-                    self.cells[m, r[at_ridge], samples[at_sample]] = found[at_sample, at_ridge]
+                    at = (m, r, samples[:, None])
+                    self.cells[at] = found if todo[at].all() else found.where(todo[at], self.cells[at])
 
     def _by_stable(self, todo: Array) -> None:
         """Try the cells of `todo` by the stable route, one rank and sample at a time."""

@@ -50,10 +50,9 @@ class Cells:
         """Apply a function to every field. It must count axes from the end, since the row sets add one in front."""
         return type(self)(**{name: function(values) for name, values in vars(self).items()})
 
-    def filled_from(self, other: Self) -> Self:
-        """Return these cells, with those of `other` in place of the unsolved ones."""
-        solved = self.is_solved
-        return type(self)(**{name: np.where(solved, own, getattr(other, name)) for name, own in vars(self).items()})
+    def where(self, keep: Array, other: Self) -> Self:
+        """Return these cells where `keep` is true, and those of `other` elsewhere."""
+        return type(self)(**{name: np.where(keep, own, getattr(other, name)) for name, own in vars(self).items()})
 
     def __getitem__(self, index: tuple[Any, ...]) -> Self:
         return self.map(lambda values: values[..., *index])

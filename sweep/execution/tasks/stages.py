@@ -29,7 +29,7 @@ def stages(layout: Layout, labels: list[str]) -> list[Iterator[Task]]:
     rounds: dict[int, list[Iterator[Task]]] = {}
     for stage in layout.stages:
         kernels = everything if stage is SUMMARY_STAGE else chosen
-        rounds.setdefault(_round_of(stage), []).append(TASKS[stage](layout, kernels))
+        rounds.setdefault(_round_of(stage), []).append(_tasks(stage, layout, kernels))
     return [chain(*rounds[number]) for number in sorted(rounds)]
 
 
@@ -37,8 +37,14 @@ def tasks_of(layout: Layout, label: str) -> Iterator[Task]:
     """Yield every task of one kernel. The last round comes first, since its results are the likeliest to be missing."""
     kernels = [layout.axes["kernel"].index(label)]
     for stage in sorted(layout.stages, key=_round_of, reverse=True):
-        yield from TASKS[stage](layout, kernels)
+        yield from _tasks(stage, layout, kernels)
+
+
+def _tasks(stage: Stage, layout: Layout, kernels: list[int]) -> Iterator[Task]:
+    """Return a stage's tasks for those of the kernels at these positions that have its marker."""
+    return TASKS[stage](layout, [kernel for kernel in kernels if stage.marker.name in layout.variables_of(kernel)])
 
 
 def _round_of(stage: Stage) -> int:
+    """Return the number of the first round that follows every stage which this one reads."""
     return max((_round_of(earlier) + 1 for earlier in stage.reads), default=0)

@@ -91,7 +91,7 @@ def _summarise(
     trials = Trials(setting)
     complete = (trials.count == layout.workflow.trials) & ~trials.failed & ~trials.lacks_values
     for stage in earlier:
-        # Unresolved and undefined trials have no values, but a summary counts them, so the line above judges those.
+        # The trials need not all be done, since a summary also counts those that are unresolved or undefined.
         if stage is not TRIAL_STAGE:
             complete = complete & stage.is_finished(setting.read(stage.marker.name), stage.marker, layout.workflow)
     maps = {MapKey("summary_trials"): np.where(complete, trials.count, 0)}

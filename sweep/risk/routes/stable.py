@@ -35,11 +35,11 @@ def solve_stable(
     resolvable = ~np.isnan(variances)
     if not cells.is_solved[resolvable].all() or (variances > EXTENDED_VARIANCE).any():
         precise, _ = _fit(Labels(problem, strong, precise=True), draw, size, ridges, row_sets)
-        cells = precise.filled_from(cells)
+        cells = precise.where(precise.is_solved, cells)
     if not cells.is_solved[resolvable].all() and not is_strong.all():
         # A target on weak modes that is fitted almost exactly is better kept out of the labels too.
         whole, _ = _fit(Labels(problem, problem.coefficients[:rank], precise=True), draw, size, ridges, row_sets)
-        cells = cells.filled_from(whole)
+        cells = cells.where(cells.is_solved, whole)
     return cells
 
 

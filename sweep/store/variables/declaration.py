@@ -84,6 +84,7 @@ class TrialVariable(Variable):
     column: float | None = inf
 
     def values_in(self, block: TrialBlock) -> Array:
+        """Return the variable's values in a block that has been solved."""
         return block.results[self.name] if self.compute is None else self.compute(block)
 
 
@@ -105,6 +106,7 @@ class BoundSummary(Variable):
     """Whether it is stored only for bounds that differ by draw. For the others it is quick to find without trials."""
 
     def is_stored_for(self, bound: Bound) -> bool:
+        """Return whether the variable has values for this bound."""
         return bound.by_draw or not self.only_bounds_by_draw
 
 

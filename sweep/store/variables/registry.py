@@ -1,11 +1,21 @@
 """Collecting the declarations in `declared`, and the lists of variables that follow from them."""
 
+from collections.abc import Sequence
+
 from sweep.imports import modules_of
 from sweep.store.variables import declared
 from sweep.store.variables.declaration import NoisyError, Variable
 from sweep.store.variables.stages import PROBLEM_STAGE, STAGES, SUMMARY_STAGE, TRIAL_STAGE, Stage
 
-_DECLARATIONS: list[Variable | NoisyError] = [item for module in modules_of(declared) for item in module.VARIABLES]
+
+def _find_declarations() -> Sequence[Variable | NoisyError]:
+    """Return what the files in `declared` list, and then the stages' markers."""
+    found = [item for module in modules_of(declared) for item in module.VARIABLES]
+    found += [stage.marker for stage in STAGES]
+    names = [item.name for item in found]
+    if repeated := {name for name in names if names.count(name) > 1}:
+        raise ValueError(f"The variable {min(repeated)} is declared twice in sweep/store/variables.")
+    return found
 
 
 def _variables_of(stage: Stage) -> dict[str, Variable]:
@@ -15,19 +25,11 @@ def _variables_of(stage: Stage) -> dict[str, Variable]:
 
 
 def _export_columns() -> tuple[str, ...]:
-    places = {item.name: item.column for item in _EVERY_DECLARATION if item.column is not None}
+    places = {item.name: item.column for item in _DECLARATIONS if item.column is not None}
     return tuple(sorted(places, key=places.__getitem__))
 
 
-def _require_distinct_names() -> None:
-    names = [item.name for item in _EVERY_DECLARATION]
-    if repeated := {name for name in names if names.count(name) > 1}:
-        raise ValueError(f"The variable {min(repeated)} is declared twice in sweep/store/variables.")
-
-
-_EVERY_DECLARATION = [*_DECLARATIONS, *(stage.marker for stage in STAGES)]
-_require_distinct_names()
-
+_DECLARATIONS = _find_declarations()
 VARIABLES = {name: variable for stage in STAGES for name, variable in _variables_of(stage).items()}
 """Every stored variable, by name."""
 STAGE_OF = {name: stage for stage in STAGES for name in _variables_of(stage)}

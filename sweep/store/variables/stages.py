@@ -15,8 +15,8 @@ class Stage:
     """The variables that one kind of task writes together, and the rule by which they count as finished."""
 
     marker: Variable
-    """The variable that a task writes last, to record that the others are complete. A store that lacks the marker,
-    because its `presence` says so, lacks the stage."""
+    """The variable that a task writes last, to record that the others are complete. Its `presence` says which
+    kernels have the stage."""
     variable_types: tuple[type[Variable], ...]
     """The classes with which the stage's other variables are declared."""
     is_finished: Callable[[Array, Variable, Workflow], Array]
