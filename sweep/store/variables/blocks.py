@@ -15,7 +15,7 @@ from sweep.problems.problem import Problem
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Block:
     """A part of one kernel's grid, whose variables are computed together."""
 
@@ -29,7 +29,7 @@ class Block:
         return self._shared[key]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ProblemBlock(Block):
     """One problem at some ranks, and at every sample size."""
 
@@ -50,7 +50,7 @@ class ProblemBlock(Block):
         return arranged
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TrialBlock(Block):
     """One problem over a grid of (M, N, ridge, trial), once it has been solved there."""
 
@@ -66,7 +66,7 @@ class TrialBlock(Block):
     """The results of `sweep.risk.solver.solve`, by name."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SummaryBlock(Block):
     """A block of (M, N, ridge, noise_var) with all of its trials."""
 

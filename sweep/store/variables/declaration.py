@@ -15,7 +15,7 @@ from sweep.store.variables.blocks import ProblemBlock, SummaryBlock, TrialBlock
 from sweep.workflow.schema import Workflow
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Presence:
     """The condition under which a store has a variable."""
 
@@ -33,7 +33,7 @@ FOR_TABLES = Presence(lambda workflow, spec: spec.has_holdout, "Sweep a table")
 FOR_GROUPS = Presence(lambda workflow, spec: spec.has_groups, 'Sweep a table with groups = "column"')
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variable:
     """A stored array. A store that lacks it gains it in its next run."""
 
@@ -67,7 +67,7 @@ class Variable:
         return any(self.presence.applies(workflow, spec) for spec in workflow.kernels.values())
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ProblemVariable(Variable):
     """A variable that depends on a kernel and its target, but on no trial. Its axes begin with (kernel, M)."""
 
@@ -75,7 +75,7 @@ class ProblemVariable(Variable):
     """Returns values that broadcast over the variable's axes after the kernel."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class TrialVariable(Variable):
     """A variable with a value for each trial. Its axes are CELL or DRAW, or CELL followed by the group."""
 
@@ -88,7 +88,7 @@ class TrialVariable(Variable):
         return block.results[self.name] if self.compute is None else self.compute(block)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SummaryVariable(Variable):
     """A variable that reduces all of a cell's trials. Its axes are MAP, or SETTING if it does not depend on σ²."""
 
@@ -96,7 +96,7 @@ class SummaryVariable(Variable):
     """Returns values that broadcast over (M, N, ridge, noise_var, 1)."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class BoundSummary(Variable):
     """A variable that compares each bound with all of a cell's trials. Its axes are BY_BOUND."""
 
@@ -110,7 +110,7 @@ class BoundSummary(Variable):
         return bound.by_draw or not self.only_bounds_by_draw
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NoisyError:
     """An error that is linear in the noise variance σ². A store holds its two terms, and `sweep.open` adds them up."""
 
