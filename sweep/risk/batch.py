@@ -14,7 +14,7 @@ from sweep.risk.routes.path import solve_dual, solve_primal
 from sweep.risk.routes.stable import solve_stable
 from sweep.risk.row_sets import RowSet, TrialRows
 
-CACHED_VALUES = 2**16
+PATH_VALUES = 2**16
 """The most (row, sample, ridge) that the ridge path takes at once, so that its dozens of arrays stay in cache."""
 STABLE_SLOWDOWN = 6
 """About how many times as long as the ridge path the stable route takes, once it has read its inputs."""
@@ -140,7 +140,7 @@ class Batch:
 def _cached_parts(todo: Array, side: int) -> Iterator[tuple[Array, Array]]:
     """Yield the positions of the ridges and samples of `todo`, in parts that suit matrices of `side` rows."""
     ridges, samples = np.flatnonzero(todo.any(axis=1)), np.flatnonzero(todo.any(axis=0))
-    ridge_step = int(np.clip(len(ridges), 1, max(side // 4, CACHED_VALUES // side)))
-    sample_step = max(1, CACHED_VALUES // (side * max(ridge_step, side // 8)))
+    ridge_step = int(np.clip(len(ridges), 1, max(side // 4, PATH_VALUES // side)))
+    sample_step = max(1, PATH_VALUES // (side * max(ridge_step, side // 8)))
     for ridge_span, sample_span in blocks((len(ridges), len(samples)), (ridge_step, sample_step)):
         yield ridges[ridge_span], samples[sample_span]

@@ -15,11 +15,11 @@ from sweep.risk.costs import eigenvalue_windows
 
 STEPS = 12
 """The number of Lanczos steps."""
-RELATIVE = 1e-9
+EIGENVALUE_TOLERANCE = 1e-9
 """The relative tolerance of an eigenvalue."""
 FLOOR = 1e-14
 """An eigenvalue may be off by this share of the greatest, on top of the relative tolerance."""
-CACHED_VALUES = 2**17
+WINDOW_VALUES = 2**17
 """The most array elements in the matrices that are iterated on together, so that they stay in cache."""
 SIGNS = np.array([-1.0, 1.0])[:, None, None]
 """The sign that makes each extreme a greatest eigenvalue: the least eigenvalue of G is minus the greatest of −G."""
@@ -35,7 +35,7 @@ def leading_extremes(grams: Array, ranks: Array) -> Array:
     for m in np.flatnonzero(is_direct):
         extremes[..., m] = extreme_eigenvalues(grams[:, : ranks[m], : ranks[m]])
     for low, high in windows:
-        for part in spans(len(grams), max(1, CACHED_VALUES // ranks[high] ** 2)):
+        for part in spans(len(grams), max(1, WINDOW_VALUES // ranks[high] ** 2)):
             inside = _window(grams[part], ranks[low], ranks[high], extremes[:, part][..., [low, high]])
             extremes[:, part, low + 1 : high] = inside[..., ranks[low + 1 : high] - ranks[low] - 1]
     return extremes
@@ -56,7 +56,7 @@ def _window(grams: Array, low: int, high: int, ends: Array) -> Array:
     # A value from a Rayleigh quotient is never above the true one, which is never above that at a higher rank. So a
     # value that is within the tolerance of the window's last is proven.
     values = np.where(valid.reshape(2, -1, 1), shift - 1 / quotients, np.nan)
-    tolerance = RELATIVE * np.abs(values) + floor
+    tolerance = EIGENVALUE_TOLERANCE * np.abs(values) + floor
     proven = last - values <= tolerance
     while True:
         # Temple's inequality proves the others: a quotient is off by at most its squared residual divided by its gap to

@@ -6,7 +6,7 @@ import xarray as xr
 import zarr
 
 import sweep
-from sweep.store.reading import caching as with_cache
+from sweep.store.reading import caching
 from sweep.store.reading.cube import as_cube
 from tests.support import workflow
 
@@ -17,10 +17,10 @@ def grown(run):
     return run(workflow(N=[10, 3], ridge=1e-5), run(workflow()).encoding["source"]).encoding["source"]
 
 
-@pytest.mark.parametrize("limit", [0, with_cache.CACHED_VALUES])
+@pytest.mark.parametrize("limit", [0, caching.LARGEST_CACHED_READ])
 @pytest.mark.parametrize("opener", [sweep.open, as_cube, lambda store: as_cube(sweep.open(store))])
 def test_any_selection_holds_what_xarray_reads(grown, opener, limit, monkeypatch):
-    monkeypatch.setattr(with_cache, "CACHED_VALUES", limit)
+    monkeypatch.setattr(caching, "LARGEST_CACHED_READ", limit)
     cube, raw = opener(grown), xr.open_zarr(grown, chunks=None).load().sortby(["N", "ridge"])
     raw["risk"] = (raw.bias + raw.noise_var * raw.variance_per_noise).transpose(*cube.risk.dims)
     random = np.random.default_rng(0)

@@ -15,7 +15,7 @@ from sweep.store.storage.faults import explained
 
 CACHE_BYTES = 2**26
 """The size of the cache for `status`, and of the cache that all the other variables share."""
-CACHED_VALUES = 2**21
+LARGEST_CACHED_READ = 2**21
 """The most values in a read that is cached."""
 
 
@@ -58,7 +58,7 @@ class _Cache:
     def values(self, name: Any, positions: Positions) -> Array:
         variable = self.cube.variables[name]
         chunks = tuple(map(_whole_chunks, positions, chunk_lengths(variable).values(), variable.shape))
-        if not positions or prod(map(len, chunks)) > CACHED_VALUES:
+        if not positions or prod(map(len, chunks)) > LARGEST_CACHED_READ:
             return self.read(name, positions)
         read = self.cached_status if name == "status" else self.cached_values
         kept = xr.Variable(variable.dims, read(name, chunks))
