@@ -144,7 +144,12 @@ def _print_status(report: dict[str, Any]) -> None:
     for failure in report["failures"]:
         print(f"failed: {failure['task']}: {failure['reason']}")
     if "damaged" in report:
-        print("\n".join(f"damaged or missing: {key}" for key in report["damaged"]) or "Every chunk is sound.")
+        print("\n".join(f"damaged or missing: {key}" for key in report["damaged"]) or "No damage was found.")
+    if report["format_version"] == 1:
+        print(
+            "A store of format 1 cannot be checked in full. Run its workflow again to convert it, which also "
+            "recomputes its certified limits and any lost chunks."
+        )
 
 
 def _describe_axis(values: list[float]) -> str:

@@ -64,6 +64,11 @@ def require_store(location: Location) -> None:
         raise InputError(
             f"The file {ROOT_KEY} of {location} is missing or damaged. Run `sweep status --verify` to restore it."
         )
+    if location.read(f"status/{ROOT_KEY}") is not None:
+        raise InputError(
+            f"{location} is not a sweep store, or has lost its file {ROOT_KEY} and has no backup of it. Restore that "
+            "file from a copy of the store, or run the sweep into a new one."
+        )
     fault = "is not a sweep store" if location.exists() else "does not exist"
     raise InputError(f"{location} {fault}. Give the path that `sweep run` wrote, such as results/paper.zarr.")
 
@@ -121,4 +126,9 @@ def _from_format_1(workflow: Workflow, recorded: Mapping[str, Any], arrays: Coll
         format_version=1,
     )
     uncertain = [name for name, variable in layout.variables.items() if not variable.never_nan]
-    return replace(layout, unfinished=dict.fromkeys(workflow.kernels, uncertain))
+    unfinished = dict.fromkeys(workflow.kernels, uncertain)
+    for label, spec in workflow.kernels.items():
+        if getattr(spec, "holdout", 0) > 0:
+            # With held-out rows, every finished cell has an error on them.
+            unfinished[label] = [name for name in uncertain if not name.startswith("holdout_")]
+    return replace(layout, unfinished=unfinished)

@@ -99,6 +99,11 @@ class Table:
                 digest.update("\0".join(names).encode())
         return digest.hexdigest()
 
+    @property
+    def target_digest(self) -> str:
+        """The SHA-256 hash of the labels alone. Two readings that share it predict the same thing on the same rows."""
+        return hashlib.sha256(self.labels.tobytes() + self.kept.tobytes()).hexdigest()
+
 
 def _object_digests(inputs: Array) -> Array:
     """Return a hash of each input: of its characters if it is text, and otherwise of its pickle."""

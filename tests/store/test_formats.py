@@ -82,3 +82,16 @@ def test_format_2_opens_whole_and_grows(run, tmp_path):
     assert_same_results(old, run(written([4, 20, 50]))[list(old)].sel(bound=old.bound))
     larger = written([4, 10, 20, 50]) | {"trials": 4}
     assert_same_results(run(larger, store), run(larger))
+
+
+def test_a_lost_holdout_chunk_of_format_1_is_found(store):
+    shutil.rmtree(store / "holdout_bias/c")
+    with pytest.raises(sweep.InputError, match="is missing"):
+        sweep.advise(store)
+    assert sweep.verify(store) == ["holdout_bias/c/1/0/0/0/0"]
+
+
+def test_a_lost_root_of_format_1_is_named(store):
+    (store / "zarr.json").unlink()
+    with pytest.raises(sweep.InputError, match="has no backup"):
+        sweep.open(store)

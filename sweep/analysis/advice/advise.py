@@ -22,7 +22,7 @@ from sweep.analysis.output.formats import strict_json
 from sweep.analysis.selection.comparable import comparable_kernels
 from sweep.analysis.selection.kernels import has_groups
 from sweep.analysis.selection.selecting import select, trial_count
-from sweep.analysis.statistics.error_sources import RUN_AGAIN
+from sweep.analysis.statistics.error_sources import RUN_AGAIN, ErrorSource, error_sources
 from sweep.analysis.statistics.errors import missing_error
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import Cube, as_cube, workflow_of
@@ -210,6 +210,11 @@ def _problem_notes(recommendation: Recommendation, records: list[Record], by: st
         )
     elif criterion.is_table and criterion.name != by:
         yield f"This store has no unseen_error, so tables are judged on their holdout. To add it, {RUN_AGAIN}."
+    elif ErrorSource.UNTRAINED in error_sources(cube).values():
+        yield (
+            "This store has no unseen_error, so it is derived from the risk, and copies of a training row count as "
+            f"unseen. To leave them out, {RUN_AGAIN}."
+        )
     if has_groups(cube) and not criterion.group_rows:
         yield f"This store has no errors on each group's unseen rows, so groups are left out. To add them, {RUN_AGAIN}."
     for record in records:

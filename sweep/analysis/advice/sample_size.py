@@ -41,7 +41,8 @@ class SampleSize:
         high = self._rounded(max(self.high, size or np.inf), sizes, 2, ROUND_CEILING)
         largest = workflow_of(recommendation.cube).kernels[choice["kernel"]].largest_sample
         grow = {}
-        if self.estimate > sizes[-1] and (size or low + 1) <= largest:
+        has_more_samples = recommendation.cube.N.values.max() < largest
+        if self.estimate > sizes[-1] and (size or low + 1) <= largest and has_more_samples:
             grow = {"N": "up"}
         elif size == sizes[0] > 1:
             grow = {"N": "down"}

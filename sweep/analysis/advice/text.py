@@ -57,7 +57,7 @@ def advice_text(
     width = max(map(len, shown))
     parts.append("\n".join(f"{word:{width}}  {LEGEND[word]}" for word in shown))
     if len(problems) > 1:
-        parts.append("Kernels with different targets or inputs cannot be compared, so each problem has its own table.")
+        parts.append("Kernels with different targets, inputs or holdouts are not compared, so each has its own table.")
     return "\n\n".join([*parts, *notes])
 
 
@@ -135,6 +135,10 @@ def _answer_text(answer: Answer) -> str:
     needed = answer["N_low"] + 1 if answer["N"] is None else answer["N"]
     if needed > answer["largest_N"]:
         growth = f" No sweep can check that: this kernel has at most {answer['largest_N']:,} samples.{growth}"
+    if answer["N"] is None and answer["N_low"] < answer["horizon"]:
+        return (
+            f"probably more than N = {answer['horizon']:,}, though it could be as low as {answer['N_low']:,}.{growth}"
+        )
     if answer["N"] is None:
         return f"more than N = {answer['N_low']:,}, and the measurements support no estimate.{growth}"
     high = f"{answer['N_high']:,}" if answer["N_high"] else f"more than {answer['horizon']:,}"

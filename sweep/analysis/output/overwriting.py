@@ -21,6 +21,8 @@ def require_replaceable(path: Path, given: Path, cube: xr.Dataset) -> None:
     source = cube.encoding.get("source")
     if source and (path.is_relative_to(source) or Path(source).is_relative_to(path)):
         raise InputError(f"{given} would be written into or over the store itself. Give another path.")
+    if any(folder.suffix == ".zarr" and read_attributes(Location(str(folder))) for folder in path.parents):
+        raise InputError(f"{given} would be written into another store. Give another path.")
     # Path's own methods raise an error for a name that is too long, and these do not.
     if os.path.isdir(path):  # noqa: PTH112
         _require_export(Location(str(path)), given)

@@ -33,8 +33,8 @@ def best_setting_sentences(cube: xr.Dataset) -> list[str]:
     if not sentences:
         return []
     if len(problems) > MOST_PROBLEMS:
-        sentences.append(f"Only the first {MOST_PROBLEMS} targets are described. Choose others with --sel kernel=NAME.")
-    introduction = f"The kernels learn {len(problems):,} different targets, and only those that share one are compared."
+        sentences.append(f"Only the first {MOST_PROBLEMS} of them are described. Choose others with --sel kernel=NAME.")
+    introduction = f"The kernels pose {len(problems):,} learning problems, and only those that share one are compared."
     return [introduction, *sentences]
 
 

@@ -47,7 +47,7 @@ def findings(cube: Cube) -> list[str]:
     Examples
     --------
     >>> sweep.analysis.findings("results/workflow.zarr")[0]
-    'The kernels learn 2 different targets, and only those that share one are compared.'
+    'The kernels pose 2 learning problems, and only those that share one are compared.'
     """
     whole = as_cube(cube)
     sample, sentences = thinned(whole), best_setting_sentences(whole)

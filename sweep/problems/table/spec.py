@@ -36,7 +36,7 @@ from sweep.problems.table.rows import Rows, split_rows
 if TYPE_CHECKING:
     from sweep.tables import Table
 
-CONTENT_KEYS = frozenset({"data_hash", "data_rows", "data_bytes", "kept_rows"})
+CONTENT_KEYS = frozenset({"data_hash", "target_hash", "data_rows", "data_bytes", "kept_rows"})
 """The keys that are filled in from the table itself when it is read."""
 
 
@@ -79,6 +79,8 @@ class TableSpec(ReadingKeys, TableKeys):
     hidden = ProblemSpec.hidden | CONTENT_KEYS
 
     data_hash: str = ""
+    target_hash: str | None = None
+    """The hash of the labels alone. An older store does not have it."""
     data_rows: int = 0
     """The number of data rows in the file, including any that were dropped."""
     data_bytes: int = 0
@@ -117,6 +119,7 @@ class TableSpec(ReadingKeys, TableKeys):
                 "data": os.fspath(self.data) if is_file else f"<{type(source).__name__}>",
                 "features": self.features or self.kernel.default_features,
                 "data_hash": f"sha256:{table.digest}",
+                "target_hash": f"sha256:{table.target_digest}",
                 "data_rows": len(table.kept),
                 "data_bytes": table.inputs.nbytes,
                 "kept_rows": None if table.kept.all() else kept,
@@ -198,7 +201,8 @@ class TableSpec(ReadingKeys, TableKeys):
         return Rows(rows[population])
 
     def comparison_key(self) -> tuple[Any, ...]:
-        return self.data_hash, self.holdout
+        # Kernels that differ only in their groups or input columns still predict the same labels.
+        return self.target_hash or self.data_hash, self.holdout
 
     def identity(self) -> dict[str, Any]:
         # The hash stands for the path and the reading options, so that a file may be moved or saved in another way.

@@ -70,7 +70,7 @@ def require_lock(location: Location, token: str) -> None:
     if not holds(location, token):
         raise LostLockError(
             f"This run has lost its lock on {location}: another run took over, or the store was moved or deleted. "
-            "Finished cells are kept; run it again once no other run is writing."
+            "Run it again once no other run is writing, and it will compute whatever the store lacks."
         )
 
 

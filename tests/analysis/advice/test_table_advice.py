@@ -170,3 +170,16 @@ def test_a_store_without_unseen_errors_is_still_not_judged_on_training_rows(diab
     assert held["by"] == "holdout_error" and "worst_group" not in held and "run the sweep again" in str(advice)
     assert held["error"] == pytest.approx(float(older.holdout_error.sel(kernel="held", N=120).mean("trial").min()))
     assert whole["error"] == pytest.approx(sweep.advise(diabetes, sel={"N": 120}).rows[1]["error"])
+
+
+def test_kernels_that_differ_in_groups_or_inputs_are_compared(run):
+    x = np.random.default_rng(0).normal(size=(80, 2))
+    frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "side": x[:, 1] > 0, "y": x[:, 0] + x[:, 1] ** 2})
+    table = {"type": "table", "data": frame, "target": "y", "kernel": "linear"}
+    kernels = {
+        "grouped": table | {"groups": "side"},
+        "narrow": table | {"ignore": ["a"]},
+        "rbf": table | {"kernel": "rbf"},
+    }
+    advice = sweep.advise(run({"grid": {"M": 30, "N": 40, "ridge": 1e-4}, "kernels": kernels}))
+    assert [row["kernel"] for row in advice.rows] == ["rbf"]
