@@ -10,9 +10,9 @@ dependencies:
   - cachetools>=5.5
   - cloudpickle>=3
   - cryptography>=43
-  - dask-core>=2025.1
+  - dask-core>=2025.5
   - dask-jobqueue>=0.9
-  - distributed>=2025.1
+  - distributed>=2025.5
   - fsspec>=2025.1
   - h5netcdf>=1.6
   - h5py>=3.12
@@ -35,7 +35,7 @@ dependencies:
   - tornado>=6.4
   - tqdm>=4.66
   - typer>=0.16
-  - xarray>=2026.1
+  - xarray>=2026.2
   - zarr>=3.1.5
   - pip
   - pip:  # also brings python-calamine, the reader of Excel files

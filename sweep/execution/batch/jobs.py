@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-from distributed import Scheduler
+from distributed import Scheduler, SchedulerPlugin
 from tqdm import tqdm
 
 from sweep.errors import InputError, RunError
@@ -17,6 +17,21 @@ FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 2, 60
 SUBMISSIONS_TRIED = 10
 """A run with no job left stops after this many failed submissions in a row."""
 CANCELLATIONS_TRIED = 3
+
+
+class _ConnectionRecord(SchedulerPlugin):
+    """Notes each job whose worker connects. Looking now and then would miss a worker that dies soon afterwards."""
+
+    def __init__(self, connected: set[str]) -> None:
+        self.connected = connected
+
+    def add_worker(self, scheduler: Scheduler, worker: str) -> None:
+        self.connected.add(_job_of(scheduler.workers[worker].name))
+
+
+def _job_of(worker_name: object) -> str:
+    """Return the name of a worker's job. The workers of one job differ by a number after a hyphen."""
+    return str(worker_name).partition("-")[0]
 
 
 class Jobs:
@@ -33,6 +48,7 @@ class Jobs:
         self.submitted: dict[str, JobId] = {}
         self.connected: set[str] = set()
         """The names of the jobs whose workers have connected at some time."""
+        scheduler.add_plugin(_ConnectionRecord(self.connected))
         self.unsubmitted = count
         self.unconfirmed: list[str] = []
         """The names of the jobs whose submission gave an error, but which the queue may have accepted all the same."""
@@ -41,8 +57,7 @@ class Jobs:
 
     def maintain(self) -> None:
         """Submit the jobs that are due. Call it often: it never sleeps, and asks the queue only now and then."""
-        present = {str(name).partition("-")[0] for name in list(self.scheduler.aliases)}
-        self.connected |= present
+        present = {_job_of(name) for name in list(self.scheduler.aliases)}
         is_settled = present >= self.submitted.keys() and not self.unsubmitted and not self.unconfirmed
         if is_settled or time.monotonic() < self.next_poll:
             return
