@@ -14,6 +14,7 @@ _MODULES = {
     "coverage": "bounds.coverage",
     "failures": "bounds.coverage",
     "tightest": "bounds.tightest",
+    "fit_constant": "bounds.constant",
     "fluctuation": "bounds.fluctuation",
     "learning_curves": "curves.learning",
     "along": "curves.learning",

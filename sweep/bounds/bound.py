@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from math import inf
 from typing import Any
 
+from sweep.bounds.labels import label_of, name_of
 from sweep.bounds.setting import COMPONENTS, BoundFunction
 
 
@@ -40,6 +41,8 @@ class Bound:
     """Whether the bound exists only at λ = 0. It is then undefined at every other ridge, whatever the formula gives."""
     prediction: bool = False
     """Whether it claims to be near the risk rather than above or below it. A prediction has no coverage."""
+    statistic: str | None = None
+    """The statistic of a cell's trials that is the bound's value. Such a bound is not judged on those trials."""
     paper_rate: Rate | None = None
     """The bound's rate in Table 1 of Cheng et al. (2023), which `decay_exponents` compares with the measured one."""
     color: str | None = None
@@ -49,4 +52,14 @@ class Bound:
 
     @property
     def name(self) -> str:
-        return getattr(self.function, "__name__", "custom")
+        return name_of(self.function)
+
+    @property
+    def label(self) -> str:
+        """The name, followed by the values of any parameters."""
+        return label_of(self.function)
+
+    @property
+    def is_judged(self) -> bool:
+        """Whether the bound has a coverage."""
+        return not (self.prediction or self.statistic)

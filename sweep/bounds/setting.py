@@ -10,22 +10,16 @@ from typing import Any
 import numpy as np
 
 from sweep.arrays import Array
+from sweep.errors import InputError
 
 COMPONENTS = ("risk", "bias", "variance")
 SETTING_AXES = ("M", "N", "ridge", "noise_var")
 """The axes of a block of cells. A setting's arrays have these four, and then the trial."""
 
 
-class _Stored:
-    """An attribute of `Setting` that reads a variable of the cube when a bound first asks for it."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def __get__(self, setting: Setting | None, owner: Any = None) -> Array:
-        if setting is None:
-            raise AttributeError(f"Only an instance of Setting has values of {self.name}.")
-        return setting.read(self.name)
+def _stored(name: str, meaning: str) -> Any:
+    """Return an attribute of `Setting` that reads a variable of the cube when a bound first asks for it."""
+    return property(lambda setting: setting.read(name), doc=meaning)
 
 
 class Setting:
@@ -49,6 +43,8 @@ class Setting:
 
     Attributes
     ----------
+    tau : float
+        The workflow's τ.
     M : array
         The number of modes: the grid's M, or the kernel's own rank where that is lower.
     N : array
@@ -78,7 +74,8 @@ class Setting:
     shrinkage_bias : array
         λ² Σ γ_k²/(λ_k + λ)², the bias that the ridge causes even with unlimited data.
     degrees_of_freedom : array
-        df₂ = Σ λ_k²/(λ_k + λ)², the effective number of modes that are fitted.
+        df₂ = Σ λ_k²/(λ_k + λ)², the effective number of modes that are fitted. `effective_dimension` gives such a sum
+        at any level and power.
     delta : array
         δ = ‖G − I‖ for each draw. It needs a sweep with ``fluctuation = true``.
     gram_min, gram_max : array
@@ -97,20 +94,20 @@ class Setting:
     ('kernel', 'M', 'N', 'ridge', 'noise_var')
     """
 
-    M = _Stored("rank")
-    N = _Stored("N")
-    ridge = _Stored("ridge")
-    noise_var = _Stored("noise_var")
-    eigenvalues = _Stored("eigenvalue")
-    coefficients = _Stored("coefficient")
-    tail = _Stored("tail")
-    target_norm = _Stored("target_norm")
-    coherence = _Stored("coherence")
-    kernel_sup = _Stored("kernel_sup")
-    delta = _Stored("delta")
-    error_norm = _Stored("error_norm")
-    gram_min = _Stored("gram_min")
-    gram_max = _Stored("gram_max")
+    M: Array = _stored("rank", "The number of modes: the grid's M, or the kernel's own rank where that is lower.")
+    N: Array = _stored("N", "The number of training samples.")
+    ridge: Array = _stored("ridge", "The ridge λ.")
+    noise_var: Array = _stored("noise_var", "The variance σ² of the label noise.")
+    eigenvalues: Array = _stored("eigenvalue", "The kernel's eigenvalues λ_k, with the mode as the first axis.")
+    coefficients: Array = _stored("coefficient", "The target's coefficients γ_k, with the mode as the first axis.")
+    tail: Array = _stored("tail", "The squared norm t² of the target's part outside the span of the modes.")
+    target_norm: Array = _stored("target_norm", "The squared norm ‖f‖² of the whole target.")
+    coherence: Array = _stored("coherence", "The supremum μ over inputs x of Σ ψ_k(x)².")
+    kernel_sup: Array = _stored("kernel_sup", "The supremum R² over inputs x of the kernel K(x, x).")
+    delta: Array = _stored("delta", "Each draw's δ = ‖G − I‖.")
+    error_norm: Array = _stored("error_norm", "Each draw's ‖E‖.")
+    gram_min: Array = _stored("gram_min", "The least eigenvalue of each draw's G.")
+    gram_max: Array = _stored("gram_max", "The greatest eigenvalue of each draw's G.")
 
     def __init__(self, read: Callable[[str], Array], tau: float) -> None:
         self.read = cache(read)
@@ -134,10 +131,10 @@ class Setting:
 
         Examples
         --------
-        >>> def effective_dimension(s):
-        ...     return s.total(s.eigenvalues / (s.eigenvalues + s.ridge))
-        >>> found = sweep.tightness("results/workflow.zarr", effective_dimension).upper
-        >>> bool((found < found.M).all())
+        >>> def norm_in_span(s):
+        ...     return s.total(s.coefficients**2)
+        >>> found = sweep.tightness("results/workflow.zarr", norm_in_span).upper
+        >>> bool((found.diff("M") >= 0).all())
         True
         """
         # M is NaN where a running sweep has not stored the spectrum yet, and the sum must be NaN there too.
@@ -171,7 +168,38 @@ class Setting:
     @cached_property
     def degrees_of_freedom(self) -> Array:
         """The effective number of modes that are fitted, df₂ = Σ λ_k²/(λ_k + λ)²."""
-        return self.total((self.eigenvalues / (self.eigenvalues + self.ridge)) ** 2)
+        return self.effective_dimension(power=2)
+
+    def effective_dimension(self, level: Array | float | None = None, power: float = 1) -> Array:
+        """Count the modes whose eigenvalue is above a level, smoothly, as Σ (λ_k/(λ_k + level))^power.
+
+        Parameters
+        ----------
+        level : array or float, optional
+            A number that is not negative, or an array such as ``1 / s.N``. The default is the ridge λ.
+        power : float, default 1
+            The power of each term. 1 gives the usual effective dimension df₁, and 2 gives df₂.
+
+        Returns
+        -------
+        array
+            The sum over the modes k ≤ M. It is M at level 0, and falls to 0 as the level grows.
+
+        Examples
+        --------
+        >>> def fast_rate(s):
+        ...     return s.noise_var * s.effective_dimension(s.ridge + 1 / s.N) / s.N
+        >>> found = sweep.tightness("results/workflow.zarr", fast_rate).upper
+        >>> bool((found <= found.noise_var * found.M / found.N).all())
+        True
+        """
+        level = self.ridge if level is None else level
+        if np.ndim(level) not in (0, 5) or np.any(np.less(level, 0)):
+            raise InputError(
+                "The level of an effective dimension is negative or has the wrong shape. Give one number that is at "
+                "least 0, or an array that is computed from the setting, such as 1 / s.N."
+            )
+        return self.total((self.eigenvalues / (self.eigenvalues + level)) ** power)
 
     def times_noise(self, per_noise: Array) -> Array:
         """Multiply a variance per unit noise by σ², taking 0 × ∞ to be 0.

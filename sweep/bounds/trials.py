@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
+from math import ceil
 from typing import TypeVar
 
 import numpy as np
@@ -15,15 +16,38 @@ from sweep.risk.accuracy import BIAS_FLOOR, RELATIVE
 
 QUANTILES = {"q25": 0.25, "median": 0.5, "q75": 0.75}
 MOMENTS = ("mean", "std")
+UPPER_STATISTICS = ("quantile", "empirical")
+"""The statistics that depend on τ: the 1 − τ quantile, and the order statistic that is the empirical bound."""
+RANK_SLACK = 1e-9
+"""The round-off that is allowed for in a rank such as (n + 1)(1 − τ), so that a whole number is not rounded up."""
 PART_VALUES = 2**18
 """The most array elements in one of the parts that `in_parts` computes at a time."""
 
 Key = TypeVar("Key")
 
 
+def empirical_rank(count: Array | int, tau: float) -> Array:
+    """Return the place of the empirical bound among `count` trials in rising order, ⌈(n + 1)(1 − τ)⌉, from 1."""
+    return np.maximum(np.ceil((count + 1) * (1 - tau) - RANK_SLACK), 1).astype(int)
+
+
+def fewest_trials(tau: float) -> int:
+    """Return the least number of trials that includes the place of the empirical bound."""
+    return max(ceil((1 - RANK_SLACK) / tau) - 1, 1)
+
+
+def _order_statistic(ordered: Array, rank: Array) -> Array:
+    """Return the value in the place `rank`, from 1, along a sorted last axis. It is NaN if there are too few."""
+    found = np.take_along_axis(ordered, np.clip(rank, 1, ordered.shape[-1]) - 1, -1)
+    return np.where(rank <= ordered.shape[-1], found, np.nan)
+
+
 def quantiles(values: Array, shares: Iterable[float]) -> list[Array]:
     """Return linear quantiles along the last axis, which keeps length 1. NaNs are left out, and infinities kept."""
-    ordered = np.sort(values, axis=-1)
+    return _sorted_quantiles(np.sort(values, axis=-1), shares)
+
+
+def _sorted_quantiles(ordered: Array, shares: Iterable[float]) -> list[Array]:
     last = np.maximum(np.sum(~np.isnan(ordered), axis=-1, keepdims=True) - 1, 0)
     results = []
     for share in shares:
@@ -114,8 +138,13 @@ class Trials:
                 mean[np.isinf(mean)] = np.nan
                 squares = np.sum((values - mean) ** 2, axis=-1, keepdims=True, where=self.arrived)
                 results = {"mean": mean, "std": np.sqrt(squares / (self.count - 1))}
-        if shares := {name: share for name, share in QUANTILES.items() if name in names}:
-            results |= dict(zip(shares, quantiles(values, shares.values()), strict=True))
+        tau = self.setting.tau
+        shares = {name: share for name, share in (QUANTILES | {"quantile": 1 - tau}).items() if name in names}
+        if shares or "empirical" in names:
+            ordered = np.sort(values, axis=-1)
+            results |= dict(zip(shares, _sorted_quantiles(ordered, shares.values()), strict=True))
+            if "empirical" in names:
+                results["empirical"] = _order_statistic(ordered, empirical_rank(self.count, tau))
         unknown = self.has_no_statistics | self._has_gaps(values)
         return {name: np.where(unknown, np.nan, result) for name, result in results.items()}
 
@@ -131,14 +160,14 @@ class Trials:
             getattr(self, component),
         )
         defined = limits.is_defined(component)
-        floor = 0.0 if component == "variance" else BIAS_FLOOR * self.setting.target_norm
+        floor = self._round_off(component)
         with np.errstate(all="ignore"):
             # A value within the solver's accuracy of a limit is inside it. An unresolved trial, which counts as +∞, is
             # inside only an upper limit of +∞, and not a missing one.
             highest = np.where(np.isnan(upper), np.finfo(float).max, upper + RELATIVE * np.abs(upper) + floor)
             lowest = np.fmax(lower - RELATIVE * np.abs(lower) - floor, -np.inf)
             inside = (actual <= highest) & (actual >= lowest)
-            unknown = self.unresolved & limits.needs_fit if component == "risk" else np.False_
+            unknown = self._lacks_fit(limits, component)
             if defined.shape[-1] == 1 and not unknown.any():
                 judged = self.count * defined
             else:
@@ -152,6 +181,28 @@ class Trials:
         if proven.shape[-1] > 1:
             proven = (proven | ~self.arrived).all(axis=-1, keepdims=True) & (self.count > 0)
         return {"upper": upper, "lower": lower, "coverage": coverage, "judged": judged, "proven": proven}
+
+    def least_factor(self, limits: Limits, component: str, share: float) -> Array:
+        """Return the least C for which this `share` of the trials is at most C times the upper limit.
+
+        Only the trials that have an upper limit count, as in `judge`. Where none does, the result is NaN.
+        """
+        upper, actual = limits.side(component, "upper"), getattr(self, component)
+        with np.errstate(all="ignore"):
+            factors = np.where(upper > 0, actual / upper, np.inf)
+        factors = np.where((upper == np.inf) | (actual <= self._round_off(component)) & (upper >= 0), 0.0, factors)
+        factors = np.where(self.arrived & ~np.isnan(upper), factors, np.nan)
+        ordered = np.sort(np.where(self._lacks_fit(limits, component), np.inf, factors), axis=-1)
+        rank = np.ceil(share * np.sum(~np.isnan(ordered), axis=-1, keepdims=True)).astype(int)
+        return np.where(self.has_no_statistics | self.lacks_values, np.nan, _order_statistic(ordered, rank))
+
+    def _round_off(self, component: str) -> Array | float:
+        """Return the absolute error that the solver's value of a component may have."""
+        return 0.0 if component == "variance" else BIAS_FLOOR * self.setting.target_norm
+
+    def _lacks_fit(self, limits: Limits, component: str) -> Array | np.bool_:
+        """Return the trials whose limit is unknown, because it needs a fitted model and they are unresolved."""
+        return self.unresolved & limits.needs_fit if component == "risk" else np.False_
 
     def _median(self, side: Array) -> Array:
         """Return the median over trials of one side of a bound."""

@@ -27,8 +27,16 @@ BoundOption = Annotated[
     list[str] | None,
     Option(
         metavar="NAME",
-        help="Compare with this bound: a built-in one, such as certified or cheng, or your own as "
-        "file.py:function. Repeatable.",
+        help="Compare with this bound: a built-in one, such as sharp, certified, empirical or cheng, or your own as "
+        "file.py:function or 'file.py:function(C=2)'. Repeatable.",
+    ),
+]
+AgainstOption = Annotated[
+    str,
+    Option(
+        metavar="median|quantile",
+        help="Divide each bound by the median of the trials, or by their 1 − tau quantile, which is the least that a "
+        "valid upper bound can be.",
     ),
 ]
 ComponentOption = Annotated[
@@ -46,6 +54,7 @@ ANALYSIS_HELP = """Print one of these in place of the summary:
 coverage        the share of trials inside a bound
 failures        the settings where a bound fails
 tightest        the tightest bound that holds
+fit-constant    the constant that a bound needs
 decay           how fast the error falls with N
 best-ridge      the ridge with the least error
 double-descent  any peak in the error
@@ -66,7 +75,16 @@ def query(
     var: VarOption = None,
     bound: BoundOption = None,
     component: ComponentOption = None,
+    against: AgainstOption = "median",
     analysis: Annotated[str | None, Option(metavar="NAME", help=ANALYSIS_HELP)] = None,
+    coverage: Annotated[
+        float | None,
+        Option(
+            metavar="SHARE",
+            help="The share of trials that a bound must cover, for failures, tightest and fit-constant. "
+            "[default: 1 − tau]",
+        ),
+    ] = None,
     tie: Annotated[
         list[str] | None,
         Option(
@@ -90,7 +108,11 @@ def query(
         raise InputError(f"Unknown format {style!r}. {suggest(style, WRITERS)}.")
     cube, ties = _open(store), dict(_assignments("--tie", tie, "M=N/2"))
     options = {"bounds": _bounds(bound), "component": component, "analysis": analysis, "ties": ties}
-    WRITERS[style](sweep.query(cube, _selection(cube, sel), var or (), **options), sys.stdout.buffer)
+    result = sweep.query(cube, _selection(cube, sel), var or (), against=against, coverage=coverage, **options)
+    WRITERS[style](result, sys.stdout.buffer)
+    if note := result.attrs.get("bound_note"):
+        sys.stdout.buffer.flush()
+        print(note, file=sys.stderr)
 
 
 def findings(store: StoreArgument, sel: SelOption = None) -> None:
@@ -107,12 +129,13 @@ def export(
     summary: Annotated[bool, Option("--summary", help="Summarise over trials, as `sweep query` does.")] = False,
     bound: BoundOption = None,
     component: ComponentOption = None,
+    against: AgainstOption = "median",
     force: Annotated[bool, Option("--force", help="Replace OUT if it exists.")] = False,
 ) -> None:
     """Write a store, or part of it, as Parquet, CSV, NetCDF or Zarr."""
     cube = sweep.open(store)
-    options = {"summary": summary, "bounds": _bounds(bound), "component": component, "overwrite": force}
-    print(f"Wrote {sweep.export(cube, out, _selection(cube, sel), var or (), **options)}")
+    options = {"summary": summary, "bounds": _bounds(bound), "component": component, "against": against}
+    print(f"Wrote {sweep.export(cube, out, _selection(cube, sel), var or (), overwrite=force, **options)}")
 
 
 def advise(

@@ -10,11 +10,15 @@ SHARED = {
     "lengthscale". By default they are the first two of those five that have several values.""",
     "x": """x : str, default "N"
     The horizontal axis: "N", "M", "ridge", "noise_var", "kernel", or a swept kernel parameter.""",
-    "bound": """bound : str or callable, default "certified"
-    The name of a built-in bound, or your own function of a `sweep.Setting`.""",
+    "bound": """bound : str or callable, optional
+    The name of a built-in bound, or your own function of a `sweep.Setting`. The default is the tightest proven bound
+    that the plot's cells have: "sharp", or else "certified".""",
+    "against": """against : {"median", "quantile"}, default "median"
+    The statistic of the trials that ratios are taken to: their median, or their 1 − τ quantile.""",
     "curve_bounds": """bounds : str, callable, list or dict, optional
     The bounds to draw: built-in names, or your own functions of a `sweep.Setting`. A dict gives each a label. The
-    default is the certified bound, but no bound beside several curves or beside a table's error on unseen rows.""",
+    default is "sharp" where the store has it, and otherwise "certified". Beside several curves or a table's error on
+    unseen rows, the default is no bound.""",
     "component": """component : {"risk", "bias", "variance"}, default "risk"
     The part of the error to show. The risk is the bias plus the variance.""",
     "optional_component": """component : {"risk", "bias", "variance"}, optional

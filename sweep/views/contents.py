@@ -8,11 +8,11 @@ from typing import Any
 
 import xarray as xr
 
-from sweep.analysis.bounds.comparison import available_bounds
+from sweep.analysis.bounds.availability import available_bounds, default_bound, guaranteed_bounds, too_few_trials
 from sweep.analysis.selection.cross_sections import varying_axes
 from sweep.analysis.selection.defaults import default_selection, default_values
-from sweep.analysis.selection.selecting import parameters_of
-from sweep.bounds.registry import BOUNDS
+from sweep.analysis.selection.selecting import parameters_of, select
+from sweep.bounds.registry import BOUNDS, GUARANTEED_BOUNDS
 from sweep.plot.chart import Chart
 from sweep.plot.charts import curves, maps, paper
 from sweep.plot.charts.slices import Slice
@@ -22,7 +22,7 @@ from sweep.store.variables import MAP
 MOST_KERNELS = 24
 """The most kernels that get charts of their own."""
 FEW_KERNELS = 4
-"""With at most this many kernels, each gets a map of every bound. With more, only the certified bound is mapped."""
+"""With at most this many kernels, each gets maps of every bound. With more, only the default bound is mapped."""
 SIDE_BY_SIDE = 2
 """With at most this many kernels, the paper's figures are shown for all at once, and not chosen from a menu."""
 MAP_CELLS = 40_000
@@ -39,7 +39,8 @@ SECTIONS = {
     "bounds": (
         "How tight each bound is",
         "Tightness is the bound over the median exact error: white is exact, blue is loose, and red is on the wrong "
-        "side. Coverage is the share of trials inside the bound.",
+        "side. A bound that is always proven is also divided by the error's 1 − τ quantile, which is the least that a "
+        "valid bound can be. Coverage is the share of trials inside the bound.",
     ),
     "error": (
         "The error itself",
@@ -82,6 +83,15 @@ def contents(cube: xr.Dataset) -> Iterator[tuple[Entry, Callable[[], Chart]]]:
     return ((entry, partial(entry.make, most if entry.is_map else curves.MOST_VALUES)) for entry in entries)
 
 
+def _charts_of(bound: str, brief: bool) -> Iterator[Callable[..., Chart]]:
+    """Yield the kinds of map that a bound gets."""
+    yield maps.tightness_map
+    if bound in GUARANTEED_BOUNDS and not brief:
+        yield partial(maps.tightness_map, against="quantile")
+    if BOUNDS[bound].is_judged:
+        yield maps.coverage_map
+
+
 class _Outline:
     """Lists the entries that suit a cube. Charts of the same slice share it, so each analysis is done once."""
 
@@ -108,14 +118,13 @@ class _Outline:
         slow = cube.status.size > QUICK_CELLS and not cube.summary_trials.values.all()
         brief = slow or (len(self.kernels) > FEW_KERNELS and not maps_span_kernels)
         kernels = self.kernels[:1] if maps_span_kernels else self.kernels
-        bounds = ["certified"] if brief else available_bounds(cube)
         for kernel in kernels:
             entry = partial(Entry, kernel="" if maps_span_kernels else kernel, is_map=True)
-            for bound in bounds:
+            for bound in self._bounds(brief):
                 # The default ridge would give an empty map of a bound that exists only at λ = 0.
                 there = {"ridge": 0} if BOUNDS[bound].ridgeless_only and "ridge" not in axes else {}
                 if not BOUNDS[bound].ridgeless_only or 0 in cube.ridge.values:
-                    for chart in (maps.tightness_map, maps.coverage_map):
+                    for chart in _charts_of(bound, brief):
                         yield entry(
                             "bounds", self._sliced(partial(chart, bound=bound), kernel, *axes, **there), bound=bound
                         )
@@ -125,6 +134,15 @@ class _Outline:
             if kernel in self.grouped or (maps_span_kernels and self.grouped):
                 for show in ("worst", "gap"):
                     yield entry("error", self._sliced(partial(maps.group_map, show=show), kernel, *axes))
+
+    def _bounds(self, brief: bool) -> list[str]:
+        """Return the bounds to map, starting with the one that the page shows first."""
+        cube = self.cube
+        first = default_bound(select(cube, self.defaults(self.kernels[0])))
+        if brief:
+            return [first]
+        empirical = [] if too_few_trials(cube, BOUNDS["empirical"]) else ["empirical"]
+        return list(dict.fromkeys([first, *guaranteed_bounds(cube), *available_bounds(cube), *empirical]))
 
     def all_curves(self) -> Iterator[Entry]:
         along = self.along

@@ -188,7 +188,8 @@ class Download(RequestHandler):
             self.set_header("Content-Type", "text/plain; charset=utf-8")
             for field in refused:
                 remedy = suggest(wanted[field], menu.choices(field, view))
-                self.write(f"This store has no {field} {wanted[field]!r}. {remedy}.\n")
+                missing = menu.remedy(wanted) if field == "bound" else ""
+                self.write((missing or f"This store has no {field} {wanted[field]!r}. {remedy}.") + "\n")
             return
         chart = request(pane, view, None if extension == "csv" else PICTURE_VALUES)
         self.write(await asyncio.to_thread(lambda: render(chart.chart(menu.cube), extension)))

@@ -45,6 +45,7 @@ class Page:
         self.loop = asyncio.get_running_loop()
         wanted = {name: values[0].decode(errors="replace") for name, values in pn.state.session_args.items()}
         self.view, self.refused = self.snapshot.menu.nearest_view(wanted)
+        self.remedy = self.snapshot.menu.remedy(wanted)
         self.canvases = {pane: Canvas(430 if pane in PANES[:2] else 340, f"{pane} chart") for pane in PANES}
         self.canvases["map"].plot.on_event(Tap, self._on_tap)
         self.shown: dict[str, tuple[Snapshot, ChartRequest]] = {}
@@ -114,7 +115,9 @@ class Page:
         refused = [LABELS[field] for field in self.refused]
         status, fault = self.watcher.status, self.watcher.fault
         failures = status["failures"] if status else []
-        self.status.object = render("status.html", status=status, failures=failures, fault=fault, refused=refused)
+        self.status.object = render(
+            "status.html", status=status, failures=failures, fault=fault, refused=refused, remedy=self.remedy
+        )
 
     def _is_current(self, pane: str) -> bool:
         """Return whether a pane shows the chart that the present view asks for."""

@@ -10,11 +10,12 @@ from typing import Any
 
 import xarray as xr
 
-from sweep.analysis.bounds.comparison import available_bounds
+from sweep.analysis.bounds.availability import available_bounds, default_bound, missing_bound
+from sweep.analysis.bounds.yardstick import YARDSTICKS, yardstick_name
 from sweep.analysis.selection.defaults import default_selection, default_values
 from sweep.analysis.selection.kernels import siblings
 from sweep.analysis.selection.selecting import parameters_of, select
-from sweep.bounds.registry import BOUNDS
+from sweep.bounds.registry import BOUNDS, GUARANTEED_BOUNDS
 from sweep.errors import InputError
 from sweep.plot.axis import number
 from sweep.plot.chart import Chart
@@ -27,7 +28,8 @@ View = dict[str, str]
 PANES = ("map", "curve", "trials", "detail")
 """The names of the dashboard's four charts."""
 LABELS = {
-    **{"map": "map", "bound": "bound", "component": "component", "side": "side", "x": "across", "y": "up"},
+    **{"map": "map", "bound": "bound", "component": "component", "side": "side", "against": "ratio to"},
+    **{"x": "across", "y": "up"},
     **{axis: axis_label(axis) for axis in MAP},
     "detail": "fourth chart",
 }
@@ -59,9 +61,10 @@ class Menu:
     def default(self) -> View:
         """The view that a visitor sees first."""
         x, y, _ = default_selection(self.cube)
-        at = {axis: str(value) for axis, value in default_values(self.cube).items()}
+        cell = default_values(self.cube)
+        at, bound = {axis: str(value) for axis, value in cell.items()}, default_bound(select(self.cube, cell))
         detail = "groups" if self.specs[at["kernel"]].has_groups else "split"
-        first = {"map": "tightness", "bound": "certified", "component": "risk", "side": "upper"}
+        first = {"map": "tightness", "bound": bound, "component": "risk", "side": "upper", "against": "median"}
         return {**first, "x": x, "y": y, **at, "detail": detail}
 
     def choices(self, field: str, view: View) -> dict[str, str]:
@@ -80,10 +83,14 @@ class Menu:
             axes = [axis for axis in (*MAP, *self.parameters) if field == "x" or self._can_cross(view["x"], axis)]
             return {axis: axis_label(axis) for axis in axes}
         if field == "bound":
-            predictions = [name for name, bound in BOUNDS.items() if bound.prediction and view["map"] != "coverage"]
-            return {name: name for name in (*available_bounds(self.cube), *predictions)}
+            unjudged = [name for name, bound in BOUNDS.items() if not bound.is_judged and view["map"] != "coverage"]
+            return {name: name for name in (*available_bounds(self.cube), *unjudged)}
+        if field == "against":
+            return {against: yardstick_name(self.cube, against, view["component"]) for against in YARDSTICKS}
         bound = BOUNDS[view["bound"]]
-        names = bound.components if field == "component" else bound.sides
+        # The map of the tightest bound compares them all, so the chosen bound does not limit its side.
+        sides = maps.SIDES if view["map"] == "tightest" else bound.sides
+        names = bound.components if field == "component" else sides
         return {name: name for name in names}
 
     def nearest_view(self, wanted: Mapping[str, str]) -> tuple[View, list[str]]:
@@ -95,11 +102,19 @@ class Menu:
             if value is not None and value not in choices:
                 refused.append(field)
             candidates = [value, self.default[field]]
+            if field == "bound" and wanted.get("side") == "lower":
+                # The default bound may have no lower side.
+                candidates.insert(1, GUARANTEED_BOUNDS[-1])
             if field == "y":
                 # The default vertical axis may have been chosen as the horizontal one.
                 candidates.append(self.default["x"])
             view[field] = next(option for option in (*candidates, *choices) if option is not None and option in choices)
         return view, refused
+
+    def remedy(self, wanted: Mapping[str, str]) -> str:
+        """Return the sentences that say how to get the wanted bound, or "" unless the store lacks a built-in one."""
+        bound = BOUNDS.get(wanted.get("bound", ""))
+        return missing_bound(self.cube, bound) if bound else ""
 
     def changed(self, view: View, field: str, value: str) -> View:
         """Return the view after one choice. Choosing the map's vertical axis as its horizontal one swaps the two."""
@@ -168,10 +183,11 @@ def request(pane: str, view: View, most: int | None = None) -> ChartRequest:
         axes, kind = (view["x"], view["y"]), view["map"]
         if kind in GROUP_MAPS:
             return on_map(maps.group_map, *axes, show=kind)
+        ratios: dict[str, str | None] = {"component": component, "side": view["side"], "against": view["against"]}
         kinds: dict[str, tuple[Callable[..., Chart], dict[str, str | None]]] = {
-            "tightness": (maps.tightness_map, {"component": component, "bound": bound, "side": view["side"]}),
+            "tightness": (maps.tightness_map, {**ratios, "bound": bound}),
             "coverage": (maps.coverage_map, {"component": component, "bound": bound}),
-            "tightest": (maps.tightest_map, {"component": component, "side": view["side"]}),
+            "tightest": (maps.tightest_map, ratios),
             "actual": (maps.risk_map, {"component": error}),
         }
         function, options = kinds[kind]

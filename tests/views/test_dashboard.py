@@ -65,6 +65,9 @@ def test_a_visit(visit, url, cube):
     visit.page.reload()
     visit.wait("map", "cheng_sums", "M = 7")
     visit.wait("trials", subtitle="N = 60,  λ = 0,")
+    visit.choose("against", "95% quantile of the risk")
+    shown = visit.pane("map", "against the quantile")["table"]
+    assert shown.query("N == 60 and ridge == 0").actual.item() == pytest.approx(np.quantile(risks, 0.95))
     assert all(request.removeprefix("blob:").startswith(url) for request in visit.requests)
 
 

@@ -17,6 +17,7 @@ from sweep.analysis.advice.sample_size import Record
 from sweep.analysis.advice.scored_rows import FEW_ROWS
 from sweep.analysis.advice.table_target import table_target
 from sweep.analysis.advice.text import advice_text
+from sweep.analysis.bounds.availability import tighter_bound_hint, too_few_trials
 from sweep.analysis.output.batches import batches
 from sweep.analysis.output.formats import strict_json
 from sweep.analysis.selection.comparable import comparable_kernels
@@ -24,6 +25,7 @@ from sweep.analysis.selection.kernels import has_groups
 from sweep.analysis.selection.selecting import select, trial_count
 from sweep.analysis.statistics.error_sources import RUN_AGAIN, ErrorSource, error_sources
 from sweep.analysis.statistics.errors import missing_error
+from sweep.bounds.registry import BOUNDS
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import Cube, as_cube, workflow_of
 
@@ -42,7 +44,9 @@ class Advice:
         `grow` the grid.
     targets : list of dict
         For each problem and noise level, whether `target_risk` is `reachable`, and the N that reaches it as `measured`
-        and as `certified`. It is empty without a target.
+        and as `certified`, with the `bound` that certifies it. `proven` is the answer of the tightest bound that reads
+        no trial, and is also the certified one unless the empirical bound gives a smaller N. It is empty without a
+        target.
     problems : list of dict
         Each learning problem's `kernels`, the error that they are judged `by`, and the rows on which its `groups` are
         judged.
@@ -160,7 +164,7 @@ def advise(
         raise missing_error("holdout_error")
     names = {problem["by"] for problem in problems}
     best = datasets[0] if len(datasets) == 1 else xr.concat(datasets, "problem", "all", join="exact")
-    notes = list(dict.fromkeys([*_progress_notes(cube, rows), *notes]))
+    notes = list(dict.fromkeys([*_progress_notes(cube, rows), *notes, *_bound_notes(cube, targets)]))
     minimised = names.pop() if len(names) == 1 else by
     return Advice(best, rows, targets, problems, notes, minimised, target_risk, workflow_of(cube).tau)
 
@@ -200,12 +204,23 @@ def _progress_notes(cube: xr.Dataset, rows: list[Record]) -> Iterator[str]:
         yield "One trial gives no standard error over training samples. Raise trials, and run the sweep again."
 
 
+def _bound_notes(cube: xr.Dataset, targets: list[dict[str, Any]]) -> Iterator[str]:
+    """Yield the ways to certify a smaller N, where the certified N is above the measured one."""
+    answers = [(target["measured"], target["certified"]) for target in targets if target["by"] == "risk"]
+    if not any(measured and (not certified or certified["N"] != measured["N"]) for measured, certified in answers):
+        return
+    if hint := tighter_bound_hint(cube):
+        yield hint
+    if shortage := too_few_trials(cube, BOUNDS["empirical"]):
+        yield f"The empirical bound may certify a smaller N, but it {shortage}."
+
+
 def _problem_notes(recommendation: Recommendation, records: list[Record], by: str) -> Iterator[str]:
     """Yield the warnings about the error and the rows by which one problem's kernels were judged."""
     cube, criterion = recommendation.cube, recommendation.criterion
     if criterion.is_table and by == "risk":
         yield (
-            "A table's risk, tail and certified bound include its training rows, so they say nothing about new rows. "
+            "A table's risk, tail and bounds include its training rows, so they say nothing about new rows. "
             "Leave out --by risk to judge on unseen rows."
         )
     elif criterion.is_table and criterion.name != by:

@@ -133,6 +133,12 @@ class Recommendation:
         return (xr.ufuncs.fmax(part["std"] ** 2, own) / part.trials + shared) ** 0.5
 
 
+def over_chosen_axes(values: xr.DataArray) -> xr.DataArray:
+    """Return the values in memory over (kernel, M, ridge), with no other coordinates."""
+    plane = with_axes(values.compute().to_dataset(name="value"), *CHOSEN_AXES).value
+    return plane.reset_coords(drop=True)
+
+
 def _with_fitted_dispersion(rows: ScoredRows, maps: xr.Dataset) -> ScoredRows:
     """Return `rows` with the dispersion that the best settings show at the least noise level."""
     least_noise = with_axes(maps, *CHOSEN_AXES, "N", "noise_var").isel(noise_var=0)

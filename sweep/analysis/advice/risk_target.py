@@ -1,4 +1,4 @@
-"""The N at which the risk reaches a target, both as measured and as the certified bound guarantees.
+"""The N at which the risk reaches a target, both as measured and as a bound guarantees.
 
 Here t² is the tail, the target's squared norm outside the span of the modes, and σ² is the noise variance. A setting's
 excess is its risk, or its bound, less the limit of that as N → ∞.
@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.advice.recommendation import CHOSEN_AXES, Recommendation
+from sweep.analysis.advice.empirical_size import assurance, empirical_size
+from sweep.analysis.advice.recommendation import Recommendation, over_chosen_axes
 from sweep.analysis.advice.sample_size import Answer, Record, SampleSize
+from sweep.analysis.bounds.availability import guaranteed_bounds
 from sweep.analysis.bounds.tightness import tightness
 from sweep.analysis.engine.ranking import place_of_least
-from sweep.analysis.selection.selecting import select, with_axes
+from sweep.analysis.selection.selecting import select
 from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
 from sweep.store.reading.cube import workflow_of
@@ -45,14 +47,17 @@ class RiskTarget:
     def answer(self) -> dict[str, Any]:
         """Return whether any N can reach the target, given the least tail on the grid, and which N does."""
         tail = self.edges.problems["tail"]
-        answer: dict[str, Any] = {"reachable": False, "floor": None, "measured": None, "certified": None}
+        answer: dict[str, Any] = {"reachable": False, "floor": None, "measured": None}
+        answer |= {"certified": None, "proven": None}
         least_tail = place_of_least(tail)
         if least_tail is not None:
             answer["floor"] = least_tail | {"tail": float(tail.sel(least_tail)), "grow": self.edges.rank_growth()}
         if least_tail is not None and self.risk > answer["floor"]["tail"]:
             answer["reachable"] = True
             if self.best:
-                answer |= {"measured": self._measured(), "certified": self._certified()}
+                proven = self._proven()
+                answer |= {"measured": self._measured(), "certified": self._empirical(proven) or proven}
+                answer["proven"] = proven
         elif tail.isnull().any():
             # A kernel or rank that is still pending may yet have a smaller tail.
             answer["reachable"] = None
@@ -103,9 +108,9 @@ class RiskTarget:
     def _excess(self, position: int) -> list[xr.DataArray]:
         """Return each setting's mean excess at one N: the least that it may be, as measured, and the greatest."""
         maps = summary(self._at_size(self.sizes[position]))[["mean", "std", "trials"]].compute()
-        excess = _over_chosen_axes(maps["mean"]) - self._limit
+        excess = over_chosen_axes(maps["mean"]) - self._limit
         # With one trial there is no standard error, so the excess may be off by half.
-        margin = (STANDARD_ERRORS * _over_chosen_axes(maps["std"] / maps.trials**0.5)).fillna(excess / 2)
+        margin = (STANDARD_ERRORS * over_chosen_axes(maps["std"] / maps.trials**0.5)).fillna(excess / 2)
         return [(excess + side * margin).clip(min=0) for side in (-1, 0, 1)]
 
     def _ridgeless(self) -> tuple[SampleSize, Record] | None:
@@ -123,17 +128,43 @@ class RiskTarget:
         high = 2 * (modes * (1 + np.log(modes)) + more) + 1
         return SampleSize(modes + more + 1, modes + more / 2, high, self._horizon), choice | {"ridge": 0.0}
 
-    def _certified(self) -> Answer | None:
-        """Return the N at which some setting's certified bound reaches the target, extrapolated if need be."""
-        upper = cache(lambda size: _over_chosen_axes(tightness(self._at_size(size)).upper))
+    def _empirical(self, proven: Answer | None) -> Answer | None:
+        """Return the N that the empirical bound certifies, if that is below the `proven` answer."""
+        limit = np.inf if proven is None or proven["extrapolated"] else proven["N"]
+        found = empirical_size(self.cube, [size for size in self.sizes if size < limit], self.risk)
+        if found is None:
+            return None
+        size = SampleSize(found["N"], self._above_previous(self.sizes.index(found["N"])), found["N"], self._horizon)
+        return self._answer(size, found | {"error": found["risk"]}) | {"bound": "empirical"} | assurance(self.cube)
+
+    def _proven(self) -> Answer | None:
+        """Return the N at which some setting's tightest proven bound reaches the target, extrapolated if need be.
+
+        These bounds read no trial, so choosing the least of them leaves the guarantee as it is.
+        """
+        names = guaranteed_bounds(self.cube)
+        uppers = cache(lambda name, size: over_chosen_axes(tightness(self._at_size(size), name).upper))
+
+        @cache
+        def upper(size: int) -> xr.DataArray:
+            """Return the first bound that has a value in each setting. A later one is read only to fill gaps."""
+            found = uppers(names[0], size)
+            for name in names[1:]:
+                if found.isnull().any():
+                    found = found.fillna(uppers(name, size))
+            return found
+
+        def answer(found: SampleSize, choice: Record, size: int, risk: float) -> Answer:
+            bound = next(name for name in names if uppers(name, size).sel(choice).notnull())
+            return self._answer(found, choice | {"error": risk, "risk": risk}) | {"bound": bound}
+
         # The bound falls with N and is costly on a large grid, so the N axis is bisected.
         first = bisect_left(self.sizes, True, key=lambda size: bool((upper(size) <= self.risk).any()))
         if first < len(self.sizes):
             size = self.sizes[first]
             choice = place_of_least(upper(size)) or {}
-            bound = float(upper(size).sel(choice))
             found = SampleSize(size, self._above_previous(first), size, self._horizon)
-            return self._answer(found, choice | {"error": bound, "risk": bound})
+            return answer(found, choice, size, float(upper(size).sel(choice)))
         excess = upper(self.sizes[-1]) - self._limit
         power: Any = LEAST_POWER
         fast: Any = GREATEST_POWER
@@ -149,14 +180,12 @@ class RiskTarget:
             self._needed_size(excess, fast).min() / RANGE_FACTOR,
             self._needed_size(excess, LEAST_POWER).sel(chosen) * RANGE_FACTOR,
         )
-        return self._answer(
-            self._size_beyond_grid(needed.sel(chosen), low, high), chosen | {"error": self.risk, "risk": self.risk}
-        )
+        return answer(self._size_beyond_grid(needed.sel(chosen), low, high), chosen, self.sizes[-1], self.risk)
 
     @cached_property
     def _limit(self) -> xr.DataArray:
-        """The tail plus the ridge's shrinkage bias, which the risk and the certified bound approach as N → ∞."""
-        return _over_chosen_axes(tightness(self._at_size(self.sizes[-1]), "fixed_design", "bias").upper)
+        """The tail plus the ridge's shrinkage bias, which the risk and the proven bounds approach as N → ∞."""
+        return over_chosen_axes(tightness(self._at_size(self.sizes[-1]), "fixed_design", "bias").upper)
 
     @cached_property
     def _horizon(self) -> int:
@@ -193,9 +222,3 @@ class RiskTarget:
     def _at_size(self, size: int) -> xr.Dataset:
         """Return the cube at one N."""
         return self.cube.sel(N=size) if "N" in self.cube.dims else self.cube
-
-
-def _over_chosen_axes(values: xr.DataArray) -> xr.DataArray:
-    """Return the values in memory over (kernel, M, ridge), with no other coordinates."""
-    plane = with_axes(values.compute().to_dataset(name="value"), *CHOSEN_AXES).value
-    return plane.reset_coords(drop=True)

@@ -26,7 +26,7 @@ def table_target(recommendation: Recommendation, rows: ScoredRows, best: list[Re
 
     `best` has a record for each measured N, in rising order.
     """
-    answer: dict[str, Any] = {"reachable": None, "floor": None, "measured": None, "certified": None}
+    answer: dict[str, Any] = {"reachable": None, "floor": None, "measured": None, "certified": None, "proven": None}
     if not best:
         return answer
     # The least of many errors on a few rows is mostly luck.

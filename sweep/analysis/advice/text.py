@@ -1,5 +1,6 @@
 """Advice as text for a terminal."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -111,9 +112,7 @@ def _target_lines(target: dict[str, Any], aim: str, tau: float) -> Iterator[str]
     elif target["by"] == "risk":
         yield f"To reach {aim}:"
         yield f"  measured (on average): {_answer_text(measured)}"
-        lacking = "no setting on the grid has a finite bound that tends below it. Grow N up, ridge down."
-        certified = _answer_text(target["certified"]) if target["certified"] else lacking
-        yield f"  certified (with probability {1 - tau:.12g}): {certified}"
+        yield from _certified_lines(target["certified"], target["proven"], tau)
     else:
         yield f"To reach {aim}: {_answer_text(measured)}"
         if target["reachable"] is None:
@@ -122,6 +121,24 @@ def _target_lines(target: dict[str, Any], aim: str, tau: float) -> Iterator[str]
                 "The data cannot tell for certain whether any N reaches it on new rows. "
                 f"At N = {measured['horizon']:,} the chance is {chance}."
             )
+
+
+def _certified_lines(certified: Answer | None, proven: Answer | None, tau: float) -> Iterator[str]:
+    """Yield the certified answer, and say what it rests on."""
+    opening = f"  certified (with probability {1 - tau:.12g}):"
+    if certified is None:
+        yield f"{opening} no setting on the grid has a finite bound that tends below it. Grow N up, ridge down."
+        return
+    yield f"{opening} {_answer_text(certified)}"
+    if certified["bound"] != "empirical":
+        yield f"    This is by the {certified['bound']} bound."
+        return
+    trials, confidence = certified["trials"], certified["confidence"]
+    percent = math.floor(1000 * certified["share"]) / 10
+    yield f"    This is by the empirical bound, so the probability is also over the draw of the {trials:,} trials."
+    yield f"    Given them, at least {percent:g}% of new samples reach the target, with {confidence:.0%} confidence."
+    if proven:
+        yield f"  proven without the trials, by the {proven['bound']} bound: {_answer_text(proven)}"
 
 
 def _growth_text(directions: dict[str, str]) -> str:

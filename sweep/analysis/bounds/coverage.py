@@ -26,10 +26,13 @@ COVERAGE: Outputs = {
 }
 
 
-def required_coverage(cube: xr.Dataset, level: float | None = None) -> float:
-    """Return the least coverage at which a bound holds: `level`, by default 1 − τ, less a margin for round-off."""
+def required_coverage(cube: xr.Dataset, level: float | None = None, name: str = "level") -> float:
+    """Return the least coverage at which a bound holds: `level`, by default 1 − τ, less a margin for round-off.
+
+    `name` is what the user calls the level.
+    """
     if level is not None and not 0 < level <= 1:
-        raise InputError(f"level = {level} is not a share of trials. Give one above 0 and at most 1.")
+        raise InputError(f"{name} = {level} is not a share of trials. Give one above 0 and at most 1.")
     return (1 - workflow_of(cube).tau if level is None else level) - 1e-12
 
 

@@ -1,6 +1,11 @@
 """Loading a user's own bound, which is named on the command line."""
 
-from functools import wraps
+import ast
+import inspect
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial, wraps
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any
@@ -14,17 +19,19 @@ from sweep.paths import locate
 def load_bound(text: str) -> str | BoundFunction:
     """Return the function that `file.py:function` names, or else `text` itself.
 
-    This runs the file, so only a command's own arguments may come here: never text from a store or a URL.
+    Parameters may follow the name, as in `file.py:function(C=2)`. This runs the file, so only a command's own
+    arguments may come here: never text from a store or a URL.
     """
-    file, colon, name = text.rpartition(":")
+    call = re.fullmatch(r"(.*:\w+)(\([^:]*)", text)
+    file, colon, name = (call[1] if call else text).rpartition(":")
     if text.endswith(".py"):
         raise InputError(f"The bound {text} names no function. Write {text}:function.")
     if not colon:
         return text
-    path = locate(file)
+    path, parameters = locate(file), _parameters(text, call[2]) if call else {}
     try:
         with loaded_definition(file, name, Path(), is_file=True, accepts=callable) as definition:
-            function: BoundFunction = definition
+            function: Callable[..., Any] = definition
     except MissingFileError:
         raise InputError(f"The bound {text} names {file}, which is not a file. Write it as file.py:function.") from None
     except FailedLoadError as failure:
@@ -33,17 +40,34 @@ def load_bound(text: str) -> str | BoundFunction:
         remedy = suggest(name, missing.defined) if missing.defined else "Define it there"
         raise InputError(f"{file} has no function {name!r}. {remedy}.") from None
 
+    try:
+        inspect.signature(function).bind("setting", **parameters)
+    except TypeError as error:
+        raise InputError(
+            f"The bound {text} cannot be called with a setting and these parameters: {error}. Write each parameter "
+            f"after its name, as in '{file}:{name}(C=2)'."
+        ) from None
+
     @wraps(function)
-    def guarded(setting: Setting) -> Any:
+    def guarded(setting: Setting, **keywords: Any) -> Any:
         try:
-            return function(setting)
+            return function(setting, **keywords)
         except InputError:
             raise
         except Exception as error:
             raise _fault(text, path, error) from None
 
     guarded.__name__ = name
-    return guarded
+    return partial(guarded, **parameters) if parameters else guarded
+
+
+def _parameters(text: str, brackets: str) -> dict[str, Any]:
+    """Read the keywords in `brackets`, such as "(C=2, power=0.5)". Their values are literals, and nothing is run."""
+    with suppress(SyntaxError, ValueError, TypeError):
+        match ast.parse(f"bound{brackets}", mode="eval").body:
+            case ast.Call(func=ast.Name(), args=[], keywords=keywords):
+                return {str(keyword.arg): ast.literal_eval(keyword.value) for keyword in keywords}
+    raise InputError(f"The parameters of the bound {text} cannot be read. Write them like (C=2, power=0.5).")
 
 
 def _fault(text: str, path: Path, error: BaseException) -> InputError:

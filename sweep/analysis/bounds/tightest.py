@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.bounds.comparison import Bounds, available_bounds, named_bounds, with_bounds
+from sweep.analysis.bounds.availability import available_bounds
+from sweep.analysis.bounds.comparison import Bounds, named_bounds, with_bounds
 from sweep.analysis.bounds.coverage import required_coverage
+from sweep.analysis.bounds.yardstick import yardstick
 from sweep.analysis.engine.derived import derive, stack
 from sweep.analysis.engine.lazy import Outputs
 from sweep.analysis.engine.ranking import least, names_of_least, round_off
-from sweep.analysis.statistics.summaries import summary
+from sweep.bounds.registry import find_bound
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import Cube, as_cube
 
 TIGHTEST: Outputs = {
-    "actual": (float, "median over trials"),
     "holding": (object, "tightest bound that holds"),
     "holding_value": (float, "value of the tightest bound that holds"),
     "holding_ratio": (float, "tightest bound that holds / actual"),
@@ -28,7 +29,13 @@ TIGHTEST: Outputs = {
 
 
 def tightest(
-    cube: Cube, bounds: Bounds | None = None, component: str = "risk", side: str = "upper", level: float | None = None
+    cube: Cube,
+    bounds: Bounds | None = None,
+    component: str = "risk",
+    side: str = "upper",
+    level: float | None = None,
+    *,
+    against: str = "median",
 ) -> xr.Dataset:
     """Find, in each setting, the tightest bound that holds and the tightest that is proven.
 
@@ -41,7 +48,8 @@ def tightest(
         A cube from `sweep.open`, any selection of one, or the path or URL of a store.
     bounds : str, callable, list or dict, optional
         The bounds to compare: names of built-in bounds, or your own functions of a `sweep.Setting`. A dict gives each
-        the name to show. The default is every built-in bound that the cube has the variables for.
+        the name to show. The default is every built-in bound that the cube has the variables for, except "empirical".
+        If you name that one, it counts as holding at any level up to 1 − τ.
     component : {"risk", "bias", "variance"}, default "risk"
         The error that the bounds are compared with.
     side : {"upper", "lower"}, default "upper"
@@ -49,11 +57,13 @@ def tightest(
     level : float, optional
         The share of trials that must be inside a bound for it to hold. The default is 1 − τ, where τ is the workflow's
         `tau`.
+    against : {"median", "quantile"}, default "median"
+        The statistic of the trials that ratios are taken to: their median, or their 1 − τ quantile.
 
     Returns
     -------
     xarray.Dataset
-        Over (kernel, M, N, ridge, noise_var): the `actual` median over trials; `holding`, the name of the tightest
+        Over (kernel, M, N, ridge, noise_var): the `actual` median or quantile; `holding`, the name of the tightest
         bound that holds, with its `holding_value` and its `holding_ratio` to `actual`; and likewise `proven`,
         `proven_value` and `proven_ratio`. Where no bound qualifies, the name is "" and the numbers are NaN.
 
@@ -66,21 +76,26 @@ def tightest(
     cube = as_cube(cube)
     if side not in ("upper", "lower"):
         raise InputError(f"Unknown side {side!r}. {suggest(side, ('upper', 'lower'))}.")
-    actual = summary(cube, component)[["median", "trials"]].assign(floor=round_off(cube, component))
+    actual = yardstick(cube, component, against).assign(floor=round_off(cube, component))
     named, needed = named_bounds(bounds or available_bounds(cube, component)), required_coverage(cube, level)
+    # A bound that is made from the trials has no coverage, and holds by its construction.
+    from_trials = xr.DataArray([bool(find_bound(bound).statistic) for bound in named.values()], dims="bound")
+    always_holds = from_trials & (needed <= required_coverage(cube))
 
     def compute(part: xr.Dataset) -> dict[str, Any]:
         value, share, judged, proven = (
             stack(part, list(named), suffix, "bound") for suffix in (side, "coverage", "judged", "proven")
         )
-        results = {"actual": part["median"]}
-        for kind, eligible in (("holding", share * judged / part.trials >= needed), ("proven", proven)):
+        results = {"actual": part.actual}
+        holds = always_holds | (share * judged / part.trials >= needed)
+        for kind, eligible in (("holding", holds), ("proven", proven)):
             looseness = (value if side == "upper" else -value).where(eligible & np.isfinite(value))
             best = least(looseness, "bound").pick(value)
             results[kind] = names_of_least(looseness, "bound", part.floor)
             results[f"{kind}_value"] = best
-            results[f"{kind}_ratio"] = best / part["median"]
+            results[f"{kind}_ratio"] = best / part.actual
         return results
 
     maps = with_bounds(actual, cube, named, component, (side, "coverage", "judged", "proven"))
-    return derive(maps, TIGHTEST, compute).assign_attrs(bounds=list(named), side=side)
+    outputs = {"actual": (float, actual.actual.long_name), **TIGHTEST}
+    return derive(maps, outputs, compute).assign_attrs(bounds=list(named), side=side, against=against)

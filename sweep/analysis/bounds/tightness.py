@@ -7,20 +7,21 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
+from sweep.analysis.bounds.availability import bound_note, missing_bound
+from sweep.analysis.bounds.yardstick import stores_statistics, yardstick_name
 from sweep.analysis.engine.lazy import Outputs
 from sweep.analysis.engine.reduction import reduce_trials
-from sweep.analysis.statistics.summaries import check_component, stored_statistic
+from sweep.analysis.statistics.summaries import stored_statistic
 from sweep.arrays import Array
 from sweep.bounds.bound import Bound
 from sweep.bounds.registry import find_bound
 from sweep.bounds.setting import BoundFunction, Setting
-from sweep.bounds.trials import Trials, limits_of
+from sweep.bounds.trials import Trials, fewest_trials, limits_of
 from sweep.errors import InputError
 from sweep.store.reading.cube import Cube, as_cube, layout_of
-from sweep.store.variables import VARIABLES
 
 OUTPUTS: Outputs = {
-    "actual": (float, "median over trials"),
+    "actual": (float, "median or 1 − τ quantile over trials"),
     "upper": (float, "upper bound"),
     "lower": (float, "lower bound"),
     "upper_ratio": (float, "upper bound / actual"),
@@ -32,7 +33,9 @@ OUTPUTS: Outputs = {
 }
 
 
-def tightness(cube: Cube, bound: str | BoundFunction = "certified", component: str = "risk") -> xr.Dataset:
+def tightness(
+    cube: Cube, bound: str | BoundFunction = "certified", component: str = "risk", *, against: str = "median"
+) -> xr.Dataset:
     """Compare a bound with the exact risk, bias or variance in each setting.
 
     A bound that differs from trial to trial is shown by its median, and each trial is compared with its own value of
@@ -47,14 +50,18 @@ def tightness(cube: Cube, bound: str | BoundFunction = "certified", component: s
         The name of a built-in bound, or your own function of a `sweep.Setting`.
     component : {"risk", "bias", "variance"}, default "risk"
         The error that the bound is compared with.
+    against : {"median", "quantile"}, default "median"
+        The statistic of the trials that ratios are taken to: their median, or their 1 − τ quantile. No upper bound
+        that holds with probability 1 − τ can be below the true quantile.
 
     Returns
     -------
     xarray.Dataset
-        Over (kernel, M, N, ridge, noise_var): the `actual` median over trials; the bound's `upper` and `lower` sides;
+        Over (kernel, M, N, ridge, noise_var): the `actual` median or quantile; the bound's `upper` and `lower` sides;
         `upper_ratio` and `lower_ratio`, which are those divided by `actual`; the `coverage`, which is the share of
         trials inside the bound; whether the bound is `proven`; the number of `trials` that are not pending; and the
-        number `judged`, for which the bound is defined.
+        number `judged`, for which the bound is defined. The bound "empirical" is made from the trials, so it has no
+        coverage. If they are too few it is NaN, and the attribute `bound_note` says how many it needs.
 
     Examples
     --------
@@ -63,21 +70,27 @@ def tightness(cube: Cube, bound: str | BoundFunction = "certified", component: s
     >>> round(float(found.upper_ratio), 1), float(found.coverage), bool(found.proven)
     (1.9, 1.0, True)
     """
-    found, cube = find_bound(bound), as_cube(cube)
-    check_component(component)
-    for needed in found.needs:
-        if needed not in cube:
-            raise InputError(f"The bound {bound} needs the variable {needed}. {VARIABLES[needed].presence.remedy}.")
+    cube = as_cube(cube)
+    found, yardstick = usable_bound(cube, bound), yardstick_name(cube, against, component)
     from_summaries = None
-    if isinstance(bound, str) and component in found.components:
-        if found.prediction:
-            from_summaries = partial(_from_summaries, found, component)
+    statistics = [against, found.statistic] if found.statistic else [against]
+    if isinstance(bound, str) and component in found.components and stores_statistics(cube, statistics):
+        if not found.is_judged:
+            from_summaries = partial(_from_summaries, found, component, against)
         elif _has_current_summaries(cube, found, component):
-            from_summaries = partial(_from_summaries, found, component)
+            from_summaries = partial(_from_summaries, found, component, against)
             cube = cube.sel(bound=found.name, component=component, drop=True)
-    maps = reduce_trials(cube, OUTPUTS, partial(_from_trials, found, component), from_summaries)
-    maps.actual.attrs["long_name"] = f"median {component}"
-    return maps.assign_attrs(bound=found.name, component=component)
+    maps = reduce_trials(cube, OUTPUTS, partial(_from_trials, found, component, against), from_summaries)
+    maps.actual.attrs["long_name"] = yardstick
+    return maps.assign_attrs(bound_note(cube, [found]), bound=found.label, component=component, against=against)
+
+
+def usable_bound(cube: xr.Dataset, bound: str | BoundFunction) -> Bound:
+    """Return the bound, or raise an error that says how to get it if the cube lacks it."""
+    found = find_bound(bound)
+    if missing := missing_bound(cube, found):
+        raise InputError(missing)
+    return found
 
 
 def _has_current_summaries(cube: xr.Dataset, bound: Bound, component: str) -> bool:
@@ -86,18 +99,22 @@ def _has_current_summaries(cube: xr.Dataset, bound: Bound, component: str) -> bo
     return is_selected and layout_of(cube).bound_versions.get(bound.name) == bound.version
 
 
-def _from_trials(bound: Bound, component: str, setting: Setting) -> dict[str, Array]:
+def _from_trials(bound: Bound, component: str, against: str, setting: Setting) -> dict[str, Array]:
     """Compute the outputs by comparing the bound with each trial."""
     trials = Trials(setting)
     comparison = trials.judge(limits_of(bound, setting), component)
-    median = trials.statistics(getattr(trials, component), ["median"])["median"]
-    return _with_ratios(bound, comparison, median, trials.count)
+    actual = trials.statistics(getattr(trials, component), [against])[against]
+    return _with_ratios(bound, comparison, actual, trials.count)
 
 
-def _from_summaries(bound: Bound, component: str, setting: Setting) -> dict[str, Array]:
+def _from_summaries(bound: Bound, component: str, against: str, setting: Setting) -> dict[str, Array]:
     """Compute the outputs from the stored summaries of a cube in which this bound and component are selected."""
     count = setting.read("summary_trials")
-    if bound.by_draw:
+    if bound.statistic:
+        stored = stored_statistic(setting, component, bound.statistic)
+        upper = np.where(count >= fewest_trials(setting.tau), stored, np.nan)
+        comparison = {"upper": upper, "lower": np.full(count.shape, np.nan), "proven": ~np.isnan(upper)}
+    elif bound.by_draw:
         parts = ("upper", "lower", "judged", "proven")
         comparison = {part: setting.read(f"bound_{part}") for part in parts}
     else:
@@ -107,14 +124,14 @@ def _from_summaries(bound: Bound, component: str, setting: Setting) -> dict[str,
             "judged": np.where(limits.is_defined(component), count, 0),
             "proven": np.array(limits.proven, ndmin=5),
         }
-    if not bound.prediction:
+    if bound.is_judged:
         comparison["coverage"] = setting.read("bound_coverage")
-    return _with_ratios(bound, comparison, stored_statistic(setting, component, "median"), count)
+    return _with_ratios(bound, comparison, stored_statistic(setting, component, against), count)
 
 
 def _with_ratios(bound: Bound, comparison: dict[str, Array], actual: Array, count: Array) -> dict[str, Array]:
-    """Add the actual median, the ratios to it and the number of trials to the comparison of a bound."""
-    if bound.prediction:
+    """Add the actual error, the ratios to it and the number of trials to the comparison of a bound."""
+    if not bound.is_judged:
         comparison = comparison | {"coverage": np.full(count.shape, np.nan), "judged": np.zeros_like(count)}
     with np.errstate(all="ignore"):
         ratios = {f"{side}_ratio": comparison[side] / actual for side in ("upper", "lower")}

@@ -21,6 +21,8 @@ def tightness_map(
     y: str | None = None,
     bound: str | BoundFunction = "certified",
     component: str = "risk",
+    *,
+    against: str = "median",
     **fixed: Any,
 ) -> xr.Dataset:
     """Return `sweep.tightness` over two axes, with one value of every other axis.
@@ -39,6 +41,8 @@ def tightness_map(
         The name of a built-in bound, or your own function of a `sweep.Setting`.
     component : {"risk", "bias", "variance"}, default "risk"
         The error that the bound is compared with.
+    against : {"median", "quantile"}, default "median"
+        The statistic of the trials that ratios are taken to: their median, or their 1 − τ quantile.
     **fixed : value, list or slice
         The value of another axis, which by default comes from `default_values`. A list or a slice narrows `x` or `y`.
 
@@ -55,7 +59,7 @@ def tightness_map(
     """
     whole = as_cube(cube)
     x, y = map_axes(whole, x, y, fixed)
-    maps = tightness(cross_section(whole, (x, y), fixed), bound, component).load()
+    maps = tightness(cross_section(whole, (x, y), fixed), bound, component, against=against).load()
     if parameters := [axis for axis in (x, y) if axis not in MAP]:
         maps = _over_parameters(maps, parameters, whole)
     return with_axes(maps, x, y).transpose(y, x)

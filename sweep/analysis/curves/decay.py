@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.bounds.comparison import Bounds, available_bounds, named_bounds, with_bounds
+from sweep.analysis.bounds.availability import available_bounds
+from sweep.analysis.bounds.comparison import Bounds, named_bounds, with_bounds
+from sweep.analysis.bounds.tightness import usable_bound
 from sweep.analysis.engine.derived import derive, stack
 from sweep.analysis.engine.lazy import Outputs
 from sweep.analysis.engine.reduction import reduce_trials
@@ -73,7 +75,9 @@ def decay_exponents(
     # The actual curve has no rate in the paper.
     rates = [None, *(find_bound(bound).paper_rate for bound in named.values())]
     # As N grows, the actual error tends to that of a fixed design, in which the sample represents the inputs exactly.
-    found = {name: find_bound(bound) for name, bound in {"actual": "fixed_design", **named}.items()}
+    # So does any statistic of the trials.
+    formulas = {name: bound for name, bound in named.items() if not find_bound(bound).statistic}
+    found = {name: usable_bound(cube, formulas.get(name, "fixed_design")) for name in curves}
     limits = reduce_trials(
         cube.isel(N=0, missing_dims="ignore"),
         {f"{name}_limit": (float, "limit") for name in curves},
@@ -94,11 +98,11 @@ def decay_exponents(
         usable = usable & (start <= part.N)
         ones = xr.ones_like(part.N * part.ridge)
         stated = xr.concat([(rate.function(part.N, part.ridge) if rate else np.nan) * ones for rate in rates], "curve")
-        exponent, stderr = _fit((value - limit).where(usable))
+        slope, stderr = power_law((value - limit).where(usable), "N")
         return {
-            "exponent": exponent,
+            "exponent": -slope,
             "stderr": stderr,
-            "paper_exponent": _fit(stated.where(usable))[0],
+            "paper_exponent": -power_law(stated.where(usable), "N")[0],
             "limit": limit.isel(N=0, missing_dims="ignore"),
             "points": usable.sum("N"),
         }
@@ -113,12 +117,12 @@ def _limits(bounds: dict[str, Bound], component: str, setting: Setting) -> dict[
     return {f"{name}_limit": limits_of(bound, limiting).side(component, "upper") for name, bound in bounds.items()}
 
 
-def _fit(excess: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
-    """Return minus the slope of log `excess` against log N, and its standard error. NaNs are left out."""
-    y: Any = np.log(excess)
-    x = xr.ufuncs.log(excess.N).where(np.isfinite(y))
-    points = x.count("N")
-    x, y = x - x.sum("N") / points, y - y.sum("N") / points
-    spread = (x**2).sum("N").where(points >= FEWEST_POINTS)
-    slope = (x * y).sum("N") / spread
-    return -slope, (((y - slope * x) ** 2).sum("N") / (points - 2) / spread) ** 0.5
+def power_law(values: xr.DataArray, dim: str) -> tuple[xr.DataArray, xr.DataArray]:
+    """Return the slope of log `values` against log `dim`, and its standard error, from the finite logarithms."""
+    y = xr.ufuncs.log(values).where(np.isfinite)
+    x = xr.ufuncs.log(values[dim]).where(np.isfinite(y))
+    points = x.count(dim)
+    x, y = x - x.sum(dim) / points, y - y.sum(dim) / points
+    spread = (x**2).sum(dim).where(points >= FEWEST_POINTS)
+    slope = (x * y).sum(dim) / spread
+    return slope, (((y - slope * x) ** 2).sum(dim) / (points - 2) / spread) ** 0.5

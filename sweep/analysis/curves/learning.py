@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from sweep.analysis.bounds.comparison import Bounds, named_bounds, with_bounds
+from sweep.analysis.bounds.yardstick import yardstick
 from sweep.analysis.selection.selecting import SAME_VALUE, nearest
 from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
@@ -24,7 +25,7 @@ AxisRule = str | float | Callable[[Array], Array]
 """A rule that ties one axis to another: arithmetic in the other's name, a number, or a function of its values."""
 
 
-def learning_curves(cube: Cube, component: str = "risk", bounds: Bounds = ()) -> xr.Dataset:
+def learning_curves(cube: Cube, component: str = "risk", bounds: Bounds = (), *, against: str = "median") -> xr.Dataset:
     """Return an error's statistics over trials together with some bounds, ready to plot against N or any other axis.
 
     Parameters
@@ -36,12 +37,15 @@ def learning_curves(cube: Cube, component: str = "risk", bounds: Bounds = ()) ->
     bounds : str, callable, list or dict, optional
         Bounds to give with the error: names of built-in bounds, or your own functions of a `sweep.Setting`. A dict
         gives each the name to show.
+    against : {"median", "quantile"}, default "median"
+        The statistic of the trials that ratios are taken to: their median, or their 1 − τ quantile.
 
     Returns
     -------
     xarray.Dataset
         The variables of `sweep.summary`. Each bound adds `<name>_lower`, `<name>_upper`, `<name>_upper_ratio`,
-        `<name>_coverage` and `<name>_proven`, as in `sweep.tightness`.
+        `<name>_coverage` and `<name>_proven`, as in `sweep.tightness`. Ratios against the quantile add that as the
+        variable `quantile`.
 
     Examples
     --------
@@ -51,10 +55,21 @@ def learning_curves(cube: Cube, component: str = "risk", bounds: Bounds = ()) ->
     ([0.0013, 0.0003], [0.0025, 0.0005])
     """
     cube, named = as_cube(cube), named_bounds(bounds)
-    return with_bounds(summary(cube, component), cube, named, component, BOUND_PARTS).assign_attrs(bounds=list(named))
+    errors = summary(cube, component)
+    if against != "median":
+        errors[against] = yardstick(cube, component, against).variables["actual"]
+    return with_bounds(errors, cube, named, component, BOUND_PARTS, against).assign_attrs(bounds=list(named))
 
 
-def along(cube: Cube, over: str = "N", component: str = "risk", bounds: Bounds = (), **ties: AxisRule) -> xr.Dataset:
+def along(
+    cube: Cube,
+    over: str = "N",
+    component: str = "risk",
+    bounds: Bounds = (),
+    *,
+    against: str = "median",
+    **ties: AxisRule,
+) -> xr.Dataset:
     """Return `learning_curves` along a path through the grid, on which other axes change with one axis.
 
     Nothing is interpolated: each tied axis takes the value on the grid that is nearest in ratio to the one wanted.
@@ -70,6 +85,8 @@ def along(cube: Cube, over: str = "N", component: str = "risk", bounds: Bounds =
     bounds : str, callable, list or dict, optional
         Bounds to give with the error: names of built-in bounds, or your own functions of a `sweep.Setting`. A dict
         gives each the name to show.
+    against : {"median", "quantile"}, default "median"
+        The statistic of the trials that ratios are taken to: their median, or their 1 − τ quantile.
     **ties : str, float or callable
         The rule for each tied axis: arithmetic in the name of `over`, as in ``ridge="0.1 * N**-0.5"``, a function of
         its values, as in ``M=lambda N: N / 2``, or a number.
@@ -87,7 +104,7 @@ def along(cube: Cube, over: str = "N", component: str = "risk", bounds: Bounds =
     >>> curves.M_wanted.values.tolist(), curves.M.values.tolist()
     ([8.0, 16.0, 32.0], [7, 15, 31])
     """
-    return tie_axes(learning_curves(cube, component, bounds), over, ties)
+    return tie_axes(learning_curves(cube, component, bounds, against=against), over, ties)
 
 
 def tie_axes(maps: xr.Dataset, over: str, ties: dict[str, AxisRule]) -> xr.Dataset:

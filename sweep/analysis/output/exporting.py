@@ -39,6 +39,7 @@ def export(
     summary: bool = False,
     bounds: Bounds = (),
     component: str | None = None,
+    against: str = "median",
     overwrite: bool = False,
 ) -> Path:
     """Write a cube, or a summary of it, to a file for other tools.
@@ -65,6 +66,8 @@ def export(
         gives each the name to show.
     component : {"risk", "bias", "variance"}, optional
         The error that is summarised and that the bounds are compared with.
+    against : {"median", "quantile"}, default "median"
+        The statistic of the trials that ratios are taken to: their median, or their 1 − τ quantile.
     overwrite : bool, default False
         Whether to replace an existing file. A sweep's store, or a table that this sweep reads, is never replaced.
 
@@ -84,8 +87,8 @@ def export(
     path = _destination(out, cube, overwrite)
     kind, named = Path(out).suffix.lower(), named_bounds(bounds)
     variables = [var] if isinstance(var, str) else list(var)
-    if summary or named or component:
-        data = query(cube, sel, variables, bounds=named, component=component)
+    if summary or named or component or against != "median":
+        data = query(cube, sel, variables, bounds=named, component=component, against=against)
     else:
         data = select(cube, sel)
         check_variables(data, variables)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,11 +11,13 @@ import xarray as xr
 
 from sweep import analysis as analyses
 from sweep.analysis.bounds.comparison import Bounds, OneBound, named_bounds, with_bounds
+from sweep.analysis.bounds.constant import constant_table, fit_constant
+from sweep.analysis.bounds.coverage import required_coverage
+from sweep.analysis.bounds.yardstick import yardstick, yardstick_name
 from sweep.analysis.curves.learning import BOUND_PARTS, AxisRule, tie_axes
 from sweep.analysis.selection.kernels import has_tables
 from sweep.analysis.selection.selecting import select
 from sweep.analysis.statistics.errors import REMEDIES, missing_error
-from sweep.analysis.statistics.summaries import check_component
 from sweep.analysis.statistics.variables import over_trials
 from sweep.bounds.setting import COMPONENTS
 from sweep.errors import InputError, suggest
@@ -35,6 +38,8 @@ def query(
     component: str | None = None,
     analysis: str | None = None,
     ties: Mapping[str, AxisRule] | None = None,
+    against: str = "median",
+    coverage: float | None = None,
 ) -> xr.Dataset:
     """Select a part of a cube and summarise it over its trials, as `sweep query` does.
 
@@ -53,18 +58,23 @@ def query(
         The error that the bounds are compared with. The default is the first of the three that `var` names, or else the
         risk. The analyses "best-ridge" and "double-descent" use it in place of the prediction error.
     analysis : str, optional
-        An analysis to give instead: "coverage", "failures", "tightest", "decay", "best-ridge", "double-descent",
-        "fluctuation", "spectrum" or "groups".
+        An analysis to give instead: "coverage", "failures", "tightest", "fit-constant", "decay", "best-ridge",
+        "double-descent", "fluctuation", "spectrum" or "groups".
     ties : dict, optional
         Rules that tie other axes to N, such as ``{"M": "N / 2"}``. See `sweep.analysis.along`.
+    against : {"median", "quantile"}, default "median"
+        The statistic of the trials that ratios are taken to: their median, or their 1 − τ quantile.
+    coverage : float, optional
+        The share of trials that a bound must cover in "failures", "tightest" and "fit-constant". The default is 1 − τ.
 
     Returns
     -------
     xarray.Dataset
         A variable that has trials gives `<var>_median`, `<var>_q25`, `<var>_q75` and `<var>_mean`, but `status` gives a
         count of each state. Any other variable is given as it is. Each bound adds `<name>_lower`, `<name>_upper`,
-        `<name>_upper_ratio`, `<name>_coverage` and `<name>_proven`. With `analysis`, the result is that of its function
-        in `sweep.analysis`.
+        `<name>_upper_ratio`, `<name>_coverage` and `<name>_proven`. Ratios against the quantile add it as
+        `<component>_quantile`. With `analysis`, the result is that of its function in `sweep.analysis`, but
+        "fit-constant" gives one row for each N and each M.
 
     Examples
     --------
@@ -77,19 +87,21 @@ def query(
     variables = [var] if isinstance(var, str) else list(var)
     asked = component or next((name for name in variables if name in COMPONENTS), None)
     component = asked or "risk"
-    check_component(component)
+    yardstick_name(cube, against, component)
+    required_coverage(cube, coverage, "coverage")
+    if analysis is not None and analysis not in ANALYSES:
+        raise InputError(f"Unknown analysis {analysis!r}. {suggest(analysis, ANALYSES)}.")
+    _check_options(analysis, against, coverage)
     if analysis is None:
-        if named or not variables:
+        if named or not variables or against != "median":
             variables = [component, *variables]
         variables = list(dict.fromkeys(variables))
-        result = with_bounds(_summaries(cube, variables), cube, named, component, BOUND_PARTS)
-        result.attrs = {"headings": [*variables, *named]}
-    elif analysis not in ANALYSES:
-        raise InputError(f"Unknown analysis {analysis!r}. {suggest(analysis, ANALYSES)}.")
+        result = with_bounds(_summaries(cube, variables, against), cube, named, component, BOUND_PARTS, against)
+        result.attrs["headings"] = [*variables, *named]
     elif extra := [name for name in variables if name != component]:
         raise InputError(f"The analysis {analysis} cannot show the variable {extra[0]}. Ask for one or the other.")
     else:
-        result = ANALYSES[analysis](cube, named, asked)
+        result = ANALYSES[analysis](cube, Question(named, asked, against, coverage))
         if has_tables(cube):
             result = _with_labels(result)
     return tie_axes(result, "N", dict(ties)) if ties else result
@@ -114,8 +126,11 @@ def check_variables(cube: xr.Dataset, names: Iterable[str]) -> None:
             raise InputError(f"Unknown variable {name!r}. {suggest(name, sorted(map(str, cube.data_vars)))}.")
 
 
-def _summaries(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
-    """Return the named variables in one dataset. Each that has trials is replaced by its statistics over them."""
+def _summaries(cube: xr.Dataset, names: list[str], against: str) -> xr.Dataset:
+    """Return the named variables in one dataset. Each that has trials is replaced by its statistics over them.
+
+    The first also gets the statistic that ratios are taken `against`.
+    """
     check_variables(cube, names)
     columns: dict[Any, Any] = {}
     trials: dict[Any, Any] = {}
@@ -126,6 +141,8 @@ def _summaries(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
         reduced = over_trials(cube, name)
         parts = list(reduced) if name == "status" else STATISTICS
         columns |= {f"{name}_{part}": reduced.variables[part] for part in parts}
+        if name == names[0] and against != "median":
+            columns[f"{name}_{against}"] = yardstick(cube, name, against).variables["actual"]
         if "trials" in reduced:
             trials.setdefault("trials", reduced.variables["trials"])
     result = xr.Dataset(trials | columns)
@@ -135,30 +152,60 @@ def _summaries(cube: xr.Dataset, names: list[str]) -> xr.Dataset:
     return result.assign_coords(used)
 
 
-def _single_bound(named: NamedBounds, default: OneBound | None) -> Any:
-    """Return the one bound that was asked for, or `default` if none was."""
-    if len(named) > 1:
-        raise InputError(f"This analysis takes one bound, and got {', '.join(named)}. Ask for each in turn.")
-    return next(iter(named.values()), default)
+@dataclass(frozen=True)
+class Question:
+    """The options of a query that its analysis may use."""
+
+    bounds: NamedBounds
+    asked: str | None
+    """The component, if one was asked for."""
+    against: str
+    coverage: float | None
+
+    @property
+    def component(self) -> str:
+        return self.asked or "risk"
+
+    def bound(self, default: OneBound | None) -> Any:
+        """Return the one bound that was asked for, or `default` if none was."""
+        if len(self.bounds) > 1:
+            raise InputError(f"This analysis takes one bound, and got {', '.join(self.bounds)}. Ask for each in turn.")
+        return next(iter(self.bounds.values()), default)
 
 
-def _run_without_bounds(
-    function: str, takes_component: bool, cube: xr.Dataset, named: NamedBounds, component: str | None
-) -> xr.Dataset:
+def _check_options(analysis: str | None, against: str, coverage: float | None) -> None:
+    """Refuse an option that the analysis would ignore."""
+    if against != "median" and analysis not in (None, "tightest"):
+        raise InputError(f"The analysis {analysis} has no ratios to take against the {against}. Leave that out.")
+    if coverage is not None and analysis not in ("failures", "tightest", "fit-constant"):
+        raise InputError("Only the analyses failures, tightest and fit-constant take a coverage. Leave it out.")
+
+
+def _run_without_bounds(function: str, takes_component: bool, cube: xr.Dataset, question: Question) -> xr.Dataset:
     """Run the named analysis, which takes no bound, after refusing the options that it would ignore."""
-    if named or (component not in (None, "risk") and not takes_component):
-        raise InputError(f"This analysis takes no {'bound' if named else 'component'}. Leave it out.")
-    options = {"component": component} if takes_component else {}
+    if question.bounds or (question.component != "risk" and not takes_component):
+        raise InputError(f"This analysis takes no {'bound' if question.bounds else 'component'}. Leave it out.")
+    options = {"component": question.asked} if takes_component else {}
     return getattr(analyses, function)(cube, **options)
 
 
-ANALYSES: dict[str, Callable[[xr.Dataset, NamedBounds, str | None], xr.Dataset]] = {
-    "coverage": lambda cube, named, asked: analyses.coverage(cube, _single_bound(named, "certified"), asked or "risk"),
-    "failures": lambda cube, named, asked: analyses.failures(cube, _single_bound(named, "certified"), asked or "risk"),
-    "tightest": lambda cube, named, asked: analyses.tightest(cube, named or None, asked or "risk"),
-    "decay": lambda cube, named, asked: analyses.decay_exponents(cube, named or None, asked or "risk"),
-    "best-ridge": lambda cube, named, asked: analyses.best_ridge(cube, asked, _single_bound(named, None)),
+def _fit_constant(cube: xr.Dataset, question: Question) -> xr.Dataset:
+    if not question.bounds:
+        raise InputError("The analysis fit-constant needs a bound. Name one, as in --bound my_bound.py:guess.")
+    fit = fit_constant(cube, question.bound(None), question.coverage, question.component)
+    return constant_table(fit)
+
+
+ANALYSES: dict[str, Callable[[xr.Dataset, Question], xr.Dataset]] = {
+    "coverage": lambda cube, q: analyses.coverage(cube, q.bound("certified"), q.component),
+    "failures": lambda cube, q: analyses.failures(cube, q.bound("certified"), q.component, q.coverage),
+    "tightest": lambda cube, q: analyses.tightest(
+        cube, q.bounds or None, q.component, level=q.coverage, against=q.against
+    ),
+    "fit-constant": _fit_constant,
+    "decay": lambda cube, q: analyses.decay_exponents(cube, q.bounds or None, q.component),
+    "best-ridge": lambda cube, q: analyses.best_ridge(cube, q.asked, q.bound(None)),
     "double-descent": partial(_run_without_bounds, "double_descent", True),
     **{name: partial(_run_without_bounds, name, False) for name in ("fluctuation", "spectrum", "groups")},
 }
-"""The analyses that a query can name. Each takes the cube, the bounds, and the component if one was asked for."""
+"""The analyses that a query can name."""

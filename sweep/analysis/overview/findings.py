@@ -8,11 +8,12 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.bounds.comparison import available_bounds
+from sweep.analysis.bounds.availability import available_bounds, guaranteed_bounds, tighter_bound_hint, too_few_trials
 from sweep.analysis.bounds.coverage import required_coverage
 from sweep.analysis.bounds.fluctuation import fluctuation
 from sweep.analysis.bounds.tightest import tightest
 from sweep.analysis.bounds.tightness import tightness
+from sweep.analysis.bounds.yardstick import yardstick
 from sweep.analysis.curves.double_descent import double_descent
 from sweep.analysis.engine.derived import in_blocks
 from sweep.analysis.engine.ranking import TIE_SEPARATOR, place_of_first, tie_remark, ties_for_least
@@ -23,6 +24,7 @@ from sweep.analysis.selection.selecting import describe, select, trial_count, wi
 from sweep.analysis.statistics.error_sources import error_name, lacks_unseen_error
 from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
+from sweep.bounds.registry import BOUNDS
 from sweep.store.reading.cube import Cube, as_cube
 from sweep.store.variables import MAP
 
@@ -75,37 +77,52 @@ def _is_part(sample: xr.Dataset, whole: xr.Dataset) -> bool:
 
 
 def _coverage_sentences(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
-    """Say how often the certified bound holds and how tight it is, and which other bounds fail."""
+    """Say how often the guaranteed bounds hold and how tight they are, and which other bounds fail."""
     needed, failing = required_coverage(sample), []
-    level = f"{100 * needed:.6g}%"
-    for name in available_bounds(sample):
+    level, guaranteed = f"{100 * needed:.6g}%", guaranteed_bounds(sample)
+    for name in dict.fromkeys([*guaranteed, *available_bounds(sample)]):
         maps = tightness(sample, name)
         judged, failed = int(maps.coverage.count()), int((maps.coverage < needed).sum())
-        if name == "certified" and judged:
-            yield f"The certified bound covers {level} of trials or more in {judged - failed:,} of {judged:,} settings."
-            ratios = _finite_ratios(maps)
-            if len(ratios):
-                typical = f"Where it is finite it is typically {np.median(ratios):.3g}× the median risk"
-                if not _is_part(sample, whole):
-                    yield f"{typical}, and at best {ratios.min():.3g}×."
-                elif can_scan(whole):
-                    yield f"{typical}, and over the whole grid at best {_least_ratio(whole):.3g}×."
-                else:
-                    yield f"{typical}."
+        if name in guaranteed and judged:
+            yield f"The {name} bound covers {level} of trials or more in {judged - failed:,} of {judged:,} settings."
+            yield from _ratio_sentences(name, maps, sample, whole)
         elif failed:
             failing.append(f"{name} in {failed:,} of {judged:,}")
+    if hint := tighter_bound_hint(sample):
+        yield hint
     if failing:
         yield f"Bounds that cover less than {level} of trials in some settings: {'; '.join(failing)}."
 
 
+def _ratio_sentences(name: str, maps: xr.Dataset, sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
+    """Say how far a bound is above the median risk and above its quantile. `maps` is its tightness on the sample."""
+    ratios = _finite_ratios(maps)
+    if not len(ratios):
+        return
+    typical = f"Where it is finite it is typically {np.median(ratios):.3g}× the median risk"
+    if not _is_part(sample, whole):
+        yield f"{typical}, and at best {ratios.min():.3g}×."
+    elif can_scan(whole):
+        yield f"{typical}, and over the whole grid at best {_least_ratio(whole, name):.3g}×."
+    else:
+        yield f"{typical}."
+    # With fewer trials than the empirical bound needs, they say little about so high a quantile.
+    if too_few_trials(sample, BOUNDS["empirical"]):
+        return
+    quantile = yardstick(sample, "risk", "quantile").actual
+    ratios = _finite_ratios(maps.assign(upper_ratio=maps.upper / quantile.where(np.isfinite)))
+    if len(ratios):
+        yield f"It is typically {np.median(ratios):.3g}× the {quantile.long_name}, the least that a valid bound can be."
+
+
 def _finite_ratios(maps: xr.Dataset) -> Array:
-    """Return the finite ratios of the upper bound to the median, from the settings that have a coverage."""
+    """Return the finite ratios of the upper bound, from the settings that have a coverage."""
     return maps.upper_ratio.values[np.isfinite(maps.upper_ratio.values) & ~np.isnan(maps.coverage.values)]
 
 
-def _least_ratio(cube: xr.Dataset) -> float:
-    """Return the certified bound's least ratio to the median risk in the whole cube."""
-    return min(_finite_ratios(block).min(initial=np.inf) for block in in_blocks(tightness(cube, "certified")))
+def _least_ratio(cube: xr.Dataset, bound: str) -> float:
+    """Return a bound's least ratio to the median risk in the whole cube."""
+    return min(_finite_ratios(block).min(initial=np.inf) for block in in_blocks(tightness(cube, bound)))
 
 
 def _tightest_sentences(cube: xr.Dataset) -> Iterator[str]:

@@ -17,6 +17,7 @@ STATES = {
     "unresolved": LegendKey("unresolved", "#e3a6c8", "+"),
     "undefined": LegendKey("no such experiment", "#d3d6db", "-", MUTED),
     "no bound": LegendKey("bound undefined", "#b9bec6"),
+    "not judged": LegendKey("has no coverage", "#b9bec6"),
     "none holds": LegendKey("no bound holds", "#b9bec6"),
     "no groups": LegendKey("no groups", "#b9bec6"),
     "no unseen": LegendKey("no error on unseen rows", "#b9bec6"),

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from sweep.analysis.bounds.availability import default_bound
 from sweep.analysis.bounds.comparison import Bounds, named_bounds
 from sweep.analysis.curves import learning as curves
 from sweep.analysis.curves.spectrum import spectrum as spectrum_of
@@ -81,7 +82,7 @@ def learning_curves(
     on_table = errors.error != (component or "risk")
     # On a table, the bounds are about the risk and not the unseen error, and are often so loose as to flatten both.
     if bounds is None:
-        bounds = () if by or on_table else "certified"
+        bounds = () if by or on_table else default_bound(line.cube)
     named = named_bounds(bounds)
     with_risk = on_table and (bool(named) or not by)
     sides = {f"{name}_{side}": f"{name}_{side}" for name in named for side in ("upper", "lower")}
@@ -115,7 +116,8 @@ def learning_curves(
         y_label = f"median {errors.error}"
     else:
         y_label = errors.error
-    return _chart(title, line, line.caption_for(component), y_label, series)
+    caption = line.caption_for(component) + line.shortages(map(find_bound, named.values()))
+    return _chart(title, line, caption, y_label, series)
 
 
 def risk_against_ridge(cube: Cube, bounds: Bounds | None = None, component: str | None = None, **options: Any) -> Chart:
@@ -245,7 +247,7 @@ def spectrum(cube: Cube, **fixed: Any) -> Chart:
     return curve_chart("Spectrum", caption, axis_label("mode"), "λₖ and γₖ²", series, log_x=modes.mode.size > 16)
 
 
-def trials(cube: Cube, bounds: Bounds = "certified", component: str = "risk", **fixed: Any) -> Chart:
+def trials(cube: Cube, bounds: Bounds | None = None, component: str = "risk", **fixed: Any) -> Chart:
     """Plot the error of every trial at one setting, with the bounds as horizontal lines.
 
     A trial is one random draw of the training inputs. A bound that depends on the draw is shown by its median.
@@ -253,8 +255,9 @@ def trials(cube: Cube, bounds: Bounds = "certified", component: str = "risk", **
     Parameters
     ----------
     $cube
-    bounds : str, callable, list or dict, default "certified"
+    bounds : str, callable, list or dict, optional
         The bounds to draw: built-in names, or your own functions of a `sweep.Setting`. A dict gives each a label.
+        The default is "sharp" where the store has it, and otherwise "certified".
     $component
     $fixed
 
@@ -266,7 +269,8 @@ def trials(cube: Cube, bounds: Bounds = "certified", component: str = "risk", **
     <Plot 'Trials: ntk,  M = 7,  N = 256,  λ = 10⁻³,  σ² = 0.05'>
     """
     check_component(component)
-    cell, named = Slice.of(cube, (), fixed), named_bounds(bounds)
+    cell = Slice.of(cube, (), fixed)
+    named = named_bounds(default_bound(cell.cube) if bounds is None else bounds)
     found = Trials(Setting(lambda name: np.atleast_1d(cell.cube[name].values), tau=0))
     numbers, status = found.setting.read("trial"), found.setting.read("status")
     values = np.where(np.isin(status, (Status.DONE, Status.UNRESOLVED)), getattr(found, component), np.nan)
@@ -278,7 +282,7 @@ def trials(cube: Cube, bounds: Bounds = "certified", component: str = "risk", **
         series.append(
             Curve(words, ends, np.full(len(ends), float(limits[f"{name}_{side}"])), color, dash, is_reference=True)
         )
-    caption = cell.caption_for(component)
+    caption = cell.caption_for(component) + cell.shortages(map(find_bound, named.values()))
     return curve_chart("Trials", caption, "trial", component, series, log_x=False, zero=cell.zero)
 
 
@@ -286,11 +290,13 @@ def _bound_lines(named: dict[str, Any]) -> Iterator[tuple[str, str, str, str, st
     """Yield the bound's name, the side, the legend's label, the colour and the dash for each side of each bound."""
     for position, (name, bound) in enumerate(named.items()):
         found, color = find_bound(bound), bound_color(name, position)
+        # A name that was not chosen by the user is shown with the values of the function's parameters.
+        label = found.label if name == found.name else name
         if found.prediction:
-            yield name, "upper", f"{name} prediction", color, "dashdot"
+            yield name, "upper", f"{label} prediction", color, "dashdot"
         else:
             for side in found.sides:
-                yield name, side, f"{name} {side}", color, "solid" if side == "upper" else "dashed"
+                yield name, side, f"{label} {side}", color, "solid" if side == "upper" else "dashed"
 
 
 def _median_curve(label: str, rows: pd.DataFrame, x: str, color: str, dash: str) -> Curve:

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from sweep.analysis.bounds.availability import default_bound
 from sweep.analysis.bounds.comparison import Bounds, OneBound
 from sweep.analysis.bounds.coverage import required_coverage
 from sweep.analysis.bounds.tightest import tightest
 from sweep.analysis.bounds.tightness import tightness
+from sweep.analysis.bounds.yardstick import yardstick_name
 from sweep.analysis.selection.cross_sections import map_axes
 from sweep.analysis.statistics.groups import groups
 from sweep.analysis.statistics.summaries import summary
@@ -42,14 +44,15 @@ def tightness_map(
     cube: CubeOrSlice,
     x: str | None = None,
     y: str | None = None,
-    bound: OneBound = "certified",
+    bound: OneBound | None = None,
     component: str = "risk",
     *,
     side: str = "upper",
+    against: str = "median",
     most: int | None = MOST_VALUES,
     **fixed: Any,
 ) -> Chart:
-    """Map the ratio of a bound to the median exact error.
+    """Map the ratio of a bound to the median of the exact error, or to its 1 − τ quantile.
 
     White is a ratio of 1, blue is a loose bound, and red is a bound on the wrong side of the error. A cell is hatched
     where the bound is not proven, and crossed where it fails in more than the workflow's share `tau` of the trials.
@@ -61,6 +64,7 @@ def tightness_map(
     $bound
     $component
     $side
+    $against
     $most
     $fixed
 
@@ -73,22 +77,26 @@ def tightness_map(
     """
     _check_choice("side", side, SIDES)
     plane = _plane(cube, x, y, fixed, most)
-    table, found = _bound_table(plane, bound, component, ratio=f"{side}_ratio"), find_bound(bound)
+    bound = default_bound(plane.cube, side) if bound is None else bound
+    table, found = _bound_table(plane, bound, component, against, ratio=f"{side}_ratio"), find_bound(bound)
     limit = table[side].to_numpy()
     states = {"no bound": np.isnan(limit), "infinite": limit == np.inf, "zero": table.actual <= plane.zero}
     table["state"] = _states(plane, table.actual, table.trials, states | {"vacuous": limit <= 0})
     kind = "prediction" if found.prediction else f"{side} bound"
-    scale = ratio_scale(f"{kind} / median {component}", table.ratio[table.state == "ok"].to_numpy(), side)
+    yardstick = yardstick_name(plane.cube, against, component)
+    scale = ratio_scale(f"{kind} / {yardstick}", table.ratio[table.state == "ok"].to_numpy(), side)
     if found.prediction:
         table = table.drop(columns=["lower", "coverage", "proven", "fails"]).rename(columns={"upper": "prediction"})
-    return _chart(f"Tightness of the {found.name} {kind}", plane, table, "ratio", scale)
+    title = f"Tightness of the {found.label} {kind}" + ("" if against == "median" else f", against the {against}")
+    chart = _chart(title, plane, table, "ratio", scale)
+    return replace(chart, subtitle=plane.caption + plane.shortages([found]))
 
 
 def coverage_map(
     cube: CubeOrSlice,
     x: str | None = None,
     y: str | None = None,
-    bound: OneBound = "certified",
+    bound: OneBound | None = None,
     component: str = "risk",
     *,
     most: int | None = MOST_VALUES,
@@ -113,11 +121,14 @@ def coverage_map(
     <Plot 'Coverage of the cheng_sums bound: ntk,  λ = 10⁻³,  σ² = 0.05'>
     """
     plane = _plane(cube, x, y, fixed, most)
-    table = _bound_table(plane, bound, component, coverage="coverage")
-    states = {"no bound": table.coverage.isna(), "infinite": table.upper == np.inf}
+    bound = default_bound(plane.cube) if bound is None else bound
+    table, found = _bound_table(plane, bound, component, "median", coverage="coverage"), find_bound(bound)
+    is_unjudged = table.upper.notna() & (not found.is_judged)
+    states = {"not judged": is_unjudged, "no bound": table.coverage.isna(), "infinite": table.upper == np.inf}
     table["state"] = _states(plane, table.actual, table.trials, states)
     scale = share_scale(f"trials with the {component} inside the bound")
-    return _chart(f"Coverage of the {find_bound(bound).name} bound", plane, table, "coverage", scale)
+    chart = _chart(f"Coverage of the {found.label} bound", plane, table, "coverage", scale)
+    return replace(chart, subtitle=plane.caption + plane.shortages([found]))
 
 
 def tightest_map(
@@ -128,6 +139,7 @@ def tightest_map(
     component: str = "risk",
     *,
     side: str = "upper",
+    against: str = "median",
     most: int | None = MOST_VALUES,
     **fixed: Any,
 ) -> Chart:
@@ -144,6 +156,7 @@ def tightest_map(
         The default is that of `sweep.analysis.tightest`.
     $component
     $side
+    $against
     $most
     $fixed
 
@@ -155,7 +168,8 @@ def tightest_map(
     <Plot 'Tightest upper bound that holds: ntk,  λ = 10⁻³,  σ² = 0.05'>
     """
     plane = _plane(cube, x, y, fixed, most)
-    maps = tightest(plane.cube, bounds, component, side).assign(trials=plane.analysed(summary, component).trials)
+    maps = tightest(plane.cube, bounds, component, side, against=against)
+    maps = maps.assign(trials=plane.analysed(summary, component).trials)
     columns = {"tightest": "holding", "value": "holding_value", "ratio": "holding_ratio", "actual": "actual"}
     table = plane.rows(maps, **columns, tightest_proven="proven", proven_ratio="proven_ratio", trials="trials")
     colors = {name: bound_color(name, position) for position, name in enumerate(maps.attrs["bounds"])}
@@ -268,10 +282,10 @@ def _plane(cube: CubeOrSlice, x: str | None, y: str | None, fixed: Mapping[str, 
     return Slice.of(whole, map_axes(whole, x, y, fixed), fixed, most)
 
 
-def _bound_table(plane: Slice, bound: OneBound, component: str, **first: str) -> pd.DataFrame:
+def _bound_table(plane: Slice, bound: OneBound, component: str, against: str, **first: str) -> pd.DataFrame:
     """Return a table that compares a bound with the trials in each cell. The columns in `first` follow the axes."""
     columns = first | {name: name for name in ("upper", "actual", "lower", "coverage", "trials", "proven")}
-    table = plane.rows(plane.analysed(tightness, bound, component), **columns)
+    table = plane.rows(plane.analysed(tightness, bound, component, against=against), **columns)
     table["fails"] = table.coverage.to_numpy() < required_coverage(plane.cube)
     return table
 

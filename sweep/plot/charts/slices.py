@@ -1,6 +1,6 @@
 """The part of a cube that one chart shows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from sweep.analysis.bounds.availability import too_few_trials
 from sweep.analysis.selection.cross_sections import cross_section, varying_axes
 from sweep.analysis.selection.kernels import family_name, has_tables
 from sweep.analysis.statistics.error_sources import needs_running_again
 from sweep.analysis.statistics.prediction import known_prediction_error
 from sweep.analysis.statistics.summaries import summary
+from sweep.bounds.bound import Bound
 from sweep.errors import InputError
 from sweep.plot.axis import describe
 from sweep.risk.accuracy import BIAS_FLOOR
@@ -74,13 +76,13 @@ class Slice:
                 words.append(f"{most} of {length:,} values of {SYMBOLS.get(axis, axis)}")
         return cls(chosen, tuple(free), ",  ".join(words))
 
-    def analysed(self, analysis: Callable[..., xr.Dataset], *arguments: Any) -> xr.Dataset:
-        """Return `analysis(cube, *arguments)`, which is computed once for all the charts of this slice."""
+    def analysed(self, analysis: Callable[..., xr.Dataset], *arguments: Any, **options: Any) -> xr.Dataset:
+        """Return `analysis(cube, *arguments, **options)`, which is computed once for all the charts of this slice."""
         for call, result in self._results:
-            if call == (analysis, *arguments):
+            if call == (analysis, *arguments, options):
                 return result
-        result = analysis(self.cube, *arguments)
-        self._results.append(((analysis, *arguments), result))
+        result = analysis(self.cube, *arguments, **options)
+        self._results.append(((analysis, *arguments, options), result))
         return result
 
     def error(self, component: str | None) -> xr.Dataset:
@@ -88,6 +90,10 @@ class Slice:
         if component is None and has_tables(self.cube):
             return self.analysed(known_prediction_error)
         return self.analysed(summary, component or "risk").assign_attrs(error=component or "risk")
+
+    def shortages(self, bounds: Iterable[Bound]) -> str:
+        """Return the end of a caption, which says how many trials these bounds need if the slice has too few."""
+        return "".join(f",  {bound.name} {words}" for bound in bounds if (words := too_few_trials(self.cube, bound)))
 
     def caption_for(self, component: str | None) -> str:
         """Return the caption for a chart of `error(component)`.

@@ -71,5 +71,6 @@ def test_a_bound_for_only_some_draws_does_not_hold(cube):
 
 
 def test_bounds_with_one_name_stay_apart(cube):
-    found = analysis.tightest(cube.sel(N=60, ridge=1), [constant(9), constant(8), "cheng", "cheng"])
-    assert found.attrs["bounds"] == ["<lambda>", "<lambda>'", "cheng"]
+    bounds = [constant(9), constant(8), constant(8), "cheng", "cheng"]
+    labels = ["<lambda>(proven=False, value=9)", "<lambda>(proven=False, value=8)", "<lambda>(proven=False, value=8)'"]
+    assert analysis.tightest(cube.sel(N=60, ridge=1), bounds).attrs["bounds"] == [*labels, "cheng"]

@@ -81,7 +81,7 @@ def test_a_tie_shows_the_values_used(cube):
 
 @pytest.mark.parametrize("name", sorted(set(ANALYSES) - {"groups"}))
 def test_each_analysis_prints_its_variables(cube, name):
-    bounds = ["cheng_sums"] * (name in ("failures", "decay", "tightest"))
+    bounds = ["cheng_sums"] * (name in ("failures", "decay", "tightest", "fit-constant"))
     frame = as_frame(cube, "--sel", "kernel=slow", "--analysis", name, *(f"--bound={bound}" for bound in bounds))
     expected = sweep.query(cube, {"kernel": "slow"}, analysis=name, bounds=bounds)
     assert len(frame) == np.prod(list(expected.sizes.values())) > 0 and set(expected) < set(frame)

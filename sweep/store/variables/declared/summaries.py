@@ -1,6 +1,7 @@
 """Statistics over each cell's trials, which let a map be drawn without reading the trials."""
 
 from sweep.arrays import Array
+from sweep.bounds.trials import UPPER_STATISTICS
 from sweep.store.variables.axes import BY_BOUND, MAP, SETTING
 from sweep.store.variables.blocks import SummaryBlock
 from sweep.store.variables.declaration import BoundSummary, SummaryVariable
@@ -9,17 +10,18 @@ STATISTIC_NAMES = {"mean": "mean", "median": "median", "q25": "lower quartile", 
 """The statistics that are stored for the risk and for both of its terms, each with the words for it."""
 ALL_STATISTICS = STATISTIC_NAMES | {"std": "standard deviation"}
 """The statistics that are stored for the risk."""
+_WORDS = ALL_STATISTICS | {"quantile": "1 − τ quantile", "empirical": "empirical bound"}
 
 
 def _statistics(block: SummaryBlock, quantity: str) -> dict[str, Array]:
-    return block.trials.statistics(getattr(block.trials, quantity))
+    return block.trials.statistics(getattr(block.trials, quantity), _WORDS)
 
 
 def _summary(quantity: str, statistic: str, dims: tuple[str, ...]) -> SummaryVariable:
     return SummaryVariable(
         f"{quantity}_{statistic}",
         dims,
-        f"{ALL_STATISTICS[statistic]} over trials of the {quantity.replace('_', ' ')}",
+        f"{_WORDS[statistic]} over trials of the {quantity.replace('_', ' ')}",
         compute=lambda block: block.shared(_statistics, quantity)[statistic],
     )
 
@@ -29,9 +31,9 @@ def _by_draw(result: str, long_name: str) -> BoundSummary:
 
 
 VARIABLES = [
-    *(_summary("risk", statistic, MAP) for statistic in ALL_STATISTICS),
-    *(_summary("bias", statistic, SETTING) for statistic in STATISTIC_NAMES),
-    *(_summary("variance_per_noise", statistic, SETTING) for statistic in STATISTIC_NAMES),
+    *(_summary("risk", statistic, MAP) for statistic in (*ALL_STATISTICS, *UPPER_STATISTICS)),
+    *(_summary("bias", statistic, SETTING) for statistic in (*STATISTIC_NAMES, *UPPER_STATISTICS)),
+    *(_summary("variance_per_noise", statistic, SETTING) for statistic in (*STATISTIC_NAMES, *UPPER_STATISTICS)),
     BoundSummary("bound_coverage", BY_BOUND, "share of trials inside the bound", result="coverage"),
     _by_draw("upper", "median over trials of an upper bound that differs by draw"),
     _by_draw("lower", "median over trials of a lower bound that differs by draw"),
