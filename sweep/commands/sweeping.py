@@ -49,6 +49,8 @@ def plan(workflow: WorkflowArgument, workers: WorkersOption = None) -> None:
             "time": f"roughly {format_time(estimate.seconds)} on {estimate.workers} worker(s)",
         }
     )
+    for description in estimate.tables:
+        print(f"\n{description}")
 
 
 def run(

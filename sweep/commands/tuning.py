@@ -2,20 +2,19 @@
 
 import inspect
 import json
-import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from sweep.commands.options import JsonOption, SchedulerOption, WorkersOption
-from sweep.destination import check_destination, write_whole
+from sweep.destination import check_destination
 from sweep.errors import InputError
 from sweep.imports import quick_imports
-from sweep.parsing.reading import READING_OPTIONS
+from sweep.parsing.reading import READING_OPTIONS, as_flags
 from sweep.paths import locate
 from sweep.tuning.search import DEFAULT_STORE, prepare
 
@@ -38,7 +37,7 @@ def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @_with_reading_options
 def tune(
-    table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, Excel, Parquet or NumPy file.")],
+    table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, Excel, Parquet, NumPy, ARFF or libsvm file.")],
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
     method: Annotated[str | None, Option(metavar="grid|random|bayes", help="How to search. [default: grid]")] = None,
     budget: Annotated[int | None, Option(metavar="K", help="How many kernels to try. [default: 16]")] = None,
@@ -66,6 +65,9 @@ def tune(
     predict: Annotated[
         Path | None, Option(metavar="NEW", help="Predict the rows of this table, and write them to --out.")
     ] = None,
+    predict_sheet: Annotated[
+        str | None, Option(metavar="NAME", help="The sheet of the workbook that --predict names.")
+    ] = None,
     out: Annotated[str | None, Option(metavar="FILE", help="The CSV file of predictions.")] = None,
     plot: Annotated[str | None, Option(metavar="FILE", help="Plot the search, as .png, .pdf or .svg.")] = None,
     store: Annotated[
@@ -79,6 +81,8 @@ def tune(
     """Find and fit the best kernel, rank and ridge for a table."""
     if (predict is None) != (out is None):
         raise InputError("--predict and --out go together. Give both: --predict NEW --out FILE.")
+    if predict_sheet is not None and predict is None:
+        raise InputError("--predict-sheet names a sheet of the new rows. Give their workbook with --predict.")
     destination = _predictions_path(out, table, predict) if out is not None and predict else None
     if plot:
         check_destination(plot, (".png", ".pdf", ".svg"))
@@ -94,29 +98,41 @@ def tune(
         **reading,
     }
     chosen = {name: value for name, value in given.items() if value is not None}
-    try:
+    with _remedies_as_flags(given):
         data, options = prepare(table, target, chosen, local=scheduler is None)
-    except InputError as error:
-        # The reader's remedies name keys, such as missing = "drop". Rewrite them as the command's options.
-        raise InputError(re.sub(rf'\b({"|".join(given)}) = \[?("[^"]*")\]?', r"--\1 \2", str(error))) from None
     with quick_imports():
-        from sweep.tuning.predictions import NewRows
+        from sweep.tables import NewRows
+        from sweep.tuning.predictions import write_predictions
         from sweep.tuning.running import run_search
 
-    new_rows = None if predict is None else NewRows(predict, data.schema)
+    new_rows = None if predict is None else NewRows(predict, data.schema, sheet=predict_sheet)
+    # Reading the new rows now shows any fault in them before the search, and not after it.
+    with _remedies_as_flags(sheet="predict_sheet"):
+        for _ in new_rows or ():
+            pass
+    print(as_flags(data.describe()), file=sys.stderr)
     search = run_search(data, options, store, workers, scheduler, progress=True)
     if search.resumed:
         print(f"Resumed {search.resumed} trial(s) from {store}", file=sys.stderr)
     print(json.dumps(search.summary(), indent=2) if as_json else _describe(search))
     if new_rows and destination:
-        write_whole(destination, new_rows.predictions_csv(search.model))
-        print(f"Wrote {len(new_rows.inputs):,} prediction(s) to {out}", file=sys.stderr)
+        write_predictions(new_rows, lambda inputs: {"prediction": search.model.predict(inputs)}, destination)
+        print(*new_rows.notices, f"Wrote {new_rows.count:,} prediction(s) to {out}", sep="\n", file=sys.stderr)
     if plot:
         from sweep.plot.charts.search import search_history
         from sweep.plot.saving import save
 
         save(search_history(search), plot)
         print(f"Wrote {plot}", file=sys.stderr)
+
+
+@contextmanager
+def _remedies_as_flags(keys: Iterable[str] = (), **renamed: str) -> Iterator[None]:
+    """Rewrite the remedies of an InputError, which name keys such as missing = "drop", as the command's options."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(as_flags(str(error), keys, **renamed)) from None
 
 
 def _predictions_path(out: str, *tables: Path) -> Path:

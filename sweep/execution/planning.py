@@ -15,7 +15,7 @@ from sweep.execution.estimates.memory import estimate_memory
 from sweep.execution.estimates.memory_checks import require_job_memory, require_local_memory
 from sweep.execution.estimates.memory_limit import memory_limit
 from sweep.execution.estimates.store_size import store_bytes, store_files
-from sweep.execution.estimates.workflow_costs import with_table_groups
+from sweep.execution.estimates.workflow_costs import table_specs, with_table_groups
 from sweep.execution.tasks.tiling import choose_chunks, tiling_of
 from sweep.problems.building import errors_under
 from sweep.store.layout import Layout
@@ -50,6 +50,8 @@ class Plan:
         The number of workers that `seconds` assumes.
     seconds : float
         The time from start to finish.
+    tables : list of str
+        What was read from each table: the rows used and left out, the kind of each column, and any notices.
 
     Examples
     --------
@@ -72,6 +74,12 @@ class Plan:
     def seconds(self) -> float:
         """The time from start to finish."""
         return self.driver_seconds + self.core_seconds / min(self.workers, self.tasks)
+
+    @property
+    def tables(self) -> list[str]:
+        """What was read from each table. Kernels that read a table in the same way share one description."""
+        tables = dict.fromkeys(spec.table for spec in table_specs(self._layout.workflow).values())
+        return list(dict.fromkeys(table.describe() for table in tables))
 
     def require_memory(self) -> None:
         """Raise `InputError` if the driver and the workers would not fit in this machine's memory together."""

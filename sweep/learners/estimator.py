@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -148,14 +149,16 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
             self.__dict__.pop(name, None)
         return self
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: Any, **reading: Any) -> Array:
         """Predict the labels of new rows.
 
         Parameters
         ----------
-        X : array-like, path or DataFrame
-            The inputs, in the form that `fit` takes. The result of `sweep.tune` also takes a file or a DataFrame,
-            whose columns it finds by name and encodes.
+        X : array-like, path, DataFrame or dict of arrays
+            The inputs, in the form that `fit` takes. The result of `sweep.tune` also takes a table, which it reads as
+            it read the training table. A warning counts the rows that have a missing value or an unseen category.
+        **reading
+            The options for reading that table, where they differ from the training table's, such as `sheet`.
 
         Returns
         -------
@@ -168,10 +171,14 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         array([21.])
         """
         check_is_fitted(self)
-        if hasattr(self, "search_") and (isinstance(X, str | os.PathLike) or _is_dataframe(X)):
+        if hasattr(self, "search_") and (isinstance(X, str | os.PathLike | Mapping) or _is_dataframe(X)):
             from sweep.tables import read_new_rows
 
-            return self.model_.predict(read_new_rows(X, self.search_.schema))
+            return self.model_.predict(read_new_rows(X, self.search_.schema, **reading))
+        if reading:
+            raise InputError(
+                f"{', '.join(reading)} applies only to a table given to the result of sweep.tune. Omit it."
+            )
         # As in scikit-learn, only a model of numeric columns has n_features_in_.
         if hasattr(self, "n_features_in_"):
             return self.model_.predict(validate_data(self, X, dtype=FLOATS, reset=False))

@@ -22,6 +22,19 @@ def to_numpy(values: Any) -> Array:
     return np.from_dlpack(values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values)
 
 
+def from_numpy(values: Array) -> Any:
+    """Convert a vector of integers or floats to an Arrow array."""
+    values = np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+
+
+def from_texts(texts: Sequence[str]) -> Any:
+    """Convert strings to an Arrow array."""
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    return pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
 def filled(cells: Any) -> Array:
     """Return which cells are not empty."""
     return to_numpy(pc.binary_length(cells)) > 0

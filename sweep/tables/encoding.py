@@ -1,183 +1,152 @@
-"""Turns input columns into numbers, by encoding categories one-hot and handling missing values."""
+"""Decides what each column of a training table is, and handles its missing values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import InputError
-from sweep.parsing.reading import Reading
-from sweep.tables.arrow import filled
-from sweep.tables.cells import NumberParser, category_names
-from sweep.tables.frame import Frame, normal_form
+from sweep.parsing.reading import Reading, setting
+from sweep.tables.columns.categories import Categories
+from sweep.tables.columns.dates import holds_dates, read_dates
+from sweep.tables.columns.numbers import NumberParser
+from sweep.tables.description import listed
+from sweep.tables.frame import Frame
+from sweep.tables.matrix import MAX_COLUMNS, MAX_INPUT, MAX_VALUES
+from sweep.tables.refusal import Refusal
+from sweep.tables.schema import Column
 
 MAX_IMPLIED_CATEGORIES = 100
 """The most distinct values in a column of text that is encoded one-hot without being declared."""
-MAX_COLUMNS = 20_000
-MAX_VALUES = 2**31
-MAX_INPUT = 1e150
 
-
-@dataclass(frozen=True)
-class Column:
-    """One column of the source, and how it is encoded."""
-
-    name: str
-    levels: tuple[str, ...] | None = None
-    """The column's categories, or None where it is not one-hot."""
-    fill: float | None = None
-    """The value that replaces a missing number, where missing values are filled."""
-    is_encoded: bool = True
-    """Whether the column becomes numbers. If not, its text or objects are kept as they are."""
-
-    @property
-    def encoded_names(self) -> list[str]:
-        return [self.name] if self.levels is None else [f"{self.name}={level}" for level in self.levels]
+Cells = Array | Categories
+"""A column that has been read: its numbers or days with NaN for a gap, its categories, or its objects."""
 
 
 class Encoder:
-    """Reads the `used` columns of a frame one by one, and records in `kept` which rows have not been dropped.
+    """Reads the `used` columns of a frame one by one, and records in `kept` which rows have not been dropped."""
 
-    `may_drop` is false for new rows, each of which needs a prediction.
-    """
-
-    def __init__(self, frame: Frame, used: Sequence[str], reading: Reading, may_drop: bool = True) -> None:
-        self.frame, self.missing, self.may_drop = frame, reading.missing, may_drop
-        self._first = used[0]
-        self.kept = np.ones(len(frame.columns[self._first]), bool)
-        for name in used:
-            self._check_length(name, len(frame.columns[name]))
+    def __init__(self, frame: Frame, used: Sequence[str], reading: Reading, refusal: Refusal) -> None:
+        self.frame, self.reading, self.refusal = frame, reading, refusal
+        self.kept = np.ones(len(frame.columns[used[0]]), bool)
         self.parser = NumberParser(frame, used, reading.decimal)
-        self._numbers: dict[str, Array] = {}
-        self._incomplete: set[str] = set()
-        self._categories: dict[str, tuple[Array, Array]] = {}
+        self._missing: dict[str, Array] = {}
+        self._unfillable: set[str] = set()
 
-    def _check_length(self, name: str, rows: int) -> None:
-        if rows != len(self.kept):
-            raise InputError(
-                f"{self.frame.source}: {name!r} has {rows:,} rows, and {self._first!r} has {len(self.kept):,}. "
-                "Make them match, or choose the columns with inputs."
-            )
+    def numbers(self, name: str, remedy: str, limit: float = MAX_INPUT) -> tuple[Column, Array]:
+        """Read a column as numbers, and refuse any beyond ±`limit`."""
+        values, column = self.parser.read(name, remedy)
+        self.frame.refuse_beyond(name, values, limit)
+        return column, values
 
-    def numbers(self, name: str, remedy: str, limit: float) -> Array:
-        """Return a column's numbers, with NaN where one is missing, and refuse any beyond ±`limit`."""
-        values = np.ascontiguousarray(self.parser.read(name, remedy))
-        huge = np.abs(values) > np.float64(limit)
-        if huge.any():
-            raise self.frame.fault(name, huge, f"is beyond ±{limit:g}. Correct it")
-        return values
+    def numbers_or_dates(self, name: str, remedy: str) -> tuple[Column, Array]:
+        """Read a column as dates if it looks like them, and otherwise as numbers."""
+        if not self._holds_dates(name):
+            return self.numbers(name, remedy)
+        days, date_format = read_dates(self.frame, name, self.parser.texts[name], self.reading.date_format, remedy)
+        return Column(name, "date", date_format=date_format), days
 
-    def handle_missing(self, name: str, missing: Array, fillable: bool = True) -> None:
-        """Drop the `missing` rows of a column, mark it to be filled, or refuse it, as the reading options say."""
-        if not missing.any():
-            return
-        if missing.all() and self.may_drop:
-            remedy = f', or leave it out with ignore = ["{name}"]' if fillable else ""
+    def _holds_dates(self, name: str) -> bool:
+        return not self.parser.is_plain(name) and holds_dates(self.parser.texts[name], self.reading.date_format)
+
+    def note_missing(self, name: str, missing: Array, fillable: bool = True) -> None:
+        """Record which rows of a column are `missing`, for `settle_missing`. A column with no value is refused."""
+        if len(missing) and missing.all():
+            remedy = f", or leave it out with {setting('ignore', [name])}" if fillable else ""
             raise InputError(f"{self.frame.source}, column {name!r} has no values. Fill it in{remedy}.")
-        if self.missing == "drop":
-            self.kept &= ~missing
-        elif self.missing == "fill" and fillable:
-            self._incomplete.add(name)
-        else:
-            remedy = ""
-            if self.may_drop:
-                remedy += ', or set missing = "drop" to leave out such rows'
-            if fillable:
-                remedy += ', or missing = "fill" to use the mean (for text, a category of its own)'
-            raise self.frame.fault(name, missing, f"is a missing value. Fill it in{remedy}")
+        if missing.any():
+            self._missing[name] = missing
+            if not fillable:
+                self._unfillable.add(name)
 
-    def add(self, name: str, declared: bool, known: bool = False) -> Column:
-        """Read an input column, as categories if it is `declared` so or holds text, and otherwise as numbers.
+    def settle_missing(self) -> list[str]:
+        """Drop, fill or refuse the missing values of every column, as the options say, and return notices of that."""
+        if not self._missing:
+            return []
+        if self.reading.missing == "refuse":
+            self.refusal.add(self._missing_error())
+            return []
+        dropped = [name for name in self._missing if self.reading.missing == "drop" or name in self._unfillable]
+        for name in dropped:
+            self.kept &= ~self._missing[name]
+        notices = []
+        if dropped:
+            count = np.count_nonzero(~self.kept)
+            notices.append(f"Left out {count:,} row(s) for a missing value in {self._counts(dropped)}.")
+        if filled := [name for name, missing in self._missing.items() if missing[self.kept].any()]:
+            notices.append(f"Filled the missing values of {self._counts(filled, self.kept)}.")
+        return notices
 
-        `known` says that the training table decided its kind, so that text in a numeric column is an error.
-        """
-        options = f'declare it with categories = ["{name}"], or leave it out with ignore = ["{name}"]'
-        if not declared and (known or not self.parser.is_text(name)):
-            values = self.numbers(
-                name, "Correct it" if known else f"Correct it, or for this column {options}", MAX_INPUT
-            )
-            self.handle_missing(name, np.isnan(values))
-            cells = self.frame.columns[name]
-            self._numbers[name] = cells if isinstance(cells, np.ndarray) else values
-            return Column(name)
-        most = np.inf if declared else min(MAX_IMPLIED_CATEGORIES, max(len(self.kept) // 2, 10))
-        self._categories[name] = self.categories(name, declared, most, f"It may be a name or free text: {options}")
-        return Column(name, ())
+    def _counts(self, names: Sequence[str], rows: Array | slice = slice(None)) -> str:
+        return listed([f"{name!r} ({np.count_nonzero(self._missing[name][rows]):,})" for name in names])
 
-    def add_unencoded(self, name: str) -> Column:
-        """Read an input column whose text or objects stay as they are.
+    def _missing_error(self) -> InputError:
+        first, *others = self._missing
+        complete = np.count_nonzero(~np.any(list(self._missing.values()), axis=0))
+        complaint = "is a missing value"
+        if others:
+            complaint += f", and more are missing in {self._counts(others)}"
+        complaint += ". Fill them in" if others else ". Fill it in"
+        remedies = []
+        if complete > 1:
+            remedies.append(f'missing = "drop" to use only the {complete:,} complete rows')
+        if self._missing.keys() - self._unfillable:
+            remedies.append('missing = "fill" to use the mean (for text, a category of its own)')
+        if remedies:
+            complaint += f", or set {', or '.join(remedies)}"
+        return self.frame.fault(first, self._missing[first], complaint)
 
-        Only an empty cell is missing, since a word such as "NA" can be a real input.
-        """
-        self._check_length(name, len(self.frame.as_objects(name)))
-        if name in self.frame.columns:
-            cells = self.frame.columns[name]
-            missing = np.isnan(cells) if isinstance(cells, np.ndarray) else ~filled(cells)
-            self.handle_missing(name, missing, fillable=False)
-        return Column(name, is_encoded=False)
+    def input(self, name: str, declared: bool) -> tuple[Column, Cells]:
+        """Read an input column: as categories if it is `declared` so or holds labels, or else as numbers or dates."""
+        options = f"leave it out with {setting('ignore', [name])}"
+        rows = len(self.kept)
+        if declared:
+            return Column(name), self.categories(name, declared, np.inf, options)
+        if not self.parser.is_plain(name):
+            distinct = len(np.unique(self.parser.texts[name].positions))
+            if distinct < MAX_COLUMNS / 2 and rows * distinct < MAX_VALUES / 2:
+                options = f"declare it with {setting('categories', [name])}, or {options}"
+        if not self._holds_dates(name) and self.parser.is_text(name):
+            most = min(MAX_IMPLIED_CATEGORIES, max(rows // 2, 10))
+            return Column(name), self.categories(name, declared, most, f"It may be a name or free text: {options}")
+        try:
+            column, values = self.numbers_or_dates(name, f"Correct it, or for this column {options}")
+        except InputError:
+            # Its gaps would stop the next run, once the column is corrected or declared.
+            self.note_missing(name, Categories.of(self.frame.columns[name]).missing)
+            raise
+        self.note_missing(name, np.isnan(values))
+        return column, values
 
-    def categories(
-        self, name: str, declared: bool, most: float, remedy: str, fillable: bool = True
-    ) -> tuple[Array, Array]:
-        """Return a column's distinct values, and each row's position among them.
+    def unencoded(self, name: str) -> tuple[Column, Cells]:
+        """Read an input column whose text or objects stay as they are."""
+        self.note_missing(name, self.frame.empty(name), fillable=False)
+        return Column(name, "unencoded"), self.frame.as_objects(name)
+
+    def categories(self, name: str, declared: bool, most: float, remedy: str, fillable: bool = True) -> Categories:
+        """Read a column as categories.
 
         More than `most` values are refused with `remedy`. So are two spellings of one, unless the column is `declared`.
         """
-        names, positions, missing = category_names(self.frame.columns[name])
-        if len(names) > most:
+        categories = Categories.of(self.frame.columns[name])
+        self.note_missing(name, categories.missing, fillable)
+        if len(categories.names) > most:
             raise InputError(
-                f"{self.frame.source}, column {name!r} has {len(names):,} distinct values in {len(positions):,} rows. "
-                f"{remedy}."
+                f"{self.frame.source}, column {name!r} has {len(categories.names):,} distinct values in "
+                f"{len(self.kept):,} rows. {remedy}."
             )
-        self.handle_missing(name, missing, fillable)
-        if not declared:
-            self._refuse_other_spellings(name, names, positions, missing)
-        return names, positions
+        if not declared and (found := categories.other_spelling()):
+            remedy = f"Spell them alike, or keep them apart with {setting('categories', [name])}"
+            raise self.frame.fault(name, found[0], f"may be another spelling of {found[1]!r}. {remedy}")
+        return categories
 
-    def _refuse_other_spellings(self, name: str, names: Array, positions: Array, missing: Array) -> None:
-        """Refuse a category that differs from a more common one only in letter case, spacing or a final point."""
-        commonest: dict[str, int] = {}
-        for at in np.argsort(-np.bincount(positions[~missing], minlength=len(names))):
-            usual = commonest.setdefault(normal_form(names[at]).rstrip(".\0"), at)
-            if usual == at:
-                continue
-            flagged = (positions == at) & ~missing
-            if flagged.any():
-                remedy = f'Spell them alike, or keep them apart with categories = ["{name}"]'
-                raise self.frame.fault(name, flagged, f"may be another spelling of {names[usual]!r}. {remedy}")
+    def fit(self, column: Column, cells: Cells) -> tuple[Column, Array]:
+        """Return a column with the categories of the rows that were kept, and each row's value or category's position.
 
-    def fit(self, column: Column) -> Column:
-        """Return `column` with what it learns from the data: its categories, or the mean that fills its gaps."""
-        if column.levels is not None:
-            names, positions = self._categories[column.name]
-            return replace(column, levels=tuple(names[np.unique(positions[self.kept])]))
-        if self.missing == "fill" and column.is_encoded:
-            return replace(column, fill=float(np.nanmean(self._numbers[column.name], dtype=float)))
-        return column
-
-    def dtype(self, columns: Sequence[Column]) -> np.dtype:
-        """Return the type of the encoded matrix, and refuse a matrix that would be too large."""
-        widest = max(columns, key=lambda column: len(column.levels or ()))
-        rows, width = np.count_nonzero(self.kept), sum(len(column.encoded_names) for column in columns)
-        if width > MAX_COLUMNS or rows * width > MAX_VALUES:
-            cause = f" ({len(widest.levels):,} are categories of {widest.name!r})" if widest.levels else ""
-            raise InputError(
-                f"{self.frame.source} gives {rows:,} rows and {width:,} input columns{cause}, and the limits are "
-                f"{MAX_COLUMNS:,} columns and {MAX_VALUES:,} values. Use fewer rows, or leave columns out with ignore."
-            )
-        types = {values.dtype for values in self._numbers.values()} or {np.dtype(float)}
-        return np.dtype(np.float32 if np.result_type(np.float32, *types).itemsize == 4 else float)
-
-    def encoded(self, column: Column) -> Array:
-        """Return a column's numbers, or each row's position among its categories."""
-        if column.levels is None:
-            values = self._numbers[column.name]
-            return np.where(np.isnan(values), column.fill or 0.0, values) if column.name in self._incomplete else values
-        names, positions = self._categories[column.name]
-        index = {level: position for position, level in enumerate(column.levels)}
-        codes = np.array([index.get(name, -1) for name in names], int)[positions]
-        unseen = (codes < 0) & self.kept
-        if unseen.any():
-            raise self.frame.fault(column.name, unseen, "is a category that the training table lacks. Correct it")
-        return codes
+        Call this after `settle_missing`, which can drop rows.
+        """
+        if not isinstance(cells, Categories):
+            return column, cells
+        levels = tuple(cells.names[np.unique(cells.positions[self.kept])])
+        return replace(column, kind="category", levels=levels), cells.codes(levels)

@@ -1,4 +1,4 @@
-"""Reads a table's target column, as numbers or as classes."""
+"""Reads the columns of a table that are not inputs: its target, as numbers or classes, and its side columns."""
 
 from typing import Literal, get_args
 
@@ -6,48 +6,63 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import InputError, suggest
-from sweep.tables.encoding import Encoder
+from sweep.tables.columns.categories import Categories
+from sweep.tables.encoding import Cells, Encoder
+from sweep.tables.schema import Column
 
 LearningTask = Literal["regression", "classification", "auto"]
+SideKind = Literal["label", "number", "time"]
 MAX_LABEL = 1e50
 MAX_CLASSES = 1000
+MAX_GROUPS = 200
 
 
-class TargetColumn:
-    """The target of a table. `declared` says whether the user or the column's own type made it categorical."""
+def read_target(encoder: Encoder, name: str, task: LearningTask, declared: bool) -> tuple[Column, Cells]:
+    """Read the target. `declared` says whether the user or the column's own type made it categorical."""
+    if task not in get_args(LearningTask):
+        raise InputError(f"task = {task!r} is unknown. {suggest(task, get_args(LearningTask))}.")
+    is_boolean = task != "regression" and encoder.parser.is_boolean(name)
+    if not is_boolean and (task == "classification" or (task == "auto" and (declared or encoder.parser.is_text(name)))):
+        remedy = f"As classes, a target may have at most {MAX_CLASSES:,}: name another column"
+        return Column(name), encoder.categories(name, declared, MAX_CLASSES, remedy, fillable=False)
+    column, values = encoder.numbers(name, "The target has to be numeric: correct it", MAX_LABEL)
+    encoder.note_missing(name, np.isnan(values), fillable=False)
+    if is_boolean:
+        return Column(name), Categories(np.array(["false", "true"], object), (values == 1).astype(int))
+    return column, values.astype(float)
 
-    def __init__(self, encoder: Encoder, name: str, task: LearningTask, declared: bool) -> None:
-        if task not in get_args(LearningTask):
-            raise InputError(f"task = {task!r} is unknown. {suggest(task, get_args(LearningTask))}.")
-        self.encoder, self.name = encoder, name
-        self._class_names: Array | None = None
-        if task == "regression":
-            self._values = self._numbers()
-        elif encoder.parser.is_boolean(name):
-            self._class_names, self._values = np.array(["false", "true"], object), self._numbers()
-        elif task == "classification" or declared or encoder.parser.is_text(name):
-            remedy = f"As classes, a target may have at most {MAX_CLASSES:,}: name another column"
-            self._class_names, self._values = encoder.categories(name, declared, MAX_CLASSES, remedy, fillable=False)
-        else:
-            self._values = self._numbers()
 
-    def _numbers(self) -> Array:
-        values = self.encoder.numbers(self.name, "The target has to be numeric: correct it", MAX_LABEL).astype(float)
-        self.encoder.handle_missing(self.name, np.isnan(values), fillable=False)
-        return values
+def fit_target(encoder: Encoder, column: Column, cells: Cells) -> tuple[Column, Array]:
+    """Return the target with its classes, and the labels of the rows that were kept, which must vary."""
+    source, rows = encoder.frame.source, np.count_nonzero(encoder.kept)
+    if rows < 2:
+        option = ', or set missing = "fill"' if encoder.reading.missing == "drop" and not encoder.kept.all() else ""
+        raise InputError(f"{source} has {rows} usable row(s), which is too few. Give a longer table{option}.")
+    column, values = encoder.fit(column, cells)
+    labels = values[encoder.kept]
+    if labels.min() == labels.max():
+        shown = repr(column.levels[0]) if column.levels else f"{labels[0]:g}"
+        raise InputError(f"The target {column.name!r} is constant ({shown}) in {source}. Name one that varies.")
+    return column, labels
 
-    def labels(self) -> tuple[Array, tuple[str, ...] | None]:
-        """Return the labels of the rows that were kept, and the names of their classes if they are classes.
 
-        Call this after every column has been read, since any of them can drop rows.
-        """
-        values, source = self._values[self.encoder.kept], self.encoder.frame.source
-        if len(values) < 2:
-            raise InputError(f"{source} has {len(values)} usable row(s), which is too few. Give a longer table.")
-        if values.min() == values.max():
-            shown = f"{values[0]:g}" if self._class_names is None else repr(self._class_names[int(values[0])])
-            raise InputError(f"The target {self.name!r} is constant ({shown}) in {source}. Name one that varies.")
-        if self._class_names is None:
-            return values, None
-        present, codes = np.unique(values.astype(int), return_inverse=True)
-        return codes, tuple(self._class_names[present])
+def read_groups(encoder: Encoder, name: str, declared: bool) -> Array:
+    """Return the name of each row's group."""
+    groups = encoder.categories(name, declared, MAX_GROUPS, f"For groups, name a column with at most {MAX_GROUPS}")
+    return group_names(groups)
+
+
+def group_names(groups: Categories) -> Array:
+    """Return each row's category as text that is never empty."""
+    return np.where(groups.names == "", "(empty)", groups.names)[groups.positions]
+
+
+def read_side(encoder: Encoder, purpose: str, name: str, kind: SideKind) -> tuple[Column, Array]:
+    """Read a column that serves a `purpose` other than being an input. Its gaps are never filled."""
+    if kind == "label":
+        labels = encoder.categories(name, True, np.inf, "", fillable=False)
+        return Column(name, "unencoded"), labels.names[labels.positions]
+    remedy = f"Correct it, or name another column for {purpose}"
+    column, values = encoder.numbers_or_dates(name, remedy) if kind == "time" else encoder.numbers(name, remedy)
+    encoder.note_missing(name, np.isnan(values), fillable=False)
+    return column, values.astype(float)

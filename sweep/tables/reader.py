@@ -1,23 +1,27 @@
-"""The functions that read a table to train on, and new rows to predict."""
+"""The function that reads a table to train on."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from sweep.arrays import Array, spans
+from sweep.arrays import Array
 from sweep.errors import InputError
-from sweep.parsing.reading import Name, Reading
-from sweep.tables.encoding import Column, Encoder
+from sweep.parsing.reading import Name, Reading, setting
+from sweep.tables.description import column_notices
+from sweep.tables.encoding import Cells, Encoder
+from sweep.tables.extra_rows import ExtraRows
 from sweep.tables.formats.sources import TableSource, open_frame
-from sweep.tables.frame import TRAINING_TABLE, ColumnCells, Frame
-from sweep.tables.labels import LearningTask, TargetColumn
-from sweep.tables.table import Schema, Table
-
-MAX_GROUPS = 200
+from sweep.tables.frame import Frame, Request
+from sweep.tables.gaps import Gaps
+from sweep.tables.labels import LearningTask, SideKind, fit_target, read_groups, read_side, read_target
+from sweep.tables.matrix import column_starts, input_matrix
+from sweep.tables.refusal import Refusal
+from sweep.tables.schema import Column, Schema
+from sweep.tables.table import Table
 
 
 def read_table(
@@ -27,6 +31,7 @@ def read_table(
     groups: Name | None = None,
     task: LearningTask = "regression",
     encode: bool = True,
+    side: Mapping[str, tuple[Name, SideKind]] | None = None,
     **options: Any,
 ) -> Table:
     """Read a table's inputs and labels.
@@ -34,7 +39,7 @@ def read_table(
     Parameters
     ----------
     source : path, DataFrame, dict of arrays or matrix
-        The table. A file may be CSV, TSV, Excel, Parquet, .npy or .npz.
+        The table. A file may be text, a workbook, Parquet, NumPy, ARFF or libsvm.
     target : str or int
         The column to predict.
     groups : str or int, optional
@@ -45,6 +50,10 @@ def read_table(
     encode : bool
         Whether to encode the inputs as a matrix of numbers. If not, there must be one input column, whose text or
         objects are kept as they are.
+    side : dict, optional
+        Columns to read that are not inputs, each under the name of its purpose, as a column and a kind. A "label" is
+        read as text, a "number" as a number, and a "time" as a number or a date. A row that lacks one is treated like
+        a row that lacks its target.
     **options
         The options for reading, which `Reading` describes.
 
@@ -56,7 +65,7 @@ def read_table(
     Raises
     ------
     InputError
-        If a cell cannot be read, or could mean two things. The message names its column and row.
+        If a cell cannot be read, or could mean two things. The message lists every such column, with a row.
 
     Examples
     --------
@@ -67,147 +76,125 @@ def read_table(
     >>> table = read_table(pets, "kind", task="auto")
     >>> table.labels, table.classes
     (array([0, 1, 0]), ('cat', 'dog'))
+    >>> visits = {"day": ["1970-01-02", "1970-02-01"], "dose": [1, 2], "y": [3, 5]}
+    >>> read_table(visits, "y", side={"time": ("day", "time")}).side
+    {'time': array([ 1., 31.])}
     """
-    reading = Reading(**options)
-    frame = open_frame(source, [target] if groups is None else [target, groups], reading)
-    target_name = frame.find_one("target", target)
-    group_name = None if groups is None else frame.find_one("groups", groups)
-    names = _input_names(frame, target_name, reading)
-    parsed = [target_name, *names] if encode else [target_name]
-    if group_name is not None:
-        parsed.append(group_name)
-    encoder = Encoder(frame, parsed, reading)
-    declared = frame.categorical.union(frame.find("categories", reading.categories))
-    target_column = TargetColumn(encoder, target_name, task, target_name in declared)
-    if encode:
-        columns = [encoder.add(name, name in declared) for name in names]
-    else:
-        columns = [encoder.add_unencoded(_only_input(frame, names))]
-    members = None
-    if group_name is not None:
-        remedy = f"For groups, name a column with at most {MAX_GROUPS}"
-        group_names, positions = encoder.categories(group_name, group_name in declared, MAX_GROUPS, remedy)
-        members = np.where(group_names == "", "(empty)", group_names)[positions][encoder.kept]
-    labels, classes = target_column.labels()
-    columns = [encoder.fit(column) for column in columns]
-    return Table(_inputs(encoder, columns), labels, members, encoder.kept, Schema(tuple(columns), reading), classes)
+    reading, side = Reading(**options), side or {}
+    named = {"target": target} | ({} if groups is None else {"groups": groups})
+    named |= {purpose: name for purpose, (name, _) in side.items()}
+    whole = open_frame(source, Request(list(named.values()), reading))
+    roles = _Roles.find(whole, named, reading)
+    used = list(dict.fromkeys([*roles.named.values(), *(roles.inputs if encode else ())]))
+    whole.check_lengths([*used, *roles.inputs])
+    extra = ExtraRows(whole, used, reading.decimal)
+    frame = whole if extra.is_example.all() else whole.take(np.flatnonzero(extra.is_example))
+
+    refusal = Refusal(frame.source)
+    encoder = Encoder(frame, used, reading, refusal)
+    with refusal.gathering():
+        read = read_target(encoder, roles.named["target"], task, roles.named["target"] in roles.declared)
+    inputs = _read_inputs(encoder, roles, encode)
+    members, others = None, {}
+    if groups is not None:
+        with refusal.gathering():
+            members = read_groups(encoder, roles.named["groups"], roles.named["groups"] in roles.declared)
+    for purpose, (_, kind) in side.items():
+        with refusal.gathering():
+            others[purpose] = read_side(encoder, purpose, roles.named[purpose], kind)
+    notices = [*frame.notices, *extra.notices, *encoder.settle_missing()]
+    refusal.raise_if_any(len(roles.inputs))
+
+    target_column, labels = fit_target(encoder, *read)
+    columns, values = zip(*(encoder.fit(column, cells) for column, cells in inputs), strict=True)
+    matrix = input_matrix(frame.source, columns, values, encoder.kept)
+    columns, gaps = _fill(columns, matrix) if encode else (columns, Gaps())
+    kept = extra.is_example.copy()
+    kept[kept] = encoder.kept
+    schema = Schema(
+        columns,
+        target_column,
+        reading,
+        separator=frame.separator,
+        units={column.name: extra.units.get(column.name, "") for column in columns} if extra.units else {},
+        width=len(frame.columns) if frame.is_positional else None,
+        side={purpose: column for purpose, (column, _) in others.items()},
+    )
+    return Table(
+        matrix,
+        labels,
+        None if members is None else members[encoder.kept],
+        kept,
+        schema,
+        gaps=gaps,
+        side={purpose: cells[encoder.kept] for purpose, (_, cells) in others.items()},
+        source=frame.source,
+        ignored=roles.ignored,
+        notices=(*notices, *column_notices(columns, values, encoder.kept)),
+    )
 
 
-def read_new_rows(source: TableSource, schema: Schema) -> Array:
-    """Read the inputs of new rows, encoded as those of the training table were.
+@dataclass(frozen=True)
+class _Roles:
+    """The columns of a frame that the options mean."""
 
-    Parameters
-    ----------
-    source : path, DataFrame, dict of arrays or matrix
-        The new rows. Their columns are found by name, and other columns are ignored.
-    schema : Schema
-        The `schema` of the training table.
+    named: dict[str, str]
+    """The column of the target, of the groups, and of each side column's purpose."""
+    inputs: list[str]
+    declared: set[str]
+    """The columns that the user, or their own type, made categories."""
+    ignored: tuple[str, ...]
 
-    Returns
-    -------
-    ndarray
-        The inputs of every row, in order. No row is dropped.
-
-    Examples
-    --------
-    >>> from sweep.tables import read_new_rows, read_table
-    >>> table = read_table({"kind": ["cat", "dog"], "weight": [4, 30]}, "weight")
-    >>> read_new_rows({"kind": ["dog"]}, table.schema)
-    array([[0., 1.]])
-    """
-    return split_new_rows(source, schema)[0]
-
-
-def split_new_rows(source: TableSource, schema: Schema) -> tuple[Array, dict[str, ColumnCells]]:
-    """Read new rows, and separate their inputs from their other columns.
-
-    Parameters
-    ----------
-    source : path, DataFrame, dict of arrays or matrix
-        The new rows. Their columns are found by name.
-    schema : Schema
-        The `schema` of the training table.
-
-    Returns
-    -------
-    inputs : ndarray
-        The encoded inputs, as `read_new_rows` returns them.
-    others : dict
-        The cells of each column that is not an input, by name.
-
-    Examples
-    --------
-    >>> from sweep.tables import read_table, split_new_rows
-    >>> table = read_table({"kind": ["cat", "dog"], "weight": [4, 30]}, "weight")
-    >>> split_new_rows({"id": [7], "kind": ["dog"]}, table.schema)
-    (array([[0., 1.]]), {'id': array([7])})
-    """
-    reading = replace(schema.reading, sheet=None)
-    if reading.missing == "drop":
-        reading = replace(reading, missing="refuse")
-    frame = open_frame(source, [column.name for column in schema.columns], reading)
-    if schema.columns[0].is_encoded:
-        columns = [replace(column, name=frame.find_one(TRAINING_TABLE, column.name)) for column in schema.columns]
-        names = [column.name for column in columns]
-        encoder = Encoder(frame, list(dict.fromkeys(names)), reading, may_drop=False)
-        for column in columns:
-            encoder.add(column.name, column.levels is not None, known=True)
-    else:
-        names = frame.find(TRAINING_TABLE, [schema.columns[0].name])
-        encoder = Encoder(frame, names, reading, may_drop=False)
-        columns = [encoder.add_unencoded(_only_input(frame, names))]
-    input_names = set(names)
-    return _inputs(encoder, columns), {name: cells for name, cells in frame.columns.items() if name not in input_names}
+    @classmethod
+    def find(cls, frame: Frame, named: Mapping[str, Name], reading: Reading) -> Self:
+        refusal, found = Refusal(frame.source), {}
+        for key, name in named.items():
+            with refusal.gathering():
+                found[key] = frame.find_one(key, name)
+        lists: dict[str, list[str]] = {"inputs": [], "ignore": [], "categories": []}
+        for key, columns in lists.items():
+            for name in getattr(reading, key) or ():
+                with refusal.gathering():
+                    columns += frame.find(key, [name])
+        refusal.raise_if_any()
+        target = found["target"]
+        for key, name in found.items():
+            if key != "groups" and name in lists["inputs"]:
+                raise InputError(f"inputs has the {key} column, {name!r}. Take it out.")
+            if key not in ("groups", "target") and name == target:
+                raise InputError(f"{key} names the target, {target!r}. Name another column.")
+        default = frame.default_inputs or [name for name in frame.columns if name not in frame.index]
+        left_out = {*lists["ignore"], *(name for key, name in found.items() if key != "groups")}
+        chosen = default if reading.inputs is None else dict.fromkeys(lists["inputs"])
+        inputs = [name for name in chosen if name not in left_out]
+        if not inputs:
+            raise InputError(f"{frame.source} has no input column beside the target {target!r}. Give it one.")
+        unused = frame.columns.keys() - {*inputs, *found.values()}
+        ignored = [f"{name} (the index)" if name in frame.index else name for name in frame.columns if name in unused]
+        return cls(found, inputs, frame.categorical.union(lists["categories"]), tuple(ignored))
 
 
-def _input_names(frame: Frame, target: str, reading: Reading) -> list[str]:
-    """Return the names of the input columns, as the options `inputs` and `ignore` choose them."""
-    if reading.inputs is not None and target in frame.find("inputs", reading.inputs):
-        raise InputError(f"inputs has the target, {target!r}. Take it out.")
-    default = frame.default_inputs or list(frame.columns)
-    chosen = default if reading.inputs is None else frame.find("inputs", reading.inputs)
-    left_out = {target, *frame.find("ignore", reading.ignore)}
-    names = [name for name in chosen if name not in left_out]
-    if not names:
-        raise InputError(f"{frame.source} has no input column beside the target {target!r}. Give it one.")
-    unnamed = frame.unnamed.intersection(names)
-    if reading.inputs is None and unnamed:
-        raise InputError(
-            f"{frame.source}: {min(unnamed)} has values but no name. Name it in the header, or leave it out with "
-            f'ignore = ["{min(unnamed)}"].'
-        )
-    return names
+def _read_inputs(encoder: Encoder, roles: _Roles, encode: bool) -> list[tuple[Column, Cells]]:
+    """Read the input columns, and add their problems to the encoder's refusal."""
+    frame, inputs = encoder.frame, []
+    for name in roles.inputs if encode else [frame.only_input(roles.inputs)]:
+        with encoder.refusal.gathering(ignorable=name):
+            if name in frame.unnamed and encoder.reading.inputs is None:
+                raise InputError(
+                    f"{frame.source}: {name} has values but no name. Name it in the header, or leave it out with "
+                    f"{setting('ignore', [name])}."
+                )
+            inputs.append(encoder.input(name, name in roles.declared) if encode else encoder.unencoded(name))
+    return inputs
 
 
-def _only_input(frame: Frame, names: list[str]) -> str:
-    """Return the name of the one input column of a table that is not encoded."""
-    for name in frame.objects:
-        # A column of lists that happen to have one length was opened as a matrix.
-        if frame.matrices.get(name) == names:
-            return name
-    if len(names) > 1:
-        raise InputError(
-            f"{frame.source} has {len(names)} input columns, and a kernel on text or objects takes one. Choose it, as "
-            f'with inputs = ["{names[0]}"].'
-        )
-    return names[0]
-
-
-def _inputs(encoder: Encoder, columns: Sequence[Column]) -> Array:
-    """Return the inputs of the rows that were kept: the encoded matrix, or else the one column as it is."""
-    if not columns[0].is_encoded:
-        return encoder.frame.as_objects(columns[0].name)[encoder.kept]
-    rows, dtype = np.flatnonzero(encoder.kept), encoder.dtype(columns)
-    sources = [encoder.encoded(column) for column in columns]
-    starts = np.cumsum([0, *(len(column.encoded_names) for column in columns)])
-    matrix = np.zeros((len(rows), starts[-1]), dtype)
-    # Filling a block of rows at a time keeps it in the processor's cache while every column is written.
-    for block in spans(len(rows), 2048):
-        part = matrix[block]
-        at = block if encoder.kept.all() else rows[block]
-        for column, values, start in zip(columns, sources, starts, strict=False):
-            if column.levels is None:
-                part[:, start] = values[at]
-            else:
-                part[np.arange(len(part)), start + values[at]] = 1
-    return matrix
+def _fill(columns: Sequence[Column], matrix: Array) -> tuple[tuple[Column, ...], Gaps]:
+    """Fill the gaps of `matrix` with their columns' means. Return the columns with those means, and the gaps."""
+    means, gaps = matrix.mean(axis=0, dtype=float), {}
+    for start in np.flatnonzero(np.isnan(means)).tolist():
+        values = np.ascontiguousarray(matrix[:, start])
+        gaps[start] = np.flatnonzero(np.isnan(values))
+        means[start] = np.nanmean(values, dtype=float) if len(gaps[start]) < len(values) else 0.0
+        matrix[gaps[start], start] = means[start]
+    pairs = zip(columns, means[column_starts(columns)[:-1]].tolist(), strict=True)
+    return tuple(column if column.levels else replace(column, fill=mean) for column, mean in pairs), Gaps(gaps)

@@ -5,40 +5,16 @@ from __future__ import annotations
 import hashlib
 import pickle
 import reprlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import InputError
-from sweep.parsing.reading import Reading
-from sweep.tables.encoding import Column
-
-
-@dataclass(frozen=True, repr=False)
-class Schema:
-    """How a table's input columns were encoded, which is all that is needed to encode new rows in the same way.
-
-    Parameters
-    ----------
-    columns : tuple of Column
-        The name of each input column, with its categories or the value that fills its gaps.
-    reading : Reading
-        The options with which the table was read.
-
-    Examples
-    --------
-    >>> from sweep.tables import read_table
-    >>> read_table({"size": [1, 2], "colour": ["red", "blue"], "y": [3, 5]}, "y").schema
-    Schema(columns=['size', 'colour'])
-    """
-
-    columns: tuple[Column, ...]
-    reading: Reading
-
-    def __repr__(self) -> str:
-        return f"Schema(columns={reprlib.repr([column.name for column in self.columns])})"
+from sweep.tables.description import describe
+from sweep.tables.gaps import Gaps
+from sweep.tables.schema import Schema
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,17 +25,26 @@ class Table:
     ----------
     inputs : ndarray
         A matrix over (row, column), with categories one-hot. It is float32 where every numeric column fits that type.
-        For a table read with `encode=False`, it is a vector of strings or other objects.
+        For a table read with `encode=False`, it is a vector of strings or other objects. A gap that was filled holds
+        its column's mean over all the rows.
     labels : ndarray
         Each row's target: a number, or the position of its class in `classes`.
     groups : ndarray or None
         Each row's group, as text.
     kept : ndarray of bool
-        Whether each data row of the source is in this table. Only `missing="drop"` leaves rows out.
+        Whether each data row of the source is in this table.
     schema : Schema
         How the input columns were encoded.
-    classes : tuple of str or None
-        The sorted names of the classes, or None where the labels are numbers.
+    gaps : Gaps
+        Which inputs were filled. Once the rows are split, `gaps.filled` fills them from the training rows alone.
+    side : dict of ndarray
+        Each row's value in each side column, by the column's purpose.
+    source : str
+        What messages call the table.
+    ignored : tuple of str
+        The columns that are not used.
+    notices : tuple of str
+        Sentences on the rows that were left out, the gaps that were filled, and columns that look like identifiers.
 
     Examples
     --------
@@ -76,7 +61,11 @@ class Table:
     groups: Array | None
     kept: Array
     schema: Schema
-    classes: tuple[str, ...] | None = None
+    gaps: Gaps = field(default_factory=Gaps)
+    side: dict[str, Array] = field(default_factory=dict)
+    source: str = "The table"
+    ignored: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         classes = "" if self.classes is None else f", classes={reprlib.repr(self.classes)}"
@@ -87,9 +76,44 @@ class Table:
         """The name of each column of `inputs`. A one-hot column is named "column=category"."""
         return tuple(name for column in self.schema.columns for name in column.encoded_names)
 
+    @property
+    def classes(self) -> tuple[str, ...] | None:
+        """The sorted names of the classes, or None where the labels are numbers."""
+        return self.schema.target.levels or None
+
+    def describe(self) -> str:
+        """Say what was read, as `sweep tune` and `sweep plan` do.
+
+        Returns
+        -------
+        str
+            Lines with the numbers of rows used and left out, the kind of each column, and the `notices`.
+
+        Examples
+        --------
+        >>> from sweep.tables import read_table
+        >>> print(read_table({"size": [1, 2], "colour": ["red", "blue"], "y": [3, 5]}, "y").describe())
+        The table: 2 rows used, 0 left out
+          target      y
+          numbers     size
+          categories  colour (2)
+        """
+        return describe(self)
+
     @cached_property
     def digest(self) -> str:
         """The SHA-256 hash of the values that were read, which does not depend on how the file was saved."""
+        if not self.gaps.rows and not self.side:
+            return self.filled_digest
+        digest = hashlib.sha256(self.filled_digest.encode())
+        for key, values in (*self.gaps.rows.items(), *sorted(self.side.items())):
+            digest.update(f"{key} {len(values)}".encode())
+            digest.update("\0".join(values).encode() if values.dtype == object else values.tobytes())
+        return digest.hexdigest()
+
+    @cached_property
+    def filled_digest(self) -> str:
+        """The SHA-256 hash of the inputs as they are filled, and of the labels, groups and classes."""
         digest = hashlib.sha256(f"{self.inputs.shape} {self.inputs.dtype.name}".encode())
         inputs = _object_digests(self.inputs) if self.inputs.dtype == object else self.inputs
         for values in (inputs, self.labels, self.kept):

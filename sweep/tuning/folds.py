@@ -1,6 +1,6 @@
 """A table that is split into folds and test rows, and the tasks that workers carry out on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from sweep.learners.copies import all_equal, copy_groups
 from sweep.learners.metrics import squared_errors
 from sweep.learners.model import Model, Recipe, validation_errors
 from sweep.learners.splitting import HOLDOUT, assign_folds, held_out_rows, holdout_count, training_rows
+from sweep.tables.gaps import Gaps
 
 RIDGES = np.array([float(f"{digit}e{power}") for power in range(-11, 2) for digit in (1, 3)])
 """The ridges at which every candidate is scored."""
@@ -31,9 +32,13 @@ class SplitTable:
     """Each row's fold, or HOLDOUT for a test row, which the search never sees."""
     groups: Array
     """Each row's group of exact copies, numbered from 0. A group lies in one fold."""
+    gaps: Gaps = field(default_factory=Gaps)
+    """The missing inputs. `inputs` has them filled from every row, so only the final model may use it directly."""
 
     @classmethod
-    def draw(cls, inputs: Array, labels: Array, folds: int, holdout: float, seed: int) -> Self:
+    def draw(
+        cls, inputs: Array, labels: Array, folds: int, holdout: float, seed: int, gaps: Gaps | None = None
+    ) -> Self:
         """Split the rows at random, keeping a share `holdout` for the test."""
         size = len(labels)
         needed = int(np.ceil(max(2 / holdout, (2 * folds + 1) / (1 - holdout))))
@@ -47,17 +52,18 @@ class SplitTable:
         groups = copy_groups(inputs, labels, needed)
         count = int(groups.max()) + 1
         places = np.random.default_rng([seed, count]).permutation(count)
-        return cls(inputs, labels, assign_folds(places, holdout_count(holdout, count), folds)[groups], groups)
+        assigned = assign_folds(places, holdout_count(holdout, count), folds)[groups]
+        return cls(inputs, labels, assigned, groups, gaps or Gaps())
 
     def training(self, fold: int) -> tuple[Array, Array]:
         """Return the inputs and labels outside both `fold` and the test rows."""
         rows = training_rows(self.folds, fold)
-        return self.inputs[rows], self.labels[rows]
+        return self.gaps.filled(self.inputs, rows, rows), self.labels[rows]
 
     def held_out(self, fold: int) -> tuple[Array, Array]:
-        """Return the inputs and labels in `fold`."""
+        """Return the inputs and labels in `fold`, with their gaps filled from the rows that train for it."""
         rows = held_out_rows(self.folds, fold)
-        return self.inputs[rows], self.labels[rows]
+        return self.gaps.filled(self.inputs, training_rows(self.folds, fold), rows), self.labels[rows]
 
 
 def fold_errors(split: SplitTable, recipe: Recipe, fold: int) -> Array:

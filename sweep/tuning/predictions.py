@@ -1,32 +1,43 @@
-"""Predicts a file of new rows, for `sweep tune --predict`."""
+"""Writes the predictions for new rows as a CSV file, a batch at a time."""
 
-import io
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
-from sweep.learners.model import Model
-from sweep.tables import Schema, split_new_rows
+from sweep.arrays import Array
+from sweep.destination import staged
+from sweep.tables import NewRows
+from sweep.tables.arrow import from_numpy, from_texts
 
-COLUMN = "prediction"
+
+def write_predictions(rows: NewRows, predict: Callable[[Array], Mapping[str, Array]], path: Path) -> None:
+    """Write the columns that `predict` gives for the inputs of each new row, after the row's other columns.
+
+    The file appears whole or not at all. A column of the new rows that has the name of a predicted one is replaced.
+    """
+    with staged(path) as draft, draft.open("wb") as file:
+        for number, batch in enumerate(rows):
+            predicted = predict(batch.inputs)
+            columns = {name: cells for name, cells in batch.others.items() if name not in predicted} | dict(predicted)
+            names = _as_plain_text(from_texts(list(columns))).to_pylist()
+            table = pa.Table.from_arrays(list(map(_as_arrow, columns.values())), names)
+            csv.write_csv(table, file, csv.WriteOptions(include_header=number == 0))
 
 
-class NewRows:
-    """The rows to predict. They are read before the search starts, so that a fault in them shows at once."""
+def _as_arrow(cells: Any) -> Any:
+    if not isinstance(cells, np.ndarray):
+        return _as_plain_text(cells)
+    if cells.dtype.kind in "iuf":
+        return from_numpy(cells)
+    return pa.array(cells) if cells.dtype == bool else _as_plain_text(from_texts(list(map(str, cells))))
 
-    def __init__(self, source: Path, schema: Schema) -> None:
-        self.inputs, others = split_new_rows(source, schema)
-        self.other_columns = {name: np.asarray(cells) for name, cells in others.items() if name != COLUMN}
-        """The columns that are not inputs, such as identifiers, which are copied to the output."""
 
-    def predictions_csv(self, model: Model) -> bytes:
-        """Return a CSV file with the other columns and the prediction of each new row, in order."""
-        import xarray as xr
-
-        from sweep.analysis.output.formats import write_csv
-
-        columns = self.other_columns | {COLUMN: model.predict(self.inputs)}
-        file = io.BytesIO()
-        # No column's name ends in a space, so the name of this dimension cannot clash with one.
-        write_csv(xr.Dataset({name: ("row ", cells) for name, cells in columns.items()}), file)
-        return file.getvalue()
+def _as_plain_text(cells: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. A signed number is harmless."""
+    escaped = pc.replace_substring_regex(cells, r"^([\s\pZ]*[=+\-@]|[\t\r])", r"'\1")
+    return pc.if_else(pc.match_substring_regex(cells, r"^[+-]\d+\.?\d*$"), cells, escaped)

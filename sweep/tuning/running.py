@@ -41,7 +41,7 @@ def run_search(
     location = None if store is None else Location.of(store)
     if location and location.read(ROOT_KEY) is not None:
         raise InputError(f"{location} is a Zarr store. Give the search's scores a folder of their own with --store.")
-    split = SplitTable.draw(table.inputs, table.labels, options.folds, options.holdout, options.seed)
+    split = SplitTable.draw(table.inputs, table.labels, options.folds, options.holdout, options.seed, table.gaps)
     journal = Journal(location, table.digest, split)
     with (
         connect(workers, client) as client,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import warnings
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -46,7 +48,7 @@ def tune(
     client : distributed.Client or str, optional
         A running Dask cluster, or its scheduler's address, to use in place of local workers.
     progress : bool
-        Whether to show a progress bar.
+        Whether to say what was read, and show a progress bar. If not, the notices about the table become warnings.
     **options
         The options for reading the table, which `sweep.tables.Reading` describes, and these for the search:
 
@@ -77,11 +79,16 @@ def tune(
     >>> model.predict([[10]]).round()
     array([100.])
     """
-    prepared = prepare(table, target, options, local=client is None)
+    data, checked = prepare(table, target, options, local=client is None)
+    if progress:
+        print(data.describe(), file=sys.stderr)
+    else:
+        for notice in data.notices:
+            warnings.warn(notice, stacklevel=3)
     from sweep.learners.estimator import FiniteRankKRR
     from sweep.tuning.running import run_search
 
-    return FiniteRankKRR.from_search(run_search(*prepared, store, workers, client, progress))
+    return FiniteRankKRR.from_search(run_search(data, checked, store, workers, client, progress))
 
 
 def prepare(source: Any, target: str | int, options: dict[str, Any], local: bool) -> tuple[Table, Options]:

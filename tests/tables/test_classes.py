@@ -61,7 +61,7 @@ def test_the_digest_covers_the_names_of_the_classes():
 @pytest.mark.parametrize(
     ("kind", "options", "message"),
     [
-        (["dog", "cat", None, "dog"], {"missing": "fill"}, "missing value"),
+        (["dog", "cat", None, "dog"], {}, "missing value"),
         (["dog", "cat", "Dog", "dog"], {}, "another spelling of 'dog'"),
         (["dog"] * 4, {}, r"constant \('dog'\)"),
         (PETS.kind, {"task": "classify"}, "Did you mean 'classification'"),

@@ -65,8 +65,8 @@ def test_pandas_types():
     for rooms in (pd.array([1, 2, None, 2], "Int64"), [1, 2, np.nan, 2], [1, 2, "?", 2], ["a", "b", None, "a"]):
         with pytest.raises(InputError, match=r"'rooms', data row 2 .*missing"):
             read_table(FRAME.assign(rooms=rooms), "price")
-    with pytest.raises(InputError, match=r"'day', data row 0 .*not a number"):
-        read_table(FRAME.assign(day=pd.date_range("2024", periods=4)), "price")
+    days = read_table(FRAME.assign(day=pd.date_range("1971", periods=4)), "price").inputs[:, -1]
+    assert days.tolist() == [365, 366, 367, 368]
 
 
 def test_the_sheet_is_found_or_asked_for(tmp_path):

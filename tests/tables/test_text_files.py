@@ -5,13 +5,12 @@ import re
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sweep.errors import InputError
-from sweep.tables import read_new_rows, read_table
+from sweep.tables import read_table
 
 CLEAN = """Größe,weight,town,Price
 1.5,1200,Köln,10.25
@@ -109,12 +108,9 @@ REFUSED = {
     "rows counted as shown": ("Title\n\n" + CLEAN.replace("7\n", "7\n \n\n").replace("2750", "?"), "'weight', row 9"),
     "a word among numbers": (CLEAN.replace("980", "heavy"), "'weight', row 3: 'heavy' is not a number.*categories"),
     "a word first": (CLEAN.replace("1200", "heavy"), "'weight', row 2: 'heavy' is not a number"),
-    "currency": (re.sub(r",(\d{3,}),", r",$\1,", CLEAN), r"'weight', row 2 \(and 3 more\): '\$1200'"),
-    "currency code": ("x,price\nUSD 1,2\nUSD 3,4\n", "'x', row 2.*not a number"),
     "stray quote": ('price,x\n1,u\n3,"v\n5,u\n7,v\n', "'x', row 3.*opens a quote"),
     "two stray quotes": ('price,x,z\n1,"u,1\n3,v,2\n5,u",3\n7,v,4\n', "'x', row 2.*opens a quote"),
     "two spellings": (CLEAN.replace("Zürich", "KÖLN."), "'town', row 3: 'KÖLN.' may be another spelling of 'Köln'"),
-    "dates": ("day,price\n2024-01-01,1\n2024-01-02,2\n", "'day', row 2.*ignore"),
     "infinity": (CLEAN.replace("980", "inf"), "'weight', row 3: 'inf'"),
     "text target": (CLEAN.replace(",7\n", ",cheap\n"), "'Price', row 3: 'cheap' is not a number"),
     "mixed marks": (EUROPEAN.replace("-2,25", "-2.25"), "'Größe', row 3: '-2.25' has another decimal mark"),
@@ -173,28 +169,6 @@ def test_options_are_checked(read):
 
 def test_quotes_inside_text_are_kept(read):
     assert read('pipe,price\n"say ""y""",1\n"""z""",2\n').columns == ('pipe="z"', 'pipe=say "y"')
-
-
-def test_a_missing_label_is_never_filled(read):
-    with pytest.raises(InputError, match=r"'Price', row 3.*drop"):
-        read(CLEAN.replace(",7\n", ",\n"), missing="fill")
-
-
-def test_new_rows_are_encoded_like_the_old(read, tmp_path):
-    schema, new = read(CLEAN, missing="drop").schema, tmp_path / "new.csv"
-    new.write_text("note;TOWN;weight;größe\nany;Zürich;5;0,5\n", "utf-8")
-    assert read_new_rows(new, schema).tolist() == [[0.5, 5, 0, 0, 1]]
-    for content, message in [
-        ("town,weight,größe\nBern,5,1\n", "'town', row 2: 'Bern' is a category"),
-        ("town,weight,größe\nKöln,?,1\n", "'weight', row 2.*missing"),
-        ("town,weight,größe\nKöln,much,1\n", "'weight', row 2.*not a number"),
-        ("town,größe\nKöln,1\n", "no column 'weight'"),
-    ]:
-        new.write_text(content, "utf-8")
-        with pytest.raises(InputError, match=message):
-            read_new_rows(new, schema)
-    new.write_text("town,weight,größe\nKöln,?,1\n", "utf-8")
-    assert read_new_rows(new, read(CLEAN, missing="fill").schema)[0, 1] == np.mean([1200, 980, 15300, 2750])
 
 
 @given(

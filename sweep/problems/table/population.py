@@ -30,7 +30,7 @@ class Population:
     """The split, scaling and groups of a table, which every kernel on it shares."""
 
     inputs: Array
-    """The inputs of every row of the table, before scaling."""
+    """The inputs of every row of the table, before scaling, with their gaps filled from the population."""
     labels: Array
     """The label of every row of the table, after centring."""
     training: TrainingInputs
@@ -60,10 +60,11 @@ class Population:
         groups = range(max(len(names), 1))
         copies = copy_groups(table.inputs, table.labels, FEWEST_DISTINCT_ROWS)
         centred_norm, given_norm = (np.sqrt(np.mean(values[inside] ** 2)) for values in (labels, table.labels))
+        inputs = table.gaps.filled(table.inputs, inside)
         return cls(
-            table.inputs,
+            inputs,
             labels,
-            TrainingInputs.fit(table.inputs, spec.standardize, inside),
+            TrainingInputs.fit(inputs, spec.standardize, inside),
             Rows(inside),
             names.tolist(),
             membership.astype(np.min_scalar_type(len(names))),

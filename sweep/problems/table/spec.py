@@ -118,7 +118,7 @@ class TableSpec(ReadingKeys, TableKeys):
             update={
                 "data": os.fspath(self.data) if is_file else f"<{type(source).__name__}>",
                 "features": self.features or self.kernel.default_features,
-                "data_hash": f"sha256:{table.digest}",
+                "data_hash": self._hash(table),
                 "target_hash": f"sha256:{table.target_digest}",
                 "data_rows": len(table.kept),
                 "data_bytes": table.inputs.nbytes,
@@ -144,10 +144,14 @@ class TableSpec(ReadingKeys, TableKeys):
 
         return read_table(source, self.target, groups=self.groups, **self._reading_options)
 
+    def _hash(self, table: "Table") -> str:
+        # With no holdout the gaps are filled from every row, so it does not matter which values were filled.
+        return f"sha256:{table.digest if self.holdout else table.filled_digest}"
+
     def is_read_from(self, path: os.PathLike[str]) -> bool:
         """Return whether the file at `path` holds this kernel's table."""
         try:
-            return self.data_hash == f"sha256:{self._read_from(path).digest}"
+            return self.data_hash == self._hash(self._read_from(path))
         except InputError:
             return False
 

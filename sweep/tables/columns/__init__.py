@@ -1,0 +1,1 @@
+"""Reads the cells of one column as numbers, dates or categories."""

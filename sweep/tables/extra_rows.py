@@ -1,0 +1,124 @@
+"""Finds the rows of a table that are not examples: units under the header, totals, and notes at the end."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.tables.columns.numbers import NumberParser
+from sweep.tables.columns.text import MISSING_NUMBER
+from sweep.tables.frame import Frame
+from sweep.tables.schema import DecimalMark
+
+SAMPLED_ROWS, LAST_ROWS, CHECKED_COLUMNS = 100, 8, 20
+SUMMARY_LABEL = re.compile(
+    r"(?i)(grand |sub-?|overall )?(totals?|totale|totaal|sum|summe|suma|gesamt|insgesamt|mean|average|avg|all)\W*"
+)
+NOTE = re.compile(r"(?s)(?=.*[^\W\d]{2})(.*[\s:].*|[*#(].*)")
+"""Matches a note such as "Source: the census", and not a lone value that a cut row could have left."""
+
+
+class ExtraRows:
+    """The rows of a frame that are not examples. `used` names the columns that are read, with the target first."""
+
+    def __init__(self, frame: Frame, used: Sequence[str], decimal: DecimalMark | None) -> None:
+        self.frame, self.used, self.decimal = frame, used, decimal
+        self.count = len(frame.columns[used[0]])
+        self.is_example = np.ones(self.count, bool)
+        self.notices: list[str] = []
+        self.units: dict[str, str] = {}
+        if self.count > 2:
+            self._find_notes()
+            self._find_units()
+            self._find_totals()
+
+    def _leave_out(self, row: int, reason: str) -> None:
+        self.is_example[row] = False
+        self.notices.append(f"Left out {self.frame.place(row)}, which {reason}.")
+
+    def _texts(self, row: int) -> dict[str, str]:
+        """Return the cells of a row that are text and not empty, by column."""
+        columns = self.frame.columns.items()
+        texts = {name: cells for name, cells in columns if not self.frame.is_numeric(name) and len(cells) == self.count}
+        return {name: text for name, cells in texts.items() if (text := cells[row].as_py())}
+
+    def _find_notes(self) -> None:
+        """Leave out the last rows of a sheet while they hold only a sentence, in the first column."""
+        first = next(iter(self.frame.columns))
+        if not self.frame.is_sheet or first == self.used[0]:
+            return
+        for row in range(self.count - 1, max(self.count - LAST_ROWS, 1), -1):
+            texts = self._texts(row)
+            if list(texts) != [first] or not NOTE.fullmatch(texts[first]):
+                return
+            self._leave_out(row, "holds only a note")
+
+    def _find_units(self) -> None:
+        """Leave out the first row if it has no number, and words above at least half of the columns of numbers."""
+        sample = self.frame.take(slice(SAMPLED_ROWS))
+        parser = NumberParser(sample, self.used, self.decimal)
+        numeric = words = 0
+        for name in self.used:
+            is_number = ~np.isnan(parser.read_leniently(name))
+            text = parser.texts.get(name)
+            present = is_number if text is None else ~text.among(MISSING_NUMBER)
+            recurs = text is not None and present[0] and text.positions[0] in text.positions[1:]
+            if is_number[0] or recurs:
+                return
+            if 2 * is_number.sum() > present[1:].sum():
+                numeric, words = numeric + 1, words + present[0]
+        if words and 2 * words >= numeric:
+            self.units = self._texts(0)
+            self._leave_out(0, "holds units")
+
+    def _find_totals(self) -> None:
+        """Leave out the first row and the last ones, where they are the sum or the mean of the others."""
+        rows = np.flatnonzero(self.is_example)
+        if len(rows) < 4:
+            return
+        labelled = [row for row in dict.fromkeys([rows[0], *rows[-LAST_ROWS:]]) if self._has_summary_label(row)]
+        others = np.setdiff1d(rows, labelled, assume_unique=True) if labelled else rows
+        if labelled and len(others) > 2:
+            columns = self._numbers(self.frame, self.used[:CHECKED_COLUMNS])
+            for row in labelled:
+                if any(_is_summary(values[row], values[others]) for values in columns):
+                    self._leave_out(row, "sums up the other rows")
+        for row, rest in ((others[-1], others[:-1]), (others[0], others[1:])) if len(others) > 4 else ():
+            if self._is_unlabelled_total(row, rest):
+                self._leave_out(row, "is the sum of the other rows")
+
+    def _has_summary_label(self, row: int) -> bool:
+        return any(map(SUMMARY_LABEL.fullmatch, self._texts(row).values()))
+
+    def _is_unlabelled_total(self, row: int, rest: Array) -> bool:
+        """Return whether a row sums the `rest` in the target or in most columns, which chance would hardly do."""
+        names = self.used[:CHECKED_COLUMNS]
+        sample = self._numbers(self.frame.take(np.array([row, *rest[:SAMPLED_ROWS]]), names), names)
+        # Only a column in which the row stands out from a sample has to be read in full.
+        large = [name for name, values in zip(names, sample, strict=True) if _stands_out(values[0], values[1:])]
+        columns = dict(zip(large, self._numbers(self.frame, large), strict=True))
+        summed = [name for name in large if _is_sum(columns[name][row], columns[name][rest])]
+        return names[0] in summed or 2 * len(summed) > sum(not np.isnan(values[0]) for values in sample)
+
+    def _numbers(self, frame: Frame, names: Sequence[str]) -> list[Array]:
+        parser = NumberParser(frame, names, self.decimal)
+        return [np.where(np.isinf(values), np.nan, values) for values in map(parser.read_leniently, names)]
+
+
+def _stands_out(value: float, others: Array) -> bool:
+    return bool(abs(value) > np.nanmax(np.abs(others), initial=0))
+
+
+def _is_sum(value: float, others: Array) -> bool:
+    """Return whether a value is the sum of many others, to its fourth digit, and over twice as large as any of them."""
+    is_close = abs(value - np.nansum(others)) <= 5e-4 * abs(value)
+    return bool(is_close and _stands_out(value / 2, others) and np.count_nonzero(np.nan_to_num(others)) > 3)
+
+
+def _is_summary(value: float, others: Array) -> bool:
+    """Return whether a value is the sum or the mean of the others, or their sum where they include subtotals."""
+    others = others[~np.isnan(others)]
+    if not len(others) or others.min() == others.max():
+        return False
+    return bool(np.isclose(value, [others.sum(), others.sum() / 2, others.mean()], rtol=0.005, atol=0).any())
