@@ -295,7 +295,7 @@ class _ColumnReader:
     def notices(self, rows: int) -> list[str]:
         """Return sentences that count the flagged rows among the `rows` that have been read."""
         wording = {
-            "gap": ("a missing value", "A missing number was taken as its column's mean in the training table"),
+            "gap": ("a missing value", "For a number or a date, the training table's mean was used"),
             "unseen": ("a category that the training table lacks", "It was taken as none of the known ones"),
         }
         notices = list(self._file_notices)

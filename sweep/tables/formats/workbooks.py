@@ -34,8 +34,9 @@ def read_workbook(path: Path, request: Request) -> Iterator[Frame]:
     best = max(scores, key=scores.__getitem__)
     tied = [name for name in heads if reading.header is False or scores[name][0] == scores[best][0] > 0]
     if len(tied) > 1:
+        example = tied[-1 if request.batch_rows else 0]
         raise InputError(
-            f"{path.name} has these columns on the sheets {tied}. Choose one with {setting('sheet', best)}."
+            f"{path.name} has these columns on the sheets {tied}. Choose one with {setting('sheet', example)}."
         )
     at, notices = (-1, []) if reading.header is False else find_header(path.name, heads[best], request)
     body = sheets[best][at + 1 :]
