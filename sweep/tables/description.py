@@ -10,6 +10,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.parsing.reading import setting
+from sweep.tables.extra_rows import TOTAL
 from sweep.tables.schema import Column
 
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 NAMES_SHOWN = 30
 FEWEST_IDENTIFIERS = 10
 IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|rownames?)$|^(id[\W_]|index$))|[a-z]I[Dd]$")
-TOTAL = re.compile(r"(?i)(grand |sub-?)?totals?\W*")
 HEADINGS = {"number": "numbers", "date": "dates", "category": "categories", "unencoded": "kept as is"}
 
 

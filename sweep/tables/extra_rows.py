@@ -1,7 +1,7 @@
 """Finds the rows of a table that are not examples: units under the header, totals, and notes at the end."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -12,17 +12,22 @@ from sweep.tables.frame import Frame
 from sweep.tables.schema import DecimalMark
 
 SAMPLED_ROWS, LAST_ROWS, CHECKED_COLUMNS = 100, 8, 20
-SUMMARY_LABEL = re.compile(
-    r"(?i)(grand |sub-?|overall )?(totals?|totale|totaal|sum|summe|suma|gesamt|insgesamt|mean|average|avg|all)\W*"
-)
+TOTAL = re.compile(r"(?i)(grand |sub-?|overall )?totals?\W*")
+SUM = re.compile(r"(?i)(sum|all|totale|totaal|summe|suma|gesamt|insgesamt)\W*")
+MEAN = re.compile(r"(?i)(mean|average|avg)\W*")
 NOTE = re.compile(r"(?s)(?=.*[^\W\d]{2})(.*[\s:].*|[*#(].*)")
 """Matches a note such as "Source: the census", and not a lone value that a cut row could have left."""
 
 
 class ExtraRows:
-    """The rows of a frame that are not examples. `used` names the columns that are read, with the target first."""
+    """The rows of a frame that are not examples.
 
-    def __init__(self, frame: Frame, used: Sequence[str], decimal: DecimalMark | None) -> None:
+    `used` names the columns that are read, with the target first. Those in `categories` are known not to be numbers.
+    """
+
+    def __init__(
+        self, frame: Frame, used: Sequence[str], decimal: DecimalMark | None, categories: Collection[str]
+    ) -> None:
         self.frame, self.used, self.decimal = frame, used, decimal
         self.count = len(frame.columns[used[0]])
         self.is_example = np.ones(self.count, bool)
@@ -30,7 +35,7 @@ class ExtraRows:
         self.units: dict[str, str] = {}
         if self.count > 2:
             self._find_notes()
-            self._find_units()
+            self._find_units(categories)
             self._find_totals()
 
     def _leave_out(self, row: int, reason: str) -> None:
@@ -54,11 +59,11 @@ class ExtraRows:
                 return
             self._leave_out(row, "holds only a note")
 
-    def _find_units(self) -> None:
-        """Leave out the first row if it has no number, and words above at least half of the columns of numbers."""
+    def _find_units(self, categories: Collection[str]) -> None:
+        """Leave out the first row if it has no number, and a unit or a dash above at least half of the numbers."""
         sample = self.frame.take(slice(SAMPLED_ROWS))
         parser = NumberParser(sample, self.used, self.decimal)
-        numeric = words = 0
+        numeric = words = dashes = 0
         for name in self.used:
             is_number = ~np.isnan(parser.read_leniently(name))
             text = parser.texts.get(name)
@@ -66,9 +71,10 @@ class ExtraRows:
             recurs = text is not None and present[0] and text.positions[0] in text.positions[1:]
             if is_number[0] or recurs:
                 return
-            if 2 * is_number.sum() > present[1:].sum():
+            if 2 * is_number.sum() > present[1:].sum() and name not in categories:
                 numeric, words = numeric + 1, words + present[0]
-        if words and 2 * words >= numeric:
+                dashes += text is not None and text.cells[0].as_py() in ("-", "–", "—")
+        if words and 2 * (words + dashes) >= numeric:
             self.units = self._texts(0)
             self._leave_out(0, "holds units")
 
@@ -77,19 +83,26 @@ class ExtraRows:
         rows = np.flatnonzero(self.is_example)
         if len(rows) < 4:
             return
-        labelled = [row for row in dict.fromkeys([rows[0], *rows[-LAST_ROWS:]]) if self._has_summary_label(row)]
-        others = np.setdiff1d(rows, labelled, assume_unique=True) if labelled else rows
-        if labelled and len(others) > 2:
+        ends = dict.fromkeys([rows[0], *rows[-LAST_ROWS:]])
+        labels = {row: label for row in ends if (label := self._summary_label(row))}
+        others = rows[~np.isin(rows, list(labels))]
+        if labels and len(others) > 2:
             columns = self._numbers(self.frame, self.used[:CHECKED_COLUMNS])
-            for row in labelled:
-                if any(_is_summary(values[row], values[others]) for values in columns):
+            for row, label in labels.items():
+                if _sums_up(label, [(values[row], values[others]) for values in columns]):
                     self._leave_out(row, "sums up the other rows")
         for row, rest in ((others[-1], others[:-1]), (others[0], others[1:])) if len(others) > 4 else ():
             if self._is_unlabelled_total(row, rest):
                 self._leave_out(row, "is the sum of the other rows")
 
-    def _has_summary_label(self, row: int) -> bool:
-        return any(map(SUMMARY_LABEL.fullmatch, self._texts(row).values()))
+    def _summary_label(self, row: int) -> str | None:
+        """Return a row's cell such as "Total". Another word for it is a mere category if other rows have it too."""
+        for name, text in self._texts(row).items():
+            if TOTAL.fullmatch(text):
+                return text
+            if SUM.fullmatch(text) or MEAN.fullmatch(text):
+                return text if self.frame.columns[name].to_pylist().count(text) == 1 else None
+        return None
 
     def _is_unlabelled_total(self, row: int, rest: Array) -> bool:
         """Return whether a row sums the `rest` in the target or in most columns, which chance would hardly do."""
@@ -116,9 +129,19 @@ def _is_sum(value: float, others: Array) -> bool:
     return bool(is_close and _stands_out(value / 2, others) and np.count_nonzero(np.nan_to_num(others)) > 3)
 
 
-def _is_summary(value: float, others: Array) -> bool:
-    """Return whether a value is the sum or the mean of the others, or their sum where they include subtotals."""
-    others = others[~np.isnan(others)]
-    if not len(others) or others.min() == others.max():
-        return False
-    return bool(np.isclose(value, [others.sum(), others.sum() / 2, others.mean()], rtol=0.005, atol=0).any())
+def _sums_up(label: str, columns: Sequence[tuple[float, Array]]) -> bool:
+    """Return whether a labelled row has the sum of some column, or the means of most.
+
+    `columns` pairs each of the row's values with those of the other rows.
+    """
+    pairs = [(value, others[~np.isnan(others)]) for value, others in columns if not np.isnan(value)]
+    pairs = [(value, others) for value, others in pairs if np.count_nonzero(others) > 1]
+
+    def is_close(value: float, expected: float) -> bool:
+        return bool(abs(value - expected) < 0.005 * abs(value))
+
+    if MEAN.fullmatch(label):
+        return 2 * sum(is_close(value, others.mean()) for value, others in pairs) > len(pairs)
+    # Subtotals among the other rows double their sum.
+    shares = (1, 0.5) if TOTAL.fullmatch(label) else (1,)
+    return any(is_close(value, share * others.sum()) for value, others in pairs for share in shares)

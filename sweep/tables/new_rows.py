@@ -170,7 +170,8 @@ def read_test_table(source: TableSource, schema: Schema, *, groups: str | None =
     names, other_names = inputs.find(whole), others.find(whole)
     used = [name for name in (*other_names, *names) if name in whole.columns]
     whole.check_lengths(used)
-    extra = ExtraRows(whole, used, request.reading.decimal)
+    categories = [name for name, column in zip(names, schema.columns, strict=True) if column.levels]
+    extra = ExtraRows(whole, used, request.reading.decimal, categories)
     frame = whole.take(np.flatnonzero(extra.is_example))
     is_complete = np.ones(len(frame.columns[used[0]]), bool)
     labels, *side = others.read_required(frame, other_names, is_complete)

@@ -87,7 +87,7 @@ def read_table(
     roles = _Roles.find(whole, named, reading)
     used = list(dict.fromkeys([*roles.named.values(), *(roles.inputs if encode else ())]))
     whole.check_lengths([*used, *roles.inputs])
-    extra = ExtraRows(whole, used, reading.decimal)
+    extra = ExtraRows(whole, used, reading.decimal, roles.declared)
     frame = whole if extra.is_example.all() else whole.take(np.flatnonzero(extra.is_example))
 
     refusal = Refusal(frame.source)

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
+from sklearn.datasets import dump_svmlight_file
 
 from sweep.errors import InputError
-from sweep.tables import read_table
+from sweep.tables import read_new_rows, read_table
 
 FRAME = pd.DataFrame(
     {
@@ -48,7 +50,7 @@ def test_embeddings_stay_float32_however_they_are_saved(tmp_path):
     np.save(tmp_path / "labels.npy", LABELS)
     listed = pd.DataFrame({"embedding": list(MATRIX), "y": LABELS})
     listed.to_parquet(tmp_path / "d.parquet")
-    files = [("a.npz", "y"), ("b.npy", -1), ("b.npy", 3), ("c.npy", "labels.npy"), ("d.parquet", "y")]
+    files = [("a.npz", "y"), ("b.npy", -1), ("b.npy", "-1"), ("b.npy", 3), ("c.npy", "labels.npy"), ("d.parquet", "y")]
     for source, target in [*((tmp_path / name, target) for name, target in files), (listed, "y")]:
         table = read_table(source, target)
         assert table.inputs.dtype == np.float32
@@ -121,3 +123,74 @@ def test_a_name_may_start_with_a_tilde_and_a_position_be_a_numpy_integer(tmp_pat
 def test_a_dataframe_without_rows_is_refused():
     with pytest.raises(InputError, match="0 usable"):
         read_table(pd.DataFrame({"town": ["Köln"], "y": [1.0]})[:0], "y")
+
+
+def test_an_index_and_integer_categories_are_the_same_from_parquet(tmp_path):
+    frame = FRAME.astype({"rooms": "category"}).set_axis(pd.Index([9, 4, 6, 1], name="plot"))
+    frame.to_parquet(tmp_path / "t.parquet")
+    table = read_table(tmp_path / "t.parquet", "price")
+    assert table.columns[:4] == ("size", "rooms=1", "rooms=2", "rooms=3")
+    assert table.ignored == ("plot (the index)",)
+    assert table.digest == read_table(frame, "price").digest
+    for source in (frame, tmp_path / "t.parquet"):
+        assert read_table(source, "price", side={"time": ("plot", "time")}).side["time"].tolist() == [9, 4, 6, 1]
+
+
+@pytest.mark.parametrize("index", [[0, 1, 2, 3], [8, 2, 5, 0], [0, 1, 0, 1], list("pqrs")], ids=str)
+def test_a_saved_index_is_no_input_after_pandas_has_read_it_back(tmp_path, index):
+    FRAME.set_axis(index).to_csv(path := tmp_path / "t.csv")
+    pd.read_csv(path).to_parquet(tmp_path / "t.parquet")
+    pd.read_csv(path).to_csv(tmp_path / "again.csv")
+    for source in (path, pd.read_csv(path), tmp_path / "t.parquet", tmp_path / "again.csv"):
+        assert read_table(source, "price").inputs.tolist() == INPUTS
+    assert read_table(pd.read_csv(path), "price", ignore="Unnamed: 0").inputs.tolist() == INPUTS
+
+
+def test_a_spreadsheets_errors_are_missing_values(tmp_path):
+    FRAME.to_excel(path := tmp_path / "t.xlsx", index=False)
+    book = load_workbook(path)
+    for cell in book.active[3]:
+        cell.value = "#DIV/0!"
+    book.save(path)
+    with pytest.raises(InputError, match=r"row 3: '#DIV/0!' is a missing value"):
+        read_table(path, "price")
+    assert read_table(path, "price", missing="fill").kept.tolist() == [True, False, True, True]
+
+
+def test_a_folder_of_parquet_parts_is_read_in_order(tmp_path):
+    frame = pd.DataFrame({"x": np.arange(12) / 2, "y": np.arange(12.0) ** 2})
+    (parts := tmp_path / "parts").mkdir()
+    (parts / "_SUCCESS").touch()
+    for row in range(12):
+        frame[row : row + 1].to_parquet(parts / f"part.{row}.parquet")
+    table = read_table(parts, "y")
+    assert table.digest == read_table(frame, "y").digest
+    assert read_new_rows(parts, table.schema).tolist() == table.inputs.tolist()
+    frame.assign(year=[2023] * 6 + [2024] * 6).to_parquet(tmp_path / "years", partition_cols=["year"])
+    assert read_table(tmp_path / "years", "y").inputs[5:7].tolist() == [[2.5, 2023], [3, 2024]]
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(InputError, match="no Parquet files"):
+        read_table(tmp_path / "empty", "y")
+
+
+def test_arff(read):
+    header = "% homes\n@relation homes\n@attribute 'floor area' real\n@attribute town { Köln , Bern,  Graz}\n"
+    text = header + "@attribute zone {1,2}\n@attribute price numeric\n@data\n1.5,Köln,2,3\n?,Graz,1,4\n2.5,?,1,6\n"
+    table = read(text, name="t.arff", missing="fill")
+    assert table.columns == ("floor area", "town=?", "town=Graz", "town=Köln", "zone=1", "zone=2")
+    assert table.inputs.tolist() == [[1.5, 0, 0, 1, 0, 1], [2, 0, 1, 0, 1, 0], [2.5, 1, 0, 0, 1, 0]]
+    for damaged in (text.replace("real", "string"), text[:40], text.replace(",2,3", ""), text.replace("1.5", "x")):
+        with pytest.raises(InputError, match=r"t\.arff.*Save it"):
+            read(damaged, name="t.arff")
+
+
+@pytest.mark.parametrize("name", ["t.libsvm", "t.txt", "housing_scale"])
+@pytest.mark.parametrize("zero_based", [True, False])
+def test_libsvm(tmp_path, name, zero_based):
+    X, path = np.array([[0.5, 0, 2], [0, 1, 0], [3, 0, -1]]), str(tmp_path / name)
+    dump_svmlight_file(X, [1, 2.5, 4], path, zero_based=zero_based)
+    table = read_table(path, "y")
+    assert (table.inputs.tolist(), table.labels.tolist()) == (X.tolist(), [1, 2.5, 4])
+    assert read_table(path, -1).digest == read_table(path, "label").digest == table.digest
+    dump_svmlight_file(X[1:2], [0], path, zero_based=zero_based)
+    assert read_new_rows(path, table.schema).tolist() == [[0, 1, 0]]

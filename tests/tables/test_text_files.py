@@ -1,10 +1,14 @@
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import re
 import subprocess
 import sys
+import zipfile
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -29,15 +33,6 @@ def each_line(change, text=CLEAN):
 
 def thousands(mark, text):
     return re.sub(r"(\d+)(200|300|750)\b", rf'"\1{mark}\2"', text)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, target="price", name="table.csv", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(tmp_path / name, target, **options)
-
-    return read
 
 
 SAME = {
@@ -69,6 +64,13 @@ SAME = {
     "trailing separators below the header": each_line(lambda number, line: line + "," * bool(number)),
     "saved index": each_line(lambda number, line: f"{number - 1 if number else ''},{line}"),
     "index saved twice": each_line(lambda number, line: f"{number - 1 if number else 'Unnamed: 0'},{line}"),
+    "shuffled index": each_line(lambda number, line: f"{7 * number % 5 if number else ''},{line}"),
+    "aligned by spaces": each_line(lambda _, line: "".join(f"{cell:>12}" for cell in line.split(","))),
+    "aligned by tabs and spaces": CLEAN.replace(",", " \t\t "),
+    "written by R": each_line(lambda number, line: f'"{number}" ' * bool(number) + line.replace(",", " ")),
+    "written by R with commas": each_line(lambda number, line: f'"r{number}",' * bool(number) + line),
+    "comments": "# made today\n" + CLEAN.replace("7\n", "7\n# a second batch\n"),
+    "stray separators of another kind": each_line(lambda number, line: line + ";,," * bool(number), EUROPEAN),
     "wrapped name": CLEAN.replace("weight", '"weight\nin g"'),
     "everything": ("Preise\n\n" + EUROPEAN + ";;;\n").replace("\n", "\r\n").encode("cp1252"),
 }
@@ -85,7 +87,11 @@ def test_a_file_saved_another_way_gives_the_same_table(read, content):
 
 
 def test_compressed_and_capital_extensions(read):
-    assert read(gzip.compress(CLEAN.encode()), name="t.csv.gz").labels.tolist() == LABELS
+    for extension, library in {"csv.gz": gzip, "CSV.GZ": gzip, "txt.bz2": bz2, "csv.xz": lzma}.items():
+        assert read(library.compress(CLEAN.encode()), name=f"t.{extension}").labels.tolist() == LABELS
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
+        archive.writestr("t.csv", CLEAN)
+    assert read(zipped.getvalue(), name="t.zip").labels.tolist() == LABELS
     assert read(CLEAN, name="T.CSV").labels.tolist() == LABELS
 
 
@@ -122,7 +128,8 @@ REFUSED = {
     "unnamed column": (CLEAN.replace("Größe", ""), "column 1 has values but no name"),
     "repeated name": (CLEAN.replace("Größe", "weight"), "two columns named 'weight'"),
     "header below data": ("1,2,x,3\n" + CLEAN, "row 1 looks like data"),
-    "no header": ("1,2\n3,4\n", "no header with 'price'"),
+    "no header": ("1,2\n3,4\n", "no header with 'price'.*header = false"),
+    "two short rows": (CLEAN.replace("980,", "").replace("2750,", ""), r"row 3: .* The same goes for row\(s\) 5"),
     "misspelt target": (EUROPEAN.replace("Price", "prize"), "no column 'price'.*Did you mean 'prize'"),
     "empty": ("\n", "is empty"),
     "only a header": ("x,price\n", "no data rows"),
@@ -160,9 +167,39 @@ def test_years_can_be_names_and_notes_can_span_lines(read):
     assert read('x,note,price\n1,"first,\nsecond",2\n3,,4\n', ignore="note").labels.tolist() == [2, 4]
 
 
+@pytest.mark.parametrize("target", [1, "1", -2, "-2", "price"])
+@pytest.mark.parametrize("text", ["u,1,5\nv,2,7\nu,4,1\n", "0.5,1,5\n-2,2,7\n0.25,4,1\n", "0,5;1;5\n-2;2;7\n3;4;1\n"])
+def test_a_row_of_data_is_not_taken_for_the_header(read, text, target):
+    with pytest.raises(InputError, match="header = false"):
+        read(text, target)
+    if target != "price":
+        assert read(text, target, header=False).labels.tolist() == [1, 2, 4]
+
+
+def test_a_header_of_numbers_is_pointed_out_until_it_is_confirmed(read):
+    assert "header = false" in read("1,2,3\n4,5,7\n2,2,9\n", "3").notices[0]
+    table = read("400.5,401.2,7\n4,5,7\n2,2,9\n", "7", header=True)
+    assert (table.columns, table.notices) == (("400.5", "401.2"), ())
+
+
+@pytest.mark.parametrize("delimiter", [",", " "])
+def test_what_numpy_saves_as_text_is_read(tmp_path, delimiter):
+    matrix, path = np.random.default_rng(0).standard_normal((5, 3)), tmp_path / "saved.txt"
+    np.savetxt(path, matrix, delimiter=delimiter, header=delimiter.join("abc"))
+    assert read_table(path, "a").labels.tolist() == matrix[:, 0].tolist()
+    assert read_table(path, "-1", ignore="a").inputs.tolist() == matrix[:, 1:2].tolist()
+    np.savetxt(path, matrix, delimiter=delimiter)
+    assert read_table(path, -1, header=False).inputs.tolist() == matrix[:, :2].tolist()
+
+
+def test_two_spaces_can_enclose_an_empty_cell(read):
+    table = read("a b price\n1  2\n3 4 5\n6 8 7\n", separator=" ", missing="fill")
+    assert table.inputs.tolist() == [[1, 6], [3, 4], [6, 8]]
+
+
 def test_options_are_checked(read):
     assert read(CLEAN, ignore="town").columns == ("Größe", "weight")
-    for key in ("decimal", "separator", "missing"):
+    for key in ("decimal", "separator", "missing", "header", "date_format"):
         with pytest.raises(InputError, match=f"{key} = 'ab'"):
             read(CLEAN, **{key: "ab"})
 

@@ -56,7 +56,9 @@ def read_dates(frame: Frame, name: str, text: TextColumn, preferred: str | None,
     best, *tied = (date_format for date_format in readings if counts[date_format] == max(counts.values()))
     wrong = present & np.isnan(readings[best])
     if wrong.any():
-        complaint = "is not a date like the rest of its column" if counts[best] else "is no date in a known format"
+        complaint = "is not a date like the rest of its column"
+        if not counts[best]:
+            complaint = "is no date in a known format, and date_format does not give its own"
         raise frame.fault(name, wrong, f"{complaint}. {remedy}")
     for other in tied:
         doubtful = present & (readings[best] != readings[other])
@@ -89,7 +91,10 @@ def _possible_formats(example: str) -> list[str]:
             guess_datetime_format(_SHORT_YEAR.sub(r"\g<1>2000", example), dayfirst=first) for first in (True, False)
         ]
     formats = [guess for guess in guesses if guess and not re.match(r"%Y.%d", guess)]
+    # The short and the full name of May are the same.
+    formats += [date_format.replace("%B", "%b") for date_format in formats]
     if short_year:
         formats = [date_format.replace("%Y", "%y") for date_format in formats]
         formats += [re.sub(r"^%d(.%m.)%y", r"%y\1%d", date_format) for date_format in formats]
-    return list(dict.fromkeys(formats)) or [ISO]
+    # 18.00.00 looks like a date, and can only be a time.
+    return list(dict.fromkeys(formats)) or ["%H.%M.%S"]

@@ -208,8 +208,8 @@ def _has_amounts(block: Block) -> bool:
 
 
 def _signed(block: Block) -> Any:
-    """Return the values with a minus sign in place of an accountant's brackets."""
-    return pc.replace_substring_regex(block.distinct, r"^\((.*)\)$", r"-\1")
+    """Return the values with a minus sign in front, where accounts have brackets or put it last."""
+    return pc.replace_substring_regex(block.distinct, r"^\((.*)\)$|^(.*\d)-$", r"-\1\2")
 
 
 def _bare(block: Block) -> Any:

@@ -118,6 +118,8 @@ def _choose_head(lines: list[str], request: Request) -> _Head:
     separators = given or (request.separator or "").strip(" ") + (SEPARATORS if has_header else SEPARATORS[::-1])
     heads = [_Head(lines, request, separator) for separator in dict.fromkeys(separators)]
     best = max(heads, key=lambda head: head.score if has_header else head.regularity)
+    if has_header and not best.score[0]:
+        best = max(heads, key=lambda head: (head.regularity > 0.9, head.score))
     if given or (has_header and best.score[0] == len(request.wanted)):
         return best
     spaced = _spaced_head(lines, request)

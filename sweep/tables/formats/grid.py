@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from sweep.arrays import Array
 from sweep.errors import InputError
-from sweep.tables.arrow import filled, from_numpy
+from sweep.tables.arrow import filled, from_numpy, matches
 from sweep.tables.frame import NO_NAME, Frame, Request
 
 HEAD_ROWS = 200
@@ -35,6 +35,9 @@ def grid_frame(
     Empty columns without a name are left out. Without a header, the columns are named by position.
     """
     columns = [pc.utf8_trim_whitespace(cells) for cells in columns]
+    # A spreadsheet that opens a file with the wrong separator, and saves it, leaves its own after the last column.
+    while header and len(columns) > len(header) and matches(columns[-1], r"^[,;]*$").all():
+        columns.pop()
     if kept is None:
         kept = has_cells(columns, len(row_numbers))
         if not kept.any():

@@ -13,7 +13,7 @@ from sweep.tables.formats.typed import add_array
 from sweep.tables.frame import Frame, Request, normal_form
 from sweep.tables.matrix import MAX_COLUMNS, MAX_VALUES
 
-LIBSVM_ROW = re.compile(rb"(?m)\A(#.*\n)*[-+.\deE]+[ \t]+(qid:\d+ +)?(\d+:[-+.\deE]+[ \t]*)+(#.*)?\r?$")
+LIBSVM_START = re.compile(rb"(#.*\n)*[-+.\deE]+[ \t]+(qid:\d+ +)?\d+:[-+.\deE]+[ \t]*(\d+:|#|[\r\n]|$)")
 LIBSVM_TARGETS = ("y", "label", "target")
 """The names by which the label of a libsvm row can be asked for."""
 
@@ -25,6 +25,9 @@ def read_arff(path: Path, request: Request) -> Iterator[Frame]:
     # SciPy holds nominal values as ASCII, so any other character passes through it as an escape.
     text = read_text(path, request.reading.encoding).lstrip("\ufeff")
     text = re.sub(r"[^\0-\x7f]|&(?=#)", lambda match: f"&#{ord(match[0])};", text)
+
+    # SciPy keeps the spaces around nominal values where they are declared, but not in the rows.
+    text = re.sub(r"\{[^{}'\"\n]*\}(?=\s*$)", lambda match: re.sub(r"\s*([,{}])\s*", r"\1", match[0]), text, flags=re.M)
 
     def restored(escaped: str) -> str:
         return re.sub(r"&#(\d+);", lambda match: chr(int(match[1])), escaped).strip("'\"")
@@ -50,7 +53,7 @@ def read_arff(path: Path, request: Request) -> Iterator[Frame]:
 def is_libsvm(path: Path) -> bool:
     """Return whether a file starts with a row such as "1 3:0.5 7:2". Such files have no usual extension."""
     with open_bytes(path) as file:
-        return bool(LIBSVM_ROW.match(file.read(2**16).rpartition(b" ")[0] + b"\n"))
+        return bool(LIBSVM_START.match(file.read(2**16)))
 
 
 def read_libsvm(path: Path, request: Request) -> Iterator[Frame]:

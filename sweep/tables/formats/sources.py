@@ -72,7 +72,7 @@ def _file_frames(path: Path, request: Request) -> Iterator[Frame]:
     """Yield the frames of a file or folder, and turn any failure to read it into an InputError."""
     suffix = (Path(path.stem) if path.suffix.lower() in DECOMPRESSORS else path).suffix.lower()
     try:
-        yield from _reader(path, suffix)(path, request)
+        yield from _reader(path, suffix, request)(path, request)
     except InputError:
         raise
     except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
@@ -88,12 +88,12 @@ def _file_frames(path: Path, request: Request) -> Iterator[Frame]:
         raise InputError(f"{path.name} is not a readable {suffix} file: {cause.rstrip('.')}. Save it again.") from None
 
 
-def _reader(path: Path, suffix: str) -> Reader:
+def _reader(path: Path, suffix: str, request: Request) -> Reader:
     if path.is_dir():
         return read_parquet
     path.open("rb").close()
     reader = READERS.get(suffix, read_delimited if path.suffix.lower() == ".zip" and not suffix else None)
-    if reader in (None, read_delimited) and is_libsvm(path):
+    if reader in (None, read_delimited) and request.reading.header is not False and is_libsvm(path):
         return read_libsvm
     if reader is None:
         raise InputError(f"{path.name} is not a kind of table that can be read. Give one of {', '.join(READERS)}.")

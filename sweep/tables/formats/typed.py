@@ -59,9 +59,10 @@ def from_dataframe(table: Any) -> Frame:
 
 
 def mark_if_unnamed(frame: Frame, name: str) -> None:
-    """Treat a column that pandas called "Unnamed: 0" or the like as a file's column without a name is treated."""
+    """Keep a column that pandas called "Unnamed: 0" or the like out of the inputs, if it is a saved index or empty."""
     if name in frame.columns and NO_NAME.fullmatch(name):
         frame.mark_unnamed(name)
+        frame.unnamed.discard(name)
 
 
 def _add_series(frame: Frame, name: str, series: Any) -> None:
