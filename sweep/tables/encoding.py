@@ -97,9 +97,9 @@ class Encoder:
             complaint += f", or set {', or '.join(remedies)}"
         return self.frame.fault(first, self._missing[first], complaint)
 
-    def input(self, name: str, declared: bool) -> tuple[Column, Cells]:
+    def input(self, name: str, declared: bool, is_only: bool) -> tuple[Column, Cells]:
         """Read an input column: as categories if it is `declared` so or holds labels, or else as numbers or dates."""
-        options = f"leave it out with {setting('ignore', [name])}"
+        options = "put another in its place" if is_only else f"leave it out with {setting('ignore', [name])}"
         rows = len(self.kept)
         if declared:
             return Column(name), self.categories(name, declared, np.inf, options)

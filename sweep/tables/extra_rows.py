@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import islice
 
 import numpy as np
 
 from sweep.arrays import Array
+from sweep.tables.arrow import matches
 from sweep.tables.columns.numbers import NumberParser
 from sweep.tables.columns.text import MISSING_NUMBER
 from sweep.tables.frame import Frame
 from sweep.tables.schema import DecimalMark
 
-SAMPLED_ROWS, LAST_ROWS, CHECKED_COLUMNS = 100, 8, 20
+SAMPLED_ROWS, LAST_ROWS, CHECKED_COLUMNS, LABEL_COLUMNS = 100, 8, 20, 3
+ROUNDING = 0.005
+"""The share by which a labelled total may differ from the sum of cells that were rounded."""
 TOTAL = re.compile(r"(?i)(grand |sub-?|overall )?totals?\W*")
 SUM = re.compile(r"(?i)(sum|all|totale|totaal|summe|suma|gesamt|insgesamt)\W*")
 MEAN = re.compile(r"(?i)(mean|average|avg)\W*")
@@ -36,6 +40,7 @@ class ExtraRows:
         if self.count > 2:
             self._find_notes()
             self._find_units(categories)
+            self._find_subtotals()
             self._find_totals()
 
     def _leave_out(self, row: int, reason: str) -> None:
@@ -77,6 +82,25 @@ class ExtraRows:
         if words and 2 * (words + dashes) >= numeric:
             self.units = self._texts(0)
             self._leave_out(0, "holds units")
+
+    def _find_subtotals(self) -> None:
+        """Leave out the rows labelled like "North total", if most of them sum the rows since the one before."""
+        is_labelled = np.zeros(self.count, bool)
+        for name in islice(self.frame.columns, LABEL_COLUMNS):
+            if not self.frame.is_numeric(name) and len(self.frame.columns[name]) == self.count:
+                is_labelled |= matches(self.frame.columns[name], r"(?i)\b(sub)?totals?\W*$|^(sub)?total\b")
+        rows = np.flatnonzero(is_labelled & self.is_example)
+        if len(rows) < 2:
+            return
+        follows_several = np.diff(rows, prepend=-1) > 2
+        for values in self._numbers(self.frame, self.used[:CHECKED_COLUMNS]):
+            sums = np.diff(np.nancumsum(np.where(is_labelled, 0, values))[rows], prepend=0)
+            is_sum = follows_several & (np.abs(values[rows] - sums) < ROUNDING * np.abs(sums))
+            # A column of a few values, such as 0 and 1, could agree by chance.
+            if 2 * is_sum.sum() > follows_several.sum() and len(np.unique(sums[is_sum])) > 1:
+                self.is_example[rows] = False
+                self.notices.append(f"Left out {len(rows):,} rows of totals, from {self.frame.place(rows[0])}.")
+                return
 
     def _find_totals(self) -> None:
         """Leave out the first row and the last ones, where they are the sum or the mean of the others."""
@@ -138,10 +162,8 @@ def _sums_up(label: str, columns: Sequence[tuple[float, Array]]) -> bool:
     pairs = [(value, others) for value, others in pairs if np.count_nonzero(others) > 1]
 
     def is_close(value: float, expected: float) -> bool:
-        return bool(abs(value - expected) < 0.005 * abs(value))
+        return bool(abs(value - expected) < ROUNDING * abs(value))
 
     if MEAN.fullmatch(label):
         return 2 * sum(is_close(value, others.mean()) for value, others in pairs) > len(pairs)
-    # Subtotals among the other rows double their sum.
-    shares = (1, 0.5) if TOTAL.fullmatch(label) else (1,)
-    return any(is_close(value, share * others.sum()) for value, others in pairs for share in shares)
+    return any(is_close(value, others.sum()) for value, others in pairs)

@@ -184,7 +184,8 @@ def _read_inputs(encoder: Encoder, roles: _Roles, encode: bool) -> list[tuple[Co
                     f"{frame.source}: {name} has values but no name. Name it in the header, or leave it out with "
                     f"{setting('ignore', [name])}."
                 )
-            inputs.append(encoder.input(name, name in roles.declared) if encode else encoder.unencoded(name))
+            declared, is_only = name in roles.declared, len(roles.inputs) == 1
+            inputs.append(encoder.input(name, declared, is_only) if encode else encoder.unencoded(name))
     return inputs
 
 

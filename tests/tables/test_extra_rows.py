@@ -52,7 +52,15 @@ def test_a_row_that_only_resembles_one_stays(read, last):
     assert read(f"{HEADER}{ROWS}{last}\n".replace("2025", "1900")).kept.all()
 
 
-def test_subtotals_are_pointed_out(read):
+def test_subtotals_are_left_out(read):
+    first, second = ROWS[:26], ROWS[26:]
+    table = read(f"{HEADER}{first}East total,,22,51\n{second}West total,,56,111\nGrand total,,78,162\n")
+    assert table.inputs.tolist() == read(HEADER + ROWS).inputs.tolist()
+    assert table.notices == ("Left out 3 rows of totals, from row 4.",)
+    assert read(HEADER + ROWS.replace("v,", "Total,")).kept.all()
+
+
+def test_a_lone_subtotal_is_pointed_out(read):
     table = read(HEADER + ROWS + "Subtotal,2024,78,162\n" + ROWS + ROWS)
     assert "the category 'Subtotal'" in table.describe()
 

@@ -46,6 +46,14 @@ def test_thousands_are_remembered_in_a_file_of_one_column(read, write):
         assert read_new_rows(write(f"x\n{new}\n", "new.csv"), read(training).schema).tolist() == [[1525]]
 
 
+@pytest.mark.parametrize(
+    "new", ["x\n2,5\n", '"x"\n"1" 2.5\n', '"x"\n"1",2.5\n', '"","x"\n"1",2.5\n', ",x\n0,2.5\n", {"x": 2.5}], ids=str
+)
+def test_one_input_in_each_way_that_it_is_written(write, new):
+    schema = read_table({"x": [1, 3], "y": [0, 1]}, "y").schema
+    assert read_new_rows(write(new) if isinstance(new, str) else new, schema).tolist() == [[2.5]]
+
+
 def test_a_file_that_proves_another_decimal_mark_keeps_it_to_its_end(read, write):
     schema = read("a,b,price\n1.5,2.5,1\n3,4,2\n").schema
     rows = NewRows(write("a;b\n0,5;1.250\n1,250;3\n", "new.csv"), schema, batch_rows=1)

@@ -135,7 +135,10 @@ REFUSED = {
     "only a header": ("x,price\n", "no data rows"),
     "only a target": ("price\n1\n2\n", "no input column"),
     "constant target": ("x,price\n1,2\n3,2\n", "constant"),
-    "names": ("who,price\n" + "".join(f"n{i},{i}\n" for i in range(30)), "'who' has 30 distinct.*ignore"),
+    "names": (
+        "who,price\n" + "".join(f"n{i},{i}\n" for i in range(30)),
+        "'who' has 30 distinct.*categories.*put another",
+    ),
     "binary": (bytes(range(256)) * 4, "table.csv"),
 }
 

@@ -15,12 +15,14 @@ from sweep.tables.frame import Frame
 ISO = "ISO8601"
 """What pandas calls the formats that start with the year, as 2024-03-31 and 2024-03-31T12:00:00Z do."""
 TIME_FORMATS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M %p", "%I:%M:%S %p")
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_SHORT_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_MONTH = f"{_SHORT_MONTH}[a-z]*"
 _DAYS = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?",
     r"\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})",
     rf"\d\d?[-/. ]+{_MONTH}[-/., ]+(\d\d|\d{{4}})",
     rf"{_MONTH}\.? \d\d?,? \d{{4}}",
+    rf"{_SHORT_MONTH} \d{{4}}",
 )
 _TIME = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( [ap]m)?"
 LOOKS_LIKE_DATE = rf"(?i)^(({'|'.join(_DAYS)})((T|,? +)\d\d?:.*)?|\d{{4}}-(0[1-9]|1[0-2])|{_TIME})$"
@@ -84,6 +86,8 @@ def _possible_formats(example: str) -> list[str]:
         return [ISO]
     if re.fullmatch(f"(?i){_TIME}", example):
         return list(TIME_FORMATS)
+    if re.fullmatch(rf"(?i){_SHORT_MONTH} \d{{4}}", example):
+        return ["%b %Y"]
     # pandas guesses only from a year of four digits.
     short_year = _SHORT_YEAR.match(example)
     with warnings.catch_warnings(action="ignore"):

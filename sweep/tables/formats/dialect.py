@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -120,6 +121,8 @@ def _choose_head(lines: list[str], request: Request) -> _Head:
     best = max(heads, key=lambda head: head.score if has_header else head.regularity)
     if has_header and not best.score[0]:
         best = max(heads, key=lambda head: (head.regularity > 0.9, head.score))
+    if not given and has_header and best.score == (1, 1) and len(request.wanted) == 1 and request.batch_rows:
+        return _head_of_one_name(lines, request, heads) or best
     if given or (has_header and best.score[0] == len(request.wanted)):
         return best
     spaced = _spaced_head(lines, request)
@@ -129,6 +132,14 @@ def _choose_head(lines: list[str], request: Request) -> _Head:
     else:
         is_better = spaced.regularity > 0.9 and not best.regularity and not (has_header and best.score[0])
     return spaced if is_better else best
+
+
+def _head_of_one_name(lines: list[str], request: Request, heads: list[_Head]) -> _Head | None:
+    """Split new rows whose header is one name. Each is one cell, unless it starts with a name as R writes it."""
+    row_name = re.match(r'"[^"]*"([ ,;\t|])', lines[min(1, len(lines) - 1)])
+    if row_name:
+        return _spaced_head(lines, request) if row_name[1] == " " else _Head(lines, request, row_name[1])
+    return next((head for head in heads if head.score == (1, 1) and set(head.widths()) == {1}), None)
 
 
 def _spaced_head(lines: list[str], request: Request) -> _Head:

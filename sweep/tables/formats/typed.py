@@ -25,8 +25,10 @@ def from_matrix(source: str, matrix: Any) -> Frame:
 
 
 def from_arrays(source: str, arrays: Mapping[Any, Any]) -> Frame:
-    """Return the columns of named vectors and matrices."""
+    """Return the columns of named vectors and matrices, or the one row of named values."""
     frame = Frame(source)
+    if all(map(np.isscalar, arrays.values())):
+        arrays = {name: [value] for name, value in arrays.items()}
     for name, given in arrays.items():
         try:
             values = _unmasked(given)
@@ -97,6 +99,8 @@ def add_array(frame: Frame, name: str, values: Any) -> None:
         frame.matrices[name] = [f"{name}[{position}]" for position in range(matrix.shape[1])]
         for part, column in zip(frame.matrices[name], matrix.T, strict=True):
             add_array(frame, part, column)
+    elif values.dtype.kind == "m":
+        frame.add(name, values.reshape(-1) / np.timedelta64(1, "D"))
     elif values.dtype.kind in "biuf":
         frame.add(name, values.reshape(-1))
     else:
@@ -116,6 +120,8 @@ def add_arrow(frame: Frame, name: str, cells: Any) -> None:
         values = cells.flatten().to_numpy(zero_copy_only=False)
         if lengths[0] and (lengths == lengths[0]).all() and values.dtype.kind in "biuf":
             return add_array(frame, name, values.reshape(len(cells), -1))
+    if pa.types.is_duration(cells.type):
+        return add_array(frame, name, cells.to_numpy(zero_copy_only=False))
     if pa.types.is_decimal(cells.type):
         cells = cells.cast(pa.string()).cast(pa.float64())
     if pa.types.is_boolean(cells.type):
