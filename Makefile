@@ -9,7 +9,7 @@ TESTS ?= -n 2
 
 demo: $(READY)
 	$(BIN)/sweep run workflows/paper.toml
-	$(BIN)/sweep query results/paper.zarr --sel N=10,50,100,200 --bound cheng_main --bound certified
+	$(BIN)/sweep query results/paper.zarr --sel N=10,50,100,200 --bound cheng_main --bound certified --bound sharp
 	$(BIN)/sweep run workflows/paper_ridges.toml
 	$(BIN)/sweep report results/paper_ridges.zarr -o results/paper.html
 

@@ -140,11 +140,14 @@ class _Transform:
         if sign < 0 and bound(highest) >= 0:
             return 0.0
         guess = np.sqrt(2 * self.leverage[-1] * (np.log(self.rank) - log_failure) / size)
-        return _descend(bound, min(int(self.steps_per_octave * np.log2(min(guess, 4))), highest), highest)
+        return descend(bound, min(int(self.steps_per_octave * np.log2(min(guess, 4))), highest), highest)[1]
 
 
-def _descend(function: Callable[[int], float], step: int, highest: int) -> float:
-    """Minimise a function that falls and then rises over the integers up to `highest`, starting from `step`."""
+def descend(function: Callable[[int], float], step: int, highest: int) -> tuple[int, float]:
+    """Return the integer up to `highest` at which a function that falls and then rises is least, and its value there.
+
+    The search starts from `step`.
+    """
     best = function(step)
     for direction in (1, -1):
         while step + direction <= highest:
@@ -152,7 +155,7 @@ def _descend(function: Callable[[int], float], step: int, highest: int) -> float
             if not value < best:
                 break
             best, step = value, step + direction
-    return best
+    return step, best
 
 
 def _weighted_residuals(problem: Problem, ranks: Array, nodes: Array, weights: Array) -> Array:

@@ -16,6 +16,7 @@ from sweep.execution.estimates.memory_checks import require_job_memory, require_
 from sweep.execution.estimates.memory_limit import memory_limit
 from sweep.execution.estimates.store_size import store_bytes, store_files
 from sweep.execution.estimates.workflow_costs import table_specs, with_table_groups
+from sweep.execution.tasks.sharp import sharp_tasks
 from sweep.execution.tasks.tiling import choose_chunks, tiling_of
 from sweep.problems.building import errors_under
 from sweep.store.layout import Layout
@@ -115,7 +116,9 @@ def plan_layout(layout: Layout, workers: int | None = None, labels: Collection[s
             spec.check_size(workflow.grid.M, workflow.seed)
 
     trial_tasks = sizes["kernel"] * tiling.task_count(layout)
-    tasks = trial_tasks + sizes["kernel"] * (1 + layout.chunk_count(SETTING_AXES))
+    sharp = list(sharp_tasks(layout, [0])) if workflow.sharp else []
+    tasks = trial_tasks + sizes["kernel"] * (1 + len(sharp) + layout.chunk_count(SETTING_AXES))
+    sharp_seconds = sizes["kernel"] * sum(task.seconds for task in sharp)
     memory, available = estimate_memory(running, tiling), memory_limit()
     on_batch_jobs = workers is None and workflow.cluster is not None
     if workers is None and workflow.cluster:
@@ -133,7 +136,7 @@ def plan_layout(layout: Layout, workers: int | None = None, labels: Collection[s
         task_bytes=memory.worker_bytes,
         driver_bytes=memory.driver_bytes,
         driver_seconds=driver_seconds(running),
-        core_seconds=worker_seconds(layout, tiling.task_count(layout)),
+        core_seconds=worker_seconds(layout, tiling.task_count(layout)) + sharp_seconds,
         workers=workers,
         _layout=running,
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from sweep.arrays import Array, row_blocks
 from sweep.parsing.expression import Expression
+from sweep.problems.closed_forms import ClosedForms
 from sweep.problems.inputs import Inputs
 
 
@@ -25,7 +26,7 @@ class Basis(ABC):
     """A kernel's modes ψ_1, ψ_2, …, which are orthonormal under `inputs` and come in falling order of eigenvalue.
 
     A subclass must give `inputs`, `features` and `suprema`. With `project` it accepts an expression as a target, and
-    with `quadrature` its certified bound is tighter.
+    with `quadrature` its certified bound is tighter. The sharp bound needs `quadrature` or `closed_forms`.
     """
 
     inputs: Inputs
@@ -56,6 +57,10 @@ class Basis(ABC):
 
     def quadrature(self, count: int) -> tuple[Array, Array] | None:
         """Return nodes and weights that integrate smooth functions of the first `count` modes, or None."""
+        return None
+
+    def closed_forms(self, count: int) -> ClosedForms | None:
+        """Return formulas for the moments of the first `count` modes, where there is no quadrature rule, or None."""
         return None
 
     def project(self, function: Expression, count: int) -> Projection:

@@ -24,6 +24,7 @@ def grown(stored: Layout, workflow: Workflow) -> Layout:
         update={
             "trials": max(stored.workflow.trials, workflow.trials),
             "fluctuation": stored.workflow.fluctuation or workflow.fluctuation,
+            "sharp": stored.workflow.sharp or workflow.sharp,
             "grid": workflow.grid.model_copy(update={axis: tuple(sorted(values)) for axis, values in axes.items()}),
             "kernels": stored.workflow.kernels | workflow.kernels,
         }
@@ -73,9 +74,9 @@ def extends_kernels(stored: Layout, layout: Layout) -> bool:
     )
 
 
-def _settings(workflow: Workflow) -> tuple[int, float, bool]:
+def _settings(workflow: Workflow) -> tuple[int, float, bool, bool]:
     """Return the settings of a workflow that may change from run to run, and that summaries depend on."""
-    return workflow.trials, workflow.tau, workflow.fluctuation
+    return workflow.trials, workflow.tau, workflow.fluctuation, workflow.sharp
 
 
 def _unfinished(stored: Layout, layout: Layout) -> dict[str, list[str]]:

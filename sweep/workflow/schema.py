@@ -35,6 +35,8 @@ class Workflow(Section):
     """The probability with which a bound is allowed to fail."""
     fluctuation: Annotated[bool, Field(strict=True)] = True
     """Whether each trial also stores how far its Gram matrix is from the identity, which some bounds need."""
+    sharp: Annotated[bool, Field(strict=True)] = False
+    """Whether to compute the sharp bound."""
     grid: Grid
     kernels: dict[str, SerializeAsAny[ProblemSpec]]
     cluster: Cluster | None = Field(default=None, exclude=True)

@@ -4,11 +4,12 @@ from math import prod
 
 import numpy as np
 
+from sweep.execution.estimates.sharp import sharp_kernel_seconds
 from sweep.execution.estimates.store_size import chunk_files, values_per_cell
 from sweep.execution.estimates.workflow_costs import kernel_costs, table_specs
 from sweep.execution.tasks.tiling import trial_seconds
 from sweep.store.layout import Layout
-from sweep.store.variables import PROBLEM_VARIABLES, SUMMARY_VARIABLES, TRIAL_VARIABLES
+from sweep.store.variables import PROBLEM_VARIABLES, SHARP_VARIABLES, SUMMARY_VARIABLES, TRIAL_VARIABLES
 
 START_SECONDS = 2.0
 """The time to import the libraries and start the workers."""
@@ -54,6 +55,15 @@ def trial_overhead_seconds(layout: Layout, tasks: int) -> float:
     return float(prod(layout.shape(("M", "N", "ridge", "trial"))) * for_each_cell + writing + TASK_SECONDS * tasks)
 
 
+def sharp_seconds(layout: Layout, ranks: slice, sizes: slice, ridges: slice) -> float:
+    """Return the time of one kernel's sharp task at these positions on the axes, as a mean over the kernels."""
+    axes = layout.axes
+    grid = np.array(axes["M"][ranks]), np.array(axes["N"][sizes]), len(axes["ridge"][ridges])
+    kernels = kernel_costs(layout.workflow).items()
+    computing = sum(count * sharp_kernel_seconds(kernel, *grid) for kernel, count in kernels)
+    return TASK_SECONDS + FILE_SECONDS * len(SHARP_VARIABLES) + computing / layout.sizes["kernel"]
+
+
 def summary_seconds(layout: Layout) -> float:
     """Return the time of one kernel's summary tasks."""
     sizes = layout.sizes
@@ -65,7 +75,7 @@ def summary_seconds(layout: Layout) -> float:
 
 
 def worker_seconds(layout: Layout, trial_tasks: int) -> float:
-    """Return the time of all tasks together, if each kernel has this many trial tasks."""
+    """Return the time of all tasks but the sharp ones, if each kernel has this many trial tasks."""
     workflow = layout.workflow
     solving = workflow.trials * trial_seconds(workflow, workflow.grid.M, workflow.grid.N)
     overhead = trial_overhead_seconds(layout, trial_tasks)

@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 
 from sweep.bounds.trials import PART_VALUES
+from sweep.execution.estimates.sharp import sharp_work_values
 from sweep.execution.estimates.store_size import values_per_cell
 from sweep.execution.estimates.workflow_costs import kernel_costs, table_specs
 from sweep.execution.tasks import problem as problem_task
@@ -52,7 +53,8 @@ def estimate_memory(layout: Layout, tiling: Tiling) -> Memory:
     packed = packed_bytes(layout)
     trials = min(tiling.trial, workflow.trials)
     solving = max((kernel.work_values(ranks, sizes, trials) for kernel in kernels), default=0)
-    task = max(solving + _result_values(layout, tiling), _problem_values(layout), _summary_values(layout))
+    other_tasks = _problem_values(layout), _sharp_values(layout), _summary_values(layout)
+    task = max(solving + _result_values(layout, tiling), *other_tasks)
     kept_by_worker, kept_by_driver, sent = _kept_bytes(layout)
     working = KEPT_COPIES * packed + kept_by_worker + 8 * task + SMALL_ARRAYS_BYTES
 
@@ -110,6 +112,14 @@ def _problem_values(layout: Layout) -> float:
     longest = max(sizes["mode"], sizes["N"])
     ranks = min(sizes["M"], max(chunk, problem_task.TASK_VALUES // longest))
     return ranks * (4 * sizes["mode"] + 16 * sizes["N"])
+
+
+def _sharp_values(layout: Layout) -> float:
+    """Return the size of a sharp task's work space. Its results are small."""
+    workflow = layout.workflow
+    kernels = kernel_costs(workflow) if workflow.sharp else ()
+    cells = prod(layout.shape(("N", "ridge")))
+    return max((sharp_work_values(kernel, workflow.grid.M[-1], cells) for kernel in kernels), default=0)
 
 
 def _summary_values(layout: Layout) -> float:

@@ -4,15 +4,17 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 from sweep.execution.tasks.problem import problem_tasks
+from sweep.execution.tasks.sharp import sharp_tasks
 from sweep.execution.tasks.summary import summary_tasks
 from sweep.execution.tasks.task import Task
 from sweep.execution.tasks.trial import trial_tasks
 from sweep.store.layout import Layout
-from sweep.store.variables.stages import PROBLEM_STAGE, SUMMARY_STAGE, TRIAL_STAGE, Stage
+from sweep.store.variables.stages import PROBLEM_STAGE, SHARP_STAGE, SUMMARY_STAGE, TRIAL_STAGE, Stage
 
 TASKS: dict[Stage, Callable[[Layout, list[int]], Iterator[Task]]] = {
     PROBLEM_STAGE: problem_tasks,
     TRIAL_STAGE: trial_tasks,
+    SHARP_STAGE: sharp_tasks,
     SUMMARY_STAGE: summary_tasks,
 }
 """For each stage, the function that makes its tasks for the kernels at some positions."""

@@ -67,6 +67,19 @@ class TrialBlock(Block):
 
 
 @dataclass(frozen=True, eq=False)
+class SharpBlock(Block):
+    """One problem at one rank, over a grid of (N, ridge)."""
+
+    problem: Problem
+    rank: int
+    """The number of modes in use."""
+    sizes: Array
+    """The values of N."""
+    ridges: Array
+    tau: float
+
+
+@dataclass(frozen=True, eq=False)
 class SummaryBlock(Block):
     """A block of (M, N, ridge, noise_var) with all of its trials."""
 

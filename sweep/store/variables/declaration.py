@@ -11,7 +11,7 @@ from sweep.arrays import Array
 from sweep.bounds.bound import Bound
 from sweep.bounds.setting import Setting
 from sweep.problems.spec import ProblemSpec
-from sweep.store.variables.blocks import ProblemBlock, SummaryBlock, TrialBlock
+from sweep.store.variables.blocks import ProblemBlock, SharpBlock, SummaryBlock, TrialBlock
 from sweep.workflow.schema import Workflow
 
 
@@ -28,6 +28,9 @@ class Presence:
 ALWAYS = Presence(lambda workflow, spec: True, "Run the sweep again")
 WITH_FLUCTUATION = Presence(
     lambda workflow, spec: workflow.fluctuation, "Set fluctuation = true and run the sweep again"
+)
+WITH_SHARP = Presence(
+    lambda workflow, spec: workflow.sharp, "Set sharp = true in the workflow and run it again, which repeats no trial"
 )
 FOR_TABLES = Presence(lambda workflow, spec: spec.has_holdout, "Sweep a table")
 FOR_GROUPS = Presence(lambda workflow, spec: spec.has_groups, 'Sweep a table with groups = "column"')
@@ -86,6 +89,14 @@ class TrialVariable(Variable):
     def values_in(self, block: TrialBlock) -> Array:
         """Return the variable's values in a block that has been solved."""
         return block.results[self.name] if self.compute is None else self.compute(block)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SharpVariable(Variable):
+    """A variable of the sharp bound, which depends on the ridge but on no trial. Its axes are SETTING."""
+
+    compute: Callable[[SharpBlock], Array]
+    """Returns values over (N, ridge)."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

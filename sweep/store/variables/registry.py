@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sweep.imports import modules_of
 from sweep.store.variables import declared
 from sweep.store.variables.declaration import NoisyError, Variable
-from sweep.store.variables.stages import PROBLEM_STAGE, STAGES, SUMMARY_STAGE, TRIAL_STAGE, Stage
+from sweep.store.variables.stages import PROBLEM_STAGE, SHARP_STAGE, STAGES, SUMMARY_STAGE, TRIAL_STAGE, Stage
 
 
 def _find_declarations() -> Sequence[Variable | NoisyError]:
@@ -36,6 +36,7 @@ STAGE_OF = {name: stage for stage in STAGES for name in _variables_of(stage)}
 """The stage that writes each stored variable."""
 PROBLEM_VARIABLES = _variables_of(PROBLEM_STAGE)
 TRIAL_VARIABLES = _variables_of(TRIAL_STAGE)
+SHARP_VARIABLES = _variables_of(SHARP_STAGE)
 SUMMARY_VARIABLES = _variables_of(SUMMARY_STAGE)
 MARKERS = tuple(stage.marker.name for stage in STAGES)
 """The name of each stage's marker, in the order of the stages."""

@@ -5,8 +5,16 @@ from dataclasses import dataclass
 
 from sweep.arrays import Array
 from sweep.cell_status import Status
-from sweep.store.variables.axes import CELL, MAP, PROBLEM
-from sweep.store.variables.declaration import BoundSummary, ProblemVariable, SummaryVariable, TrialVariable, Variable
+from sweep.store.variables.axes import CELL, MAP, PROBLEM, SETTING
+from sweep.store.variables.declaration import (
+    WITH_SHARP,
+    BoundSummary,
+    ProblemVariable,
+    SharpVariable,
+    SummaryVariable,
+    TrialVariable,
+    Variable,
+)
 from sweep.workflow.schema import Workflow
 
 
@@ -66,12 +74,20 @@ TRIAL_STAGE = Stage(
     is_finished=_is_solved,
     block_axes=("kernel", "M", "N", "trial"),
 )
+SHARP_STAGE = Stage(
+    marker=Variable(
+        "sharp_tau", SETTING, "failure probability τ of the sharp bound", presence=WITH_SHARP, depends_on_tau=True
+    ),
+    variable_types=(SharpVariable,),
+    is_finished=_has_present_tau,
+    block_axes=("kernel", "M", "N", "ridge"),
+)
 SUMMARY_STAGE = Stage(
     marker=Variable("summary_trials", MAP, "trials behind the summaries, or 0 until all are in", dtype="int32"),
     variable_types=(SummaryVariable, BoundSummary),
     is_finished=_has_every_trial,
     block_axes=("kernel", "M", "N", "ridge"),
-    reads=(PROBLEM_STAGE, TRIAL_STAGE),
+    reads=(PROBLEM_STAGE, TRIAL_STAGE, SHARP_STAGE),
 )
-STAGES = (PROBLEM_STAGE, TRIAL_STAGE, SUMMARY_STAGE)
+STAGES = (PROBLEM_STAGE, TRIAL_STAGE, SHARP_STAGE, SUMMARY_STAGE)
 """Every stage, each after those that it reads."""

@@ -1,11 +1,14 @@
 """The bases of the sphere and of the hypercube: spherical harmonics, and products of coordinates."""
 
+from functools import partial
 from math import comb, inf, sqrt
 
 import numpy as np
 
 from sweep.arrays import Array
+from sweep.problems.closed_forms import ClosedForms
 from sweep.problems.inputs import Hypercube, Inputs, Sphere
+from sweep.problems.mercer.bases.moment_forms import CubeForms, SphereForms
 from sweep.problems.mercer.bases.polynomials import PolynomialBasis
 
 
@@ -58,6 +61,9 @@ class SphericalHarmonics(PolynomialBasis):
             first += count
         return np.cumsum(weights * peaks)[ranks - 1]
 
+    def closed_forms(self, count: int) -> ClosedForms:
+        return SphereForms(self.dim, self.degrees, partial(harmonic_count, self.dim), count)
+
 
 class Parities(PolynomialBasis):
     """Products of distinct coordinates (the Walsh functions)."""
@@ -78,3 +84,6 @@ class Parities(PolynomialBasis):
 
     def suprema(self, weights: Array, ranks: Array) -> Array:
         return np.cumsum(weights)[ranks - 1]
+
+    def closed_forms(self, count: int) -> ClosedForms:
+        return CubeForms(self.dim, self.degrees, count)

@@ -10,7 +10,9 @@ from pydantic import Field, model_validator
 from sweep.arrays import Array
 from sweep.parsing.section import Count
 from sweep.problems.basis import Basis
+from sweep.problems.closed_forms import ClosedForms
 from sweep.problems.inputs import Normal
+from sweep.problems.mercer.bases.moment_forms import GaussianForms
 from sweep.problems.mercer.cost_profile import CostProfile
 from sweep.problems.mercer.kernel_spec import NamedKernelSpec
 
@@ -33,6 +35,9 @@ class Coordinates(Basis):
 
     def suprema(self, weights: Array, ranks: Array) -> Array:
         return np.full(len(ranks), np.inf)
+
+    def closed_forms(self, count: int) -> ClosedForms:
+        return GaussianForms()
 
 
 class GaussianSpec(NamedKernelSpec):
