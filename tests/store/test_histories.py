@@ -27,7 +27,7 @@ ALL_KERNELS = KERNELS | {"whole": {"type": "table", "data": TABLE, "target": "y"
 AXES = {"M": [2, 20, 70], "N": [4, 20, 50], "ridge": [0.0, 1e-3, 0.1], "noise_var": [0.0, 0.05, 0.5]}
 TRIALS, TAUS = (3, 18), (0.05, 1e-6)
 KILL_POINTS = ("/", "/c/", "zarr.json", "backup", "/gram_", "certified_tau/c", "/status/c", "/bias/c", "/delta/c",
-               "summary_trials/c", "/bound_", "/risk_", "/eigenvalue/c", "/N/")  # fmt: skip
+               "summary_trials/c", "/bound_", "/risk_", "/eigenvalue/c", "/N/", "/sharp_", "sharp_tau/c")  # fmt: skip
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,8 @@ def threads():
 @pytest.fixture(scope="module")
 def reference(run):
     """The whole grid, run once into a new store for each number of trials and τ."""
-    return cache(lambda trials, tau: run({"trials": trials, "tau": tau, "grid": AXES, "kernels": ALL_KERNELS}).load())
+    whole = {"sharp": True, "grid": AXES, "kernels": ALL_KERNELS}
+    return cache(lambda trials, tau: run(whole | {"trials": trials, "tau": tau}).load())
 
 
 def assert_right_or_absent(found, expected, where=True, floor=1e-12):
@@ -62,6 +63,7 @@ class History:
             "trials": TRIALS[0],
             "tau": TAUS[0],
             "fluctuation": self.store.exists() or self.dice.random() < 0.3,
+            "sharp": self.dice.random() < 0.3,
             "grid": grid,
             "kernels": {label: ALL_KERNELS[label] for label in labels},
         }
@@ -69,6 +71,7 @@ class History:
 
     def step(self):
         steps = [self.run, self.grow, self.grow, self.change_tau, self.change_tau, self.turn_on_fluctuation]
+        steps += [self.turn_on_sharp]
         if self.store.exists():
             steps += [self.remove_a_file, self.remove_a_file, self.remove_a_file, self.verify, self.export]
         step = self.dice.choice(steps)
@@ -101,6 +104,10 @@ class History:
 
     def turn_on_fluctuation(self):
         self.workflow["fluctuation"] = True
+        self.run()
+
+    def turn_on_sharp(self):
+        self.workflow["sharp"] = True
         self.run()
 
     def remove_a_file(self):
@@ -136,10 +143,11 @@ class History:
         with self.clear_errors():
             cube, settings = as_cube(store), sweep.status(store)["workflow"]
             fresh = self.reference(settings["trials"], settings["tau"])
-            for name in cube.data_vars.keys() - {"status", "summary_trials", "certified_tau"}:
+            for name in cube.data_vars.keys() - {"status", "summary_trials", "certified_tau", "sharp_tau"}:
                 with self.clear_errors():
                     self.check_variable(cube, fresh, name)
-            for bound in ["certified", "cheng_sums", "mohri", *(["per_draw"] if "delta" in cube else [])]:
+            optional = [bound for bound, needed in (("per_draw", "delta"), ("sharp", "sharp_tau")) if needed in cube]
+            for bound in ["certified", "cheng_sums", "mohri", *optional]:
                 with self.clear_errors():
                     self.check_bound(cube, fresh, bound)
 
@@ -160,7 +168,9 @@ class History:
         assert_right_or_absent(found.actual, expected.actual, found.trials == expected.trials)
         assert_right_or_absent(found.coverage, expected.coverage, is_whole)
         for side in ("upper", "lower"):
-            assert_right_or_absent(found[side], expected[side], is_whole | (bound in ("certified", "cheng_sums")))
+            assert_right_or_absent(
+                found[side], expected[side], is_whole | (bound in ("certified", "cheng_sums", "sharp"))
+            )
 
 
 @pytest.mark.parametrize("seed", range(HISTORIES))

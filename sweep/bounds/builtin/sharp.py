@@ -39,5 +39,5 @@ BOUND = Bound(
     sides=("upper",),
     needs=(*STORED_NAMES["bias"], *STORED_NAMES["variance"]),
     color="#000000",
-    order=0,
+    order=9,
 )

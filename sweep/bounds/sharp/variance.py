@@ -63,7 +63,7 @@ def _statistic(
     gap = np.maximum(V - p, 1e-300)
     omega = gap / (gap + cost)
     y = np.clip(0.5 / d, p, p + omega * cost) * (kappa == 1)
-    w = np.where(kappa == 1, 1, kappa**2 / (4 * (kappa - 1))) - 2 * d * y
+    w = np.where(kappa == 1, 1 - 2 * d * y, kappa**2 / (4 * np.maximum(kappa - 1, 1)))
     omega = np.where(w > 0, omega, 1)
     rest, weighted = 1 - omega, omega * p
     return VarianceStatistic(

@@ -30,6 +30,7 @@ BOUND_VALUES = {
     "bach": (1, 28.3422805681),
     "per_draw": (1, 0.0475005343269),
     "mohri": (1, 9.74717137377),
+    "sharp": (1, 0.036 + 0.003 * 39**0.5),
 }
 """Each bound's version, and the sum of its sides in one setting. A change to the sum needs a new version."""
 
@@ -111,6 +112,8 @@ def bound_value(name):
     scalars |= {"tail": 0.02, "target_norm": 1.31, "coherence": 4, "kernel_sup": 2, "delta": 0.3, "shift_norm": 0.004}
     scalars |= {"gram_floor": 0.4, "gram_ceiling": 1.9, "error_ceiling": 0.8, "filtered_shift_norm": 0.003}
     scalars |= {"train_bias": 0.015, "train_variance_per_noise": 0.94}
+    scalars |= {"sharp_bias_mean": 0.03, "sharp_bias_sd": 0.002, "sharp_bias_floor_tau": 0.01}
+    scalars |= {"sharp_variance_mean": 0.06, "sharp_variance_sd": 0.01, "sharp_variance_floor_tau": 0.015}
     data = {key: np.full((1,) * 5, value, float) for key, value in scalars.items()}
     for key, values in {"eigenvalue": [1, 0.3, 0.05], "coefficient": [1, -0.5, 0.2]}.items():
         data[key] = np.reshape(values, (3, *(1,) * 5))
