@@ -101,7 +101,9 @@ def errors(name: str, folder: Path, quick: bool) -> list[dict]:
     own = peer_error(X, y, FOLDS, quick)
     same = peer_error(X[folds >= 0], y[folds >= 0], PredefinedSplit(folds[folds >= 0]), quick)
     peers = {"peer": own, "ratio": winner.cv_error_ / own, "same folds": same, "same ratio": winner.cv_error_ / same}
-    return [{"rows": len(y), "winner": f"{winner.kernel} {winner.rank}", "cv_error": winner.cv_error_, **peers}]
+    return [
+        {"rows": len(y), "winner": f"{winner.search_.winner.name} {winner.rank}", "cv_error": winner.cv_error_, **peers}
+    ]
 
 
 def methods(name: str, folder: Path, quick: bool) -> list[dict]:
@@ -111,7 +113,7 @@ def methods(name: str, folder: Path, quick: bool) -> list[dict]:
     frame, seeds = load(name).sample(frac=1, random_state=0)[:2000], range(1 if quick else 10)
     searches = list(product([4] if quick else [8, 16, 32], ["grid", "random", "bayes"]))
     with connect() as client:
-        shared = {"max_rank": 128, "store": folder, "client": client, "progress": False}
+        shared = {"learned": 0, "max_rank": 128, "store": folder, "client": client, "progress": False}
         found = np.array(
             [
                 [sweep.tune(frame, "y", budget=budget, method=method, seed=seed, **shared).cv_error_ for seed in seeds]

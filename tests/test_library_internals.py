@@ -19,6 +19,7 @@ from distributed.core import Status
 from distributed.utils import silence_logging_cmgr
 from fsspec.asyn import AsyncFileSystem, sync
 from s3fs import S3FileSystem
+from scipy.linalg import cython_blas, cython_lapack
 from xarray.backends import BackendArray
 from xarray.core import indexing
 
@@ -123,3 +124,10 @@ def test_fsspec_has_a_coroutine_for_exists_which_runs_on_the_file_systems_loop()
     files = OneFile()
     assert [sync(files.loop, files._exists, path) for path in ("here", "gone")] == [True, False]
     assert inspect.iscoroutinefunction(S3FileSystem._exists)
+
+
+def test_scipy_exports_blas_with_32_bit_integers():
+    """linalg/concurrent.py calls these pointers, and passes each integer as a C int."""
+    signature = repr(cython_lapack.__pyx_capi__["dpotrf"])
+    assert "void (char *, int *, " in signature
+    assert {"dtrsv", "dtrmm", "dsyrk"} <= cython_blas.__pyx_capi__.keys()

@@ -16,10 +16,12 @@ from sweep.errors import InputError
 from sweep.imports import quick_imports
 from sweep.parsing.reading import READING_OPTIONS, as_flags
 from sweep.paths import locate
-from sweep.tuning.search import DEFAULT_STORE, prepare
+from sweep.tuning.search import DEFAULT_STORE, notices_of_test, prepare
 
 if TYPE_CHECKING:
     from sweep.tuning.outcome import Search
+
+LEAST_SHOWN_SHARE, MOST_SHOWN_COLUMNS = 0.001, 15
 
 
 def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -39,21 +41,40 @@ def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
 def tune(
     table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, Excel, Parquet, NumPy, ARFF or libsvm file.")],
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
-    method: Annotated[str | None, Option(metavar="grid|random|bayes", help="How to search. [default: grid]")] = None,
-    budget: Annotated[int | None, Option(metavar="K", help="How many kernels to try. [default: 16]")] = None,
+    split_by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Keep the rows of each subject in this column together.")
+    ] = None,
+    time: Annotated[
+        str | None, Option(metavar="COLUMN", help="Test on the latest rows, and predict each fold from earlier ones.")
+    ] = None,
+    test: Annotated[Path | None, Option(metavar="FILE", help="Test on this table, in place of --holdout.")] = None,
+    weights: Annotated[str | None, Option(metavar="COLUMN", help="Weigh the rows by this column.")] = None,
     kernels: Annotated[
         str | None,
         Option(
             metavar="NAMES",
-            help="The kernels to try, which may include ntk and nngp. [default: rbf,matern,laplace,polynomial,linear]",
+            help="The kernels to try, which may include ntk and nngp. "
+            "[default: product_laplace,rbf,matern,laplace,polynomial,linear]",
         ),
     ] = None,
+    learned: Annotated[
+        int | None,
+        Option(metavar="K", help="How many candidates learn a lengthscale for each column. [default: 2 or 3]"),
+    ] = None,
+    budget: Annotated[
+        int | None,
+        Option(metavar="K", help="How many kernels with one lengthscale to try too. [default: 0, or 16 with --method]"),
+    ] = None,
+    method: Annotated[
+        str | None, Option(metavar="grid|random|bayes", help="How to spend the budget. [default: grid]")
+    ] = None,
     search_rank: Annotated[
-        int | None, Option(metavar="M", help="The largest rank at which every kernel is scored. [default: 256]")
+        int | None,
+        Option(metavar="M", help="The top rank at which the budget's kernels are scored. [default: 256]"),
     ] = None,
     max_rank: Annotated[
         int | None,
-        Option(metavar="M", help="The largest rank at which the best two kernels are scored again. [default: 768]"),
+        Option(metavar="M", help="The largest rank of any model. [default: every row up to 5,000, and else 2048]"),
     ] = None,
     folds: Annotated[int | None, Option(metavar="K", help="The number of cross-validation folds. [default: 5]")] = None,
     holdout: Annotated[
@@ -78,15 +99,19 @@ def tune(
     as_json: JsonOption = False,
     **reading: Any,
 ) -> None:
-    """Find and fit the best kernel, rank and ridge for a table."""
+    """Find and fit a good model for a table, and show which columns matter."""
     if (predict is None) != (out is None):
         raise InputError("--predict and --out go together. Give both: --predict NEW --out FILE.")
     if predict_sheet is not None and predict is None:
         raise InputError("--predict-sheet names a sheet of the new rows. Give their workbook with --predict.")
-    destination = _predictions_path(out, table, predict) if out is not None and predict else None
+    destination = _predictions_path(out, table, predict, test or table) if out is not None and predict else None
     if plot:
         check_destination(plot, (".png", ".pdf", ".svg"))
     given = {
+        "split_by": split_by,
+        "time": time,
+        "weights": weights,
+        "learned": learned,
         "method": method,
         "budget": budget,
         "kernels": kernels,
@@ -98,20 +123,20 @@ def tune(
         **reading,
     }
     chosen = {name: value for name, value in given.items() if value is not None}
-    with _remedies_as_flags(given):
-        data, options = prepare(table, target, chosen, local=scheduler is None)
     with quick_imports():
         from sweep.tables import NewRows
         from sweep.tuning.predictions import write_predictions
         from sweep.tuning.running import run_search
 
+    with _remedies_as_flags(given):
+        data, options, tested = prepare(table, target, chosen, test, local=scheduler is None)
     new_rows = None if predict is None else NewRows(predict, data.schema, sheet=predict_sheet)
     # Reading the new rows now shows any fault in them before the search, and not after it.
     with _remedies_as_flags(sheet="predict_sheet"):
         for _ in new_rows or ():
             pass
-    print(as_flags(data.describe()), file=sys.stderr)
-    search = run_search(data, options, store, workers, scheduler, progress=True)
+    print(as_flags(data.describe()), *notices_of_test(tested), sep="\n", file=sys.stderr)
+    search = run_search(data, options, tested, store, workers, scheduler, progress=True)
     if search.resumed:
         print(f"Resumed {search.resumed} trial(s) from {store}", file=sys.stderr)
     print(json.dumps(search.summary(), indent=2) if as_json else _describe(search))
@@ -145,9 +170,12 @@ def _predictions_path(out: str, *tables: Path) -> Path:
 
 
 def _describe(search: "Search") -> str:
-    """Return the text that the command prints: the winner's estimator, and a table of errors."""
+    """Return the text that the command prints: the winner's estimator, its errors, and the columns that matter."""
     summary, options = search.summary(), search.options
     arguments = ", ".join(f"{name}={value!r}" for name, value in search.parameters.items())
+    rows, weighted = summary["rows"], "Mean" if options.weights is None else "Weighted mean"
+    kinds = [kind for kind, column in (("subject", options.split_by), ("time", options.time)) if column is not None]
+    split = f", split by {' and '.join(kinds)}" if kinds else ""
     lines = [
         f"sweep.FiniteRankKRR({arguments})",
         "",
@@ -158,12 +186,25 @@ def _describe(search: "Search") -> str:
             for name, errors in {"winner": search.errors, **search.baselines}.items()
         ),
         "",
-        f"Mean squared errors: {options.folds} folds of {summary['rows']['search']:,} rows, and "
-        f"{summary['rows']['test']:,} test rows (± one standard error). {len(summary['trials'])} trials.",
+        f"{weighted} squared errors: {search.folds.max() + 1} folds of {rows['search']:,} rows{split}, and "
+        f"{rows['test']:,} test rows (± one standard error). {len(summary['trials'])} trials.",
     ]
-    if search.winner.best.rank == options.max_rank < summary["rows"]["search"]:
+    best = search.winner.best
+    if best.rank == search.winner.candidate.rank < rows["search"] and best.features == "nystroem":
         lines.append("The winner has the highest rank that was tried. A larger --max-rank may do better.")
-    return "\n".join(lines)
+    return "\n".join([*lines, *_describe_columns(search.importance)])
+
+
+def _describe_columns(importance: dict[str, float]) -> list[str]:
+    """Return lines that list the columns that matter most, each with its share."""
+    shown = [(name, share) for name, share in importance.items() if share >= LEAST_SHOWN_SHARE][:MOST_SHOWN_COLUMNS]
+    if len(importance) == 1 or not shown:
+        return []
+    if others := len(importance) - len(shown):
+        shown.append((f"({others:,} more)", max(0, 1 - sum(share for _, share in shown))))
+    width = max(len(name) for name, _ in shown)
+    title = "Columns that matter, by their share of the change in the predictions when one is shuffled:"
+    return ["", title, *(f"  {name:<{width}}  {share:>6.1%}" for name, share in shown)]
 
 
 def _number(value: float, digits: int = 4) -> str:

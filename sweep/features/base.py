@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 
 from sweep.arrays import Array
+from sweep.kernels.base import Kernel
 from sweep.kernels.inputs import InputCollection
 
 
@@ -12,6 +13,8 @@ class FeatureMap(ABC):
     The kernel at rank M is weight(M) · Σ_{k≤M} φ_k(x) φ_k(x′).
     """
 
+    kernel: Kernel
+    """The kernel that they stand for."""
     count: int
     """How many features there are."""
     magnifies_round_off = False

@@ -32,6 +32,7 @@ class LinearModes(FeatureMap):
     """The modes of the linear kernel, which are the rows' principal axes. An SVD keeps the weak ones accurate."""
 
     def __init__(self, kernel: Kernel, rows: Array, count: int, seed: int) -> None:
+        self.kernel = kernel
         blocks = spans(len(rows), max(4 * rows.shape[1], BLOCK_VALUES // rows.shape[1]))
         factor = triangle(np.asarray(rows[block], float) for block in blocks)
         axes = svd(factor, full_matrices=False)[2]

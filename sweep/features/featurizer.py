@@ -13,6 +13,7 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.features import FeatureMap, feature_map
 from sweep.features.scaling import Scaling
+from sweep.features.warp import Warp
 from sweep.kernels.base import Features, Kernel
 
 
@@ -46,11 +47,21 @@ class TrainingInputs:
     dtype = np.dtype(float)
 
     @classmethod
-    def fit(cls, inputs: Array, standardize: bool, positions: Array | None = None) -> Self:
-        """Learn the scaling from the rows at `positions`, which must rise. By default it uses every row."""
+    def fit(
+        cls,
+        inputs: Array,
+        standardize: bool,
+        positions: Array | None = None,
+        warp: bool = False,
+        weights: Array | None = None,
+    ) -> Self:
+        """Learn the scaling or the warp from the rows at `positions`, which must rise and have these `weights`.
+
+        By default it uses every row.
+        """
         unscaled = cls(inputs, np.arange(len(inputs)) if positions is None else positions, None)
-        if standardize and is_matrix(inputs):
-            return cls(inputs, unscaled.positions, unscaled.column_scaling)
+        if (standardize or warp) and is_matrix(inputs):
+            return cls(inputs, unscaled.positions, (Warp if warp else Scaling).fit(unscaled._rows, weights))
         return unscaled
 
     @cached_property
@@ -58,7 +69,11 @@ class TrainingInputs:
         """The scaling that standardises the columns, whether or not it is applied."""
         if self.scaling is not None:
             return self.scaling
-        return Scaling.fit(self.inputs if len(self) == len(self.inputs) else self.inputs[self.positions])
+        return Scaling.fit(self._rows)
+
+    @property
+    def _rows(self) -> Array:
+        return self.inputs if len(self) == len(self.inputs) else self.inputs[self.positions]
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -94,6 +109,7 @@ def root_of_total_variance(training: TrainingInputs) -> float:
 
 def complete_kernel(kernel: Kernel, training: TrainingInputs, default_lengthscale: DefaultLengthscale) -> Kernel:
     """Return `kernel` with the default in place of each lengthscale that was not given."""
+    kernel.check_columns(column_count(training.inputs))
     return kernel.with_default_lengthscale(default_lengthscale(training)) if is_matrix(training.inputs) else kernel
 
 

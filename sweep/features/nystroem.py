@@ -14,6 +14,7 @@ from sweep.features.tiles import PANEL, by_tiles, whole_panels
 from sweep.kernels.base import Kernel
 from sweep.kernels.definiteness import require_psd
 from sweep.kernels.inputs import InputCollection, take
+from sweep.linalg.concurrent import multiply_by_triangle
 
 LEAST_PIVOT = 1e-10
 """A landmark adds nothing once the earlier ones explain all but this share of its K(x, x)."""
@@ -46,8 +47,13 @@ class Nystroem(FeatureMap):
         return self._padded[: self.count]
 
     def __call__(self, X: InputCollection, count: int) -> Array:
-        similarities = self.kernel.matrix(X, self.landmarks[:count])
-        return blas.dtrmm(1.0, self.inverse_factor[:count, :count], similarities.T, lower=1, overwrite_b=1).T
+        features = np.ascontiguousarray(self.kernel.matrix(X, self.landmarks[:count]))
+        multiply_by_triangle(features, self.inverse_factor.T)
+        return features
+
+    def landmark_coefficients(self, coefficients: Array) -> Array:
+        """Turn coefficients of the features, along the last axis, into those of K(x, z) for each landmark z."""
+        return coefficients @ self.inverse_factor[: self.count, : self.count]
 
     def reproducibly(self, X: InputCollection, count: int) -> Array:
         if count <= self._harmless_count:

@@ -78,6 +78,14 @@ class Kernel(Section):
         """Return this kernel with `value` for every lengthscale that was not given."""
         return self
 
+    def check_columns(self, count: int) -> None:
+        """Raise `ProblemError` if it cannot take inputs of this many columns."""
+
+    @property
+    def learns(self) -> bool:
+        """Whether it has a lengthscale that is still to be learned from the training rows."""
+        return False
+
     # Properties that other code relies on
 
     @property

@@ -24,9 +24,9 @@ def random_amplitudes(scale: float, rng: np.random.Generator) -> Array:
     return np.sqrt(scale) * rng.choice([-1.0, 1.0], STREAM_FEATURES)
 
 
-def random_directions(inputs: Array, length: float, rng: np.random.Generator) -> Array:
+def random_directions(inputs: Array, length: float | Array, rng: np.random.Generator) -> Array:
     """Draw a Gaussian vector for each feature, as wide as a row of `inputs`, with a deviation of 1/`length`."""
-    return rng.standard_normal((inputs.shape[1], STREAM_FEATURES)) / length
+    return rng.standard_normal((inputs.shape[1], STREAM_FEATURES)) / np.reshape(length, (-1, 1))
 
 
 def affine(slopes: Array, shifts: Array | float, X: Array) -> Array:

@@ -20,6 +20,19 @@ class Examples:
     feature_count: int
     output_count: int
     """The number of columns of labels: one for regression, and otherwise one for each class."""
+    weights: Array | None = None
+    """The weight of each row in the loss, with a mean of 1, or None where all are equal."""
+
+    def weighted_blocks(self) -> Iterator[tuple[Array, Array]]:
+        """Yield the blocks with each row times the root of its weight, which is how a squared loss weighs it."""
+        start = 0
+        for features, labels in self.blocks():
+            if self.weights is None:
+                yield features, labels
+            else:
+                roots = np.sqrt(self.weights[start : start + len(labels), None])
+                yield features * roots, labels * roots
+            start += len(labels)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

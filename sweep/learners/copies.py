@@ -9,6 +9,8 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.features.featurizer import is_matrix
 
+FEWEST_DISTINCT_ROWS = 20
+"""In a table with fewer distinct rows than this, repeats are expected, and do not count as copies."""
 WIDE_ROW_BYTES = 256
 """A row of more bytes than this is compared by its hash, so that a large table is never copied."""
 

@@ -4,16 +4,25 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_random_state, validate_data
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    check_random_state,
+    validate_data,
+)
 
 from sweep.arrays import Array
 from sweep.errors import InputError
+from sweep.kernels.base import Kernel
 from sweep.kernels.registry import parameter_names, parse_kernel
-from sweep.learners.model import Model, Recipe, with_python_scalars
+from sweep.learners.model import Model
+from sweep.learners.recipe import Recipe, with_python_scalars
 
 if TYPE_CHECKING:
     from sweep.tuning.outcome import Search
@@ -26,13 +35,17 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
     """Kernel ridge regression with a kernel of finite rank M, as a scikit-learn regressor.
 
     On N rows it finds the function g that minimises (1/N) Σ (g(x_i) − y_i)² + λ‖g‖², where ‖g‖ is the kernel's norm.
+    With sample weights, the mean over the rows is a weighted one.
 
     Parameters
     ----------
     kernel : str
-        The name of any kernel that a workflow takes, such as "rbf", "matern", "polynomial", "linear" or "sum".
-    lengthscale, degree, offset, nu, depth, scale, terms, function
-        The kernel's parameters, as in a workflow. None means the default, which for `lengthscale` is √columns.
+        The name of any kernel that a workflow takes, such as "rbf", "product_laplace", "polynomial" or "sum".
+    lengthscale : float, sequence of float, "learn" or None
+        One lengthscale for all the columns, or one for each. "learn" learns one for each from the training rows. The
+        default is √columns.
+    degree, offset, nu, depth, scale, terms, function
+        The kernel's other parameters, as in a workflow. None means the default.
     features : {"nystroem", "random", "eigen"} or None
         The feature map that makes the rank finite. By default it is "eigen" for the linear kernel, else "nystroem".
     rank : int
@@ -41,6 +54,9 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         The ridge λ. scikit-learn's `alpha` is N·λ. At 0 the fit is the least-squares one of least norm.
     standardize : bool
         Whether to centre and scale numeric inputs, and centre the target. There is no other intercept.
+    warp : bool
+        Whether to map each numeric column to a blend of its rank and its clipped standard score, in place of scaling
+        it. That suits skewed columns, but the model then levels off beyond the range of the training rows.
     random_state : int, RandomState or None
         The seed of the landmarks or the random features.
     **kernel_parameters
@@ -49,7 +65,9 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
     Attributes
     ----------
     coef_ : ndarray
-        The coefficient of each feature.
+        The coefficient of each feature. Where every row is a landmark, it is that of K(x, z) for each row z.
+    kernel_ : Kernel
+        The kernel with its lengthscales filled in, as `kernel_.lengthscale` or in each of `kernel_.terms`.
     search_, cv_error_, test_error_
         The record of the search, and its errors. Only the result of `sweep.tune` has them, until it is fitted again.
 
@@ -66,7 +84,7 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         self,
         kernel: str = "rbf",
         *,
-        lengthscale: float | None = None,
+        lengthscale: Any = None,
         degree: int | None = None,
         offset: float | None = None,
         nu: float | None = None,
@@ -78,6 +96,7 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         rank: int = 256,
         ridge: float = 1e-4,
         standardize: bool = True,
+        warp: bool = False,
         random_state: Any = 0,
         **kernel_parameters: Any,
     ) -> None:
@@ -94,6 +113,7 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         self.rank = rank
         self.ridge = ridge
         self.standardize = standardize
+        self.warp = warp
         self.random_state = random_state
         self._kernel_parameters = kernel_parameters
 
@@ -117,7 +137,7 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
             winner.n_features_in_ = sum(len(column.encoded_names) for column in search.schema.columns)
         return winner
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model to training rows.
 
         Parameters
@@ -126,6 +146,8 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
             The inputs, over (row, column). A kernel on text or other objects takes a sequence of them.
         y : array-like
             The label of each row.
+        sample_weight : array-like, optional
+            How much each row counts. A weight of 2 acts like two copies of the row, and 0 leaves it out.
 
         Returns
         -------
@@ -144,7 +166,7 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
             X, y = _as_objects(X), validate_data(self, y=y, y_numeric=True)
             check_consistent_length(X, y)
             self.__dict__.pop("n_features_in_", None)
-        self.model_ = Model.fit(recipe, X, y.astype(float))
+        self.model_ = Model.fit(recipe, X, y.astype(float), weights=_checked_weights(sample_weight, len(y)))
         for name in SEARCH_ATTRIBUTES:
             self.__dict__.pop(name, None)
         return self
@@ -189,6 +211,11 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         """The coefficient of each feature."""
         return self.model_.learner.coefficients[0, 0, 0]
 
+    @property
+    def kernel_(self) -> Kernel:
+        """The kernel with its lengthscales filled in."""
+        return self.model_.featurizer.feature_map.kernel
+
     def _recipe(self) -> Recipe:
         """Check the parameters, and gather them into a recipe."""
         values = with_python_scalars(self.get_params(deep=False))
@@ -199,6 +226,19 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         if not isinstance(values["random_state"], int):
             values["random_state"] = int(check_random_state(self.random_state).randint(2**31 - 1))
         return Recipe.parse({"function": function, **values})
+
+
+def _checked_weights(given: Any, rows: int) -> Array | None:
+    """Return one weight for each row, or None if none were given."""
+    if given is None:
+        return None
+    weights = np.full(rows, given) if isinstance(given, Real) else given
+    weights = check_array(weights, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (rows,):
+        raise InputError(f"sample_weight has the shape {weights.shape}. Give one weight for each of the {rows:,} rows.")
+    if weights.min() < 0 or not weights.any():
+        raise InputError("sample_weight has a negative weight, or every weight is zero. Give weights above 0.")
+    return weights
 
 
 def _is_dataframe(X: Any) -> bool:

@@ -21,10 +21,10 @@ class LabelEncoding:
     """What is subtracted from each column. It is 0 where labels are not centred."""
 
     @classmethod
-    def fit(cls, labels: Array, centre: bool, class_count: int | None = None) -> Self:
+    def fit(cls, labels: Array, centre: bool, class_count: int | None = None, weights: Array | None = None) -> Self:
         """Learn the encoding from the training rows' labels. Classes are numbered from 0."""
         columns = _as_columns(labels, class_count)
-        return cls(class_count, columns.mean(axis=0) if centre else np.zeros(columns.shape[1]))
+        return cls(class_count, np.average(columns, axis=0, weights=weights) if centre else np.zeros(columns.shape[1]))
 
     def encode(self, labels: Array) -> Array:
         """Return the values to fit, over (row, output)."""

@@ -5,19 +5,14 @@ import numpy as np
 from sweep.arrays import Array
 
 
-def squared_errors(predictions: Array | float, labels: Array) -> Array:
-    """Return the squared error of each prediction."""
-    return (predictions - labels) ** 2
+def mean_squared_error(residuals: Array, weights: Array | None) -> Array:
+    """Return the weighted mean over rows of the squared `residuals`, which lie over (…, row, output)."""
+    return np.average(np.vecdot(residuals, residuals), axis=-1, weights=weights)
 
 
-def total_squared_error(predictions: Array, labels: Array) -> Array:
-    """Return the sum of the squared errors along the last axis."""
-    residuals = predictions - labels
-    return np.vecdot(residuals, residuals)
-
-
-def standard_error(errors: Array, groups: Array) -> float:
-    """Return the standard error of the mean of `errors`, counting the rows of each group as one observation."""
+def standard_error(errors: Array, groups: Array, weights: Array | None = None) -> float:
+    """Return the standard error of the weighted mean of `errors`, counting each group of rows as one observation."""
     positions = np.unique(groups, return_inverse=True)[1]
-    deviations = np.bincount(positions, errors - errors.mean())
+    shares = 1.0 if weights is None else weights / weights.mean()
+    deviations = np.bincount(positions, shares * (errors - np.average(errors, weights=weights)))
     return float(deviations.std(ddof=1) * np.sqrt(len(deviations)) / len(errors))

@@ -11,8 +11,9 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from sweep.arrays import EPS, Array
+from sweep.linalg.concurrent import add_gram_of_columns
 from sweep.linalg.factorisations import decompose
-from sweep.linalg.lapack import add_lower_gram, cholesky_in_place, tridiagonal_rows
+from sweep.linalg.lapack import cholesky_in_place, tridiagonal_rows
 
 RESOLUTION = 1e4 * EPS
 """A ridge below this share of the trace of G is lost in the round-off of G."""
@@ -24,7 +25,7 @@ def normal_equations(blocks: Iterable[tuple[Array, Array]], rank: int, size: int
     """Return G, and c over (output, feature), from blocks of (features, labels) that have `size` rows in all."""
     lower, cross = np.zeros((rank, rank)), np.zeros((1, rank))
     for features, labels in blocks:
-        add_lower_gram(lower, features.T, 1 / size)
+        add_gram_of_columns(lower, features, 1 / size)
         cross = cross + labels.T @ features / size
     gram = lower + lower.T
     np.fill_diagonal(gram, lower.diagonal())

@@ -136,7 +136,7 @@ def read_new_rows(source: TableSource, schema: Schema, **options: Any) -> Array:
     return inputs
 
 
-def read_test_table(source: TableSource, schema: Schema, *, groups: str | None = None, **options: Any) -> Table:
+def read_test_table(source: TableSource, schema: Schema, *, groups: str | int | None = None, **options: Any) -> Table:
     """Read a table to test on, whose inputs are read as those of new rows are, so that nothing is learned from it.
 
     Parameters

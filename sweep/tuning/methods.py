@@ -11,7 +11,8 @@ import numpy as np
 
 from sweep.arrays import spans
 from sweep.kernels.base import Kernel
-from sweep.tuning.space import Family, rounded
+from sweep.kernels.vector import rounded
+from sweep.tuning.space import Family
 
 Score = Callable[[list[Kernel]], list[float]]
 """A function that gives each candidate's least cross-validated error, or infinity where it has none."""

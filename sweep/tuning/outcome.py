@@ -6,9 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from sweep.arrays import Array
-from sweep.learners.metrics import squared_errors, standard_error
+from sweep.kernels.dot_product.linear import Linear
+from sweep.learners.labels import LabelEncoding
+from sweep.learners.metrics import mean_squared_error, standard_error
 from sweep.learners.model import Model
-from sweep.learners.splitting import HOLDOUT, held_out_rows, training_rows
+from sweep.learners.splitting import HOLDOUT, held_out_rows
 from sweep.tables import Schema
 from sweep.tuning.folds import SplitTable
 from sweep.tuning.options import Options
@@ -35,26 +37,30 @@ class Errors:
         return f"Errors({', '.join(f'{name}={value:.4g}' for name, value in asdict(self).items())})"
 
     @classmethod
-    def of(cls, cv_error: float, test_squares: Array, split: SplitTable) -> Self:
-        """Summarise a model's errors, given the squared error of each test row."""
-        # Copies of a row have the same error, so the standard error counts each group of them as one observation.
-        groups = split.groups[held_out_rows(split.folds)]
-        return cls(float(cv_error), float(test_squares.mean()), standard_error(test_squares, groups))
+    def of(cls, cv_error: float, test_residuals: Array, split: SplitTable) -> Self:
+        """Summarise a model's errors, given the residuals of the test rows, over (row, output)."""
+        # The errors of a row's copies, or of a subject's rows, are alike, so each group counts as one observation.
+        groups, weights = split.groups[held_out_rows(split.folds)], split.held_out_weights()
+        spread = standard_error(np.vecdot(test_residuals, test_residuals), groups, weights)
+        return cls(float(cv_error), float(mean_squared_error(test_residuals, weights)), spread)
 
     @classmethod
     def of_the_mean(cls, split: SplitTable) -> Self:
         """Return the errors of a model that always predicts the training rows' mean label."""
-        labels, folds = split.labels, split.folds
 
-        def squares(fold: int) -> Array:
-            return squared_errors(labels[training_rows(folds, fold)].mean(), labels[held_out_rows(folds, fold)])
+        def residuals(fold: int) -> Array:
+            rows = split.training_rows(fold)
+            weights = None if split.weights is None else split.weights[rows]
+            centring = LabelEncoding.fit(split.labels[rows], True, split.class_count, weights)
+            return centring.encode(split.labels[held_out_rows(split.folds, fold)])
 
-        return cls.of(np.mean([squares(fold).mean() for fold in range(folds.max() + 1)]), squares(HOLDOUT), split)
+        errors = [mean_squared_error(residuals(fold), split.held_out_weights(fold)) for fold in split.fold_numbers]
+        return cls.of(float(np.mean(errors)), residuals(HOLDOUT), split)
 
 
 def contenders(trials: list[ScoredCandidate], options: Options) -> list[ScoredCandidate]:
     """Return the trials that can win. The linear model is only a baseline unless `options.kernels` names it."""
-    return [trial for trial in trials if trial.candidate.function.name in options.kernels]
+    return [trial for trial in trials if trial.name != Linear.name or Linear.name in options.kernels]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,7 +72,8 @@ class Search:
     options : Options
         The options of the search.
     trials : list of ScoredCandidate
-        Every candidate in the order of the search: the linear model, the method's candidates, and the finalists.
+        Every candidate in the order of the search: the linear model, the kernels with learned lengthscales, the
+        method's candidates, and its finalists.
     resumed : int
         How many of the trials an earlier run had already scored.
     winner : ScoredCandidate
@@ -76,7 +83,15 @@ class Search:
     baselines : dict of Errors
         The errors of the "linear" model, where the inputs are numbers, and of predicting the "mean".
     folds : ndarray
-        Each row's fold, or −1 for a test row.
+        Each row's fold, or −1 for a test row. It is −2 for a row that only trains: one of the earliest in a split by
+        time, or one with no weight.
+    test_rows : int
+        The number of test rows, which may come from another table.
+    residuals : ndarray
+        Each row's label minus its prediction by a model that did not train on it, on its subject or on later rows. It
+        is NaN where the fold is −2.
+    importance : dict of float
+        Each input column's share of the change in the predictions when one column is shuffled, greatest first.
     model : Model
         The winner, fitted to every row.
     schema : Schema
@@ -90,13 +105,16 @@ class Search:
     errors: Errors
     baselines: dict[str, Errors]
     folds: Array
+    test_rows: int
+    residuals: Array
+    importance: dict[str, float]
     model: Model
     schema: Schema
 
     def __repr__(self) -> str:
         return (
             f"Search(trials={len(self.trials)}, cv_error={self.errors.cv_error:.4g}, "
-            f"test_error={self.errors.test_error:.4g}, winner={self.winner.best!r})"
+            f"test_error={self.errors.test_error:.4g}, winner={self.winner!r})"
         )
 
     @property
@@ -115,8 +133,9 @@ class Search:
         Returns
         -------
         dict
-            The winner's `parameters` and errors, the `baselines`, the numbers of `rows`, the `inputs`, the `options`,
-            how many trials were `resumed`, and the best setting of each of the `trials`.
+            The winner's `parameters` and errors, the `baselines`, the numbers of `rows`, the `inputs` and their
+            `importance`, the `options`, how many trials were `resumed`, and the best setting of each of the
+            `trials`.
 
         Examples
         --------
@@ -124,13 +143,13 @@ class Search:
         >>> sweep.tune(table, "y", budget=2, store=None, workers=1, progress=False).search_.summary()["rows"]
         {'search': 36, 'test': 4}
         """
-        test_rows = len(held_out_rows(self.folds))
         return {
             "parameters": self.parameters,
             **asdict(self.errors),
             "baselines": {name: asdict(errors) for name, errors in self.baselines.items()},
-            "rows": {"search": len(self.folds) - test_rows, "test": test_rows},
+            "rows": {"search": int(np.count_nonzero(self.folds != HOLDOUT)), "test": self.test_rows},
             "inputs": [column.name for column in self.schema.columns],
+            "importance": self.importance,
             "options": self.options.model_dump(mode="json"),
             "resumed": self.resumed,
             "trials": [

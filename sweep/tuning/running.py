@@ -1,37 +1,47 @@
-"""Runs a search: it scores the candidates and the finalists, tests the winner, and fits it to every row."""
+"""Runs a search: it scores the candidates, tests the winner, and fits it to every row."""
 
-from collections.abc import Iterator
-from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from __future__ import annotations
+
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 import numpy as np
-from distributed import Client, KilledWorker
-from tqdm import tqdm
 
 from sweep.errors import InputError, RunError
-from sweep.execution.cluster.connection import connect
 from sweep.features.featurizer import column_count
 from sweep.kernels.base import Features, Kernel
 from sweep.kernels.dot_product.linear import Linear
-from sweep.learners.model import Recipe
+from sweep.learners.recipe import Recipe
+from sweep.learners.splitting import HOLDOUT
 from sweep.store.metadata import ROOT_KEY
 from sweep.store.storage.location import Location, StoreSource
 from sweep.tables import Table
-from sweep.tuning.folds import SplitTable, fit_every_row, squared_test_errors
+from sweep.tuning.folds import SplitTable
 from sweep.tuning.journal import Journal
+from sweep.tuning.learned.candidates import candidates_of
+from sweep.tuning.learned.scoring import score_learned
 from sweep.tuning.methods import METHODS, best_of_each_family
 from sweep.tuning.options import Options
 from sweep.tuning.outcome import Errors, Search, contenders
 from sweep.tuning.scoring import ScoredCandidate, Scorer
 from sweep.tuning.space import families
+from sweep.tuning.tasks import fit_and_test, fit_every_row, held_out_residuals
+from sweep.tuning.workers.base import Task, Workers
+from sweep.tuning.workers.threads import thread_workers
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 FINALISTS = 2
 """How many kernels are scored again at the top rank. Rougher kernels gain more from rank, so the order can change."""
+FINALIST_RANK = 768
+"""The default top rank of the finalists, and of the linear model."""
 
 
 def run_search(
     table: Table,
     options: Options,
+    test: Table | None,
     store: StoreSource | None,
     workers: int | None,
     client: Client | str | None,
@@ -41,64 +51,57 @@ def run_search(
     location = None if store is None else Location.of(store)
     if location and location.read(ROOT_KEY) is not None:
         raise InputError(f"{location} is a Zarr store. Give the search's scores a folder of their own with --store.")
-    split = SplitTable.draw(table.inputs, table.labels, options.folds, options.holdout, options.seed, table.gaps)
-    journal = Journal(location, table.digest, split)
-    with (
-        connect(workers, client) as client,
-        _explaining_lost_work(),
-        tqdm(
-            total=1 + options.budget + FINALISTS, unit="trial", disable=None if progress else True, leave=False
-        ) as bar,
-    ):
-        scorer = Scorer(client, split, journal, bar)
-        # The linear model is a baseline for any table of numbers, whether or not it may win.
-        baselines = {"linear": _score_linear(scorer, options, split)} if options.takes_vectors else {}
-        _score_kernels(scorer, options, split)
-        winner = min(contenders(scorer.trials, options), key=lambda trial: trial.cv_error)
-        if not np.isfinite(winner.cv_error):
-            raise RunError("No candidate has a finite error. Check the table for extreme values, or try other kernels.")
-        tested = {"winner": winner, **baselines}
-        tests = [scorer.submit(squared_test_errors, trial.best) for trial in tested.values()]
-        model, *test_squares = scorer.gather([scorer.submit(fit_every_row, winner.best), *tests])
-    errors = {
-        name: Errors.of(trial.cv_error, squares, split)
-        for (name, trial), squares in zip(tested.items(), test_squares, strict=True)
-    }
-    return Search(
-        options=options,
-        trials=scorer.trials,
-        resumed=scorer.resumed,
-        winner=winner,
-        errors=errors["winner"],
-        baselines={name: errors[name] for name in baselines} | {"mean": Errors.of_the_mean(split)},
-        folds=split.folds,
-        model=model,
-        schema=table.schema,
-    )
+    split = SplitTable.draw(table, options, test)
+    split.check_test_rows()
+    try:
+        with _start_workers(split, options, workers, client, progress) as started:
+            scorer = Scorer(started, split, Journal(location, table.digest, split))
+            # The linear model is a baseline for any table of numbers, whether or not it may win.
+            baselines = {"linear": _score_linear(scorer, options)} if options.takes_vectors else {}
+            score_learned(scorer, options, candidates_of(options.kernels))
+            _score_by_method(scorer, options)
+            return _finish(scorer, options, baselines, table)
+    except MemoryError:
+        raise RunError(
+            "The search ran out of memory. Run it again to resume it, with fewer workers or a lower max_rank."
+        ) from None
 
 
-def _score_linear(scorer: Scorer, options: Options, split: SplitTable) -> ScoredCandidate:
+def _start_workers(
+    split: SplitTable, options: Options, count: int | None, client: Client | str | None, progress: bool
+) -> AbstractContextManager[Workers]:
+    """Use threads unless there is a cluster, or a method's many small tasks need processes to run side by side."""
+    if client is None and not options.budget:
+        return thread_workers(split, count, progress)
+    from sweep.tuning.workers.cluster import cluster_workers
+
+    return cluster_workers(split, count, client, progress)
+
+
+def _score_linear(scorer: Scorer, options: Options) -> ScoredCandidate:
     """Score ridge regression on the table's own columns."""
-    rows, columns = split.inputs.shape
-    rank = min(options.max_rank, rows, columns)
+    columns = column_count(scorer.split.inputs)
+    rank = min(options.max_rank or FINALIST_RANK, len(scorer.split.own_rows), columns)
     # The principal axes of very many columns cost far more than landmarks do.
     features: Features = "eigen" if rank == columns else "nystroem"
-    return scorer.score([_recipe(Linear(), features, rank, options)])[0]
+    return scorer.score([_recipe(Linear(), features, rank, options)], "Scoring the linear model")[0]
 
 
-def _score_kernels(scorer: Scorer, options: Options, split: SplitTable) -> None:
+def _score_by_method(scorer: Scorer, options: Options) -> None:
     """Score the candidates that the method chooses at the search rank, and then the finalists at the top rank."""
-    top_rank = min(options.max_rank, len(split.labels))
+    top_rank = min(options.max_rank or FINALIST_RANK, len(scorer.split.own_rows))
     search_rank = min(options.search_rank, top_rank)
-    space = families(options.kernels, column_count(split.inputs), search_rank)
-    if not space:
+    space = families(options.kernels, column_count(scorer.split.inputs), search_rank)
+    if not space or not options.budget:
         return
+    first = len(scorer.trials)
 
     def score(kernels: list[Kernel], rank: int = search_rank) -> list[float]:
+        done = len(scorer.trials) - first
+        trials = f"Trials {done + 1} to {done + len(kernels)} of {options.budget}"
         recipes = [_recipe(kernel, "nystroem", rank, options) for kernel in kernels]
-        return [trial.cv_error for trial in scorer.score(recipes)]
+        return [trial.cv_error for trial in scorer.score(recipes, trials if rank == search_rank else "Finalists")]
 
-    first = len(scorer.trials)
     METHODS[options.method](space, options.budget, options.seed, score)
     if top_rank > search_rank:
         ranked = sorted(scorer.trials[first:], key=lambda trial: trial.cv_error)
@@ -109,13 +112,36 @@ def _recipe(kernel: Kernel, features: Features, rank: int, options: Options) -> 
     return Recipe.parse({"function": kernel, "features": features, "rank": rank, "random_state": options.seed})
 
 
-@contextmanager
-def _explaining_lost_work() -> Iterator[None]:
-    """Turn the death of a worker into an error that says how to resume."""
-    try:
-        yield
-    except (KilledWorker, CancelledError, MemoryError):
-        raise RunError(
-            "A worker died or ran out of memory. Run the search again to resume it, with fewer workers or a lower "
-            "max_rank if memory is short."
-        ) from None
+def _finish(scorer: Scorer, options: Options, baselines: dict[str, ScoredCandidate], table: Table) -> Search:
+    """Choose the winner, test it and the baselines, and fit it to every row."""
+    split, columns = scorer.split, table.schema.columns
+    winner = min(contenders(scorer.trials, options), key=lambda trial: trial.cv_error)
+    if not np.isfinite(winner.cv_error):
+        raise RunError("No candidate has a finite error. Check the table for extreme values, or try other kernels.")
+    residuals = scorer.residuals(winner).copy()
+    rows, widths = len(split.own_rows), [len(column.encoded_names) for column in columns]
+    # With a test table, the model that is tested has already trained on every row.
+    tasks = [Task(fit_and_test, (winner.best, widths), rows)]
+    tasks += [] if split.appended else [Task(fit_every_row, (winner.best,), rows)]
+    tasks += [Task(held_out_residuals, (trial.best, HOLDOUT)) for trial in baselines.values()]
+    (tested, test_residuals, shares), *others = scorer.workers.run("Testing and fitting the winner", tasks)
+    model = tested if split.appended else others.pop(0)
+    residuals[split.folds == HOLDOUT] = test_residuals
+    baseline_errors = {
+        name: Errors.of(trial.cv_error, found, split)
+        for (name, trial), found in zip(baselines.items(), others, strict=True)
+    }
+    return Search(
+        options=options,
+        trials=scorer.trials,
+        resumed=scorer.resumed,
+        winner=winner,
+        errors=Errors.of(winner.cv_error, test_residuals, split),
+        baselines=baseline_errors | {"mean": Errors.of_the_mean(split)},
+        folds=split.folds[:rows],
+        test_rows=len(test_residuals),
+        residuals=residuals[:rows] if split.class_count else residuals[:rows, 0],
+        importance={columns[at].name: float(shares[at]) for at in np.argsort(-shares, kind="stable")},
+        model=model,
+        schema=table.schema,
+    )

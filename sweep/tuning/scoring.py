@@ -1,26 +1,22 @@
-"""Scores the candidates of a search on a Dask cluster. A candidate is a kernel with its features and top rank."""
+"""Scores the candidates of a search by cross-validation. A candidate is a kernel with its features and top rank."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from distributed import Client, Future
 
-from sweep.arrays import Array, spans
-from sweep.execution.cluster.broadcast import broadcast, wait_for
-from sweep.execution.cluster.on_worker import Sealed, single_threaded
-from sweep.execution.cluster.stalls import StallWatch
-from sweep.learners.model import Recipe
-from sweep.tuning.folds import RIDGES, SplitTable, fold_errors, scored_ranks
+from sweep.arrays import Array
+from sweep.kernels.combined.sum import Sum
+from sweep.learners.recipe import Recipe
+from sweep.tuning.folds import SplitTable
 from sweep.tuning.journal import Journal
-
-MAX_SUBMITTED_TASKS = 2000
+from sweep.tuning.tasks import RIDGES, fold_errors, held_out_residuals, scored_ranks
+from sweep.tuning.workers.base import Task, Workers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ScoredCandidate:
-    """One kernel's cross-validated error at every rank and ridge. These are the items of `search_.trials`.
+    """One kernel's cross-validated error at some ranks and ridges. These are the items of `search_.trials`.
 
     Attributes
     ----------
@@ -29,23 +25,27 @@ class ScoredCandidate:
     errors : ndarray
         The mean over folds of the mean squared error, over (`ranks`, `ridges`). It is NaN where the ridge is lost in
         round-off.
+    ranks, ridges : ndarray
+        The rank of each row of `errors`, and the ridge of each column.
+    residuals : ndarray or None
+        Each row's residual in its fold at the best ridge, over (row, output), where scoring gave them.
     """
 
     candidate: Recipe
     errors: Array
+    ranks: Array
+    ridges: Array
+    residuals: Array | None = None
 
     def __repr__(self) -> str:
-        return f"ScoredCandidate(cv_error={self.cv_error:.4g}, best={self.best!r})"
+        best = self.best
+        return f"ScoredCandidate(cv_error={self.cv_error:.4g}, {self.name}, rank={best.rank}, ridge={best.ridge:g})"
 
     @property
-    def ranks(self) -> Array:
-        """The rank of each row of `errors`."""
-        return scored_ranks(self.candidate.rank)
-
-    @property
-    def ridges(self) -> Array:
-        """The ridge of each column of `errors`."""
-        return RIDGES
+    def name(self) -> str:
+        """The name of its kernel, or those of the terms of a sum."""
+        kernel = self.candidate.function
+        return " + ".join(term.name for term in kernel.terms) if isinstance(kernel, Sum) else kernel.name
 
     @cached_property
     def _errors_or_infinity(self) -> Array:
@@ -60,54 +60,43 @@ class ScoredCandidate:
     def best(self) -> Recipe:
         """The candidate at the rank and ridge that give `cv_error`. A tie goes to the lower rank."""
         rank, ridge = np.unravel_index(self._errors_or_infinity.argmin(), self.errors.shape)
-        return self.candidate.model_copy(update={"rank": int(self.ranks[rank]), "ridge": float(RIDGES[ridge])})
+        return self.candidate.model_copy(update={"rank": int(self.ranks[rank]), "ridge": float(self.ridges[ridge])})
 
 
 class Scorer:
-    """Sends the table to each worker once, and then runs tasks on it."""
+    """The trials of a search so far, and the means to score more."""
 
-    def __init__(self, client: Client, split: SplitTable, journal: Journal, progress: Any) -> None:
-        self.client, self.journal, self.progress = client, journal, progress
-        self.folds = range(split.folds.max() + 1)
-        self.watch = StallWatch(client, "the table", "Use fewer workers, give each more memory, or lower max_rank")
-        self.split = broadcast(Sealed(split), self.watch)
+    def __init__(self, workers: Workers, split: SplitTable, journal: Journal) -> None:
+        self.workers, self.split, self.journal = workers, split, journal
         self.trials: list[ScoredCandidate] = []
         self.resumed = 0
-        self._known: dict[Recipe, ScoredCandidate] = {}
+        self._known: dict[Recipe, Array] = {}
 
-    def submit(self, task: Any, *arguments: Any) -> Future:
-        """Run `task(split, *arguments)` on a worker."""
-        return self.client.submit(_call, task, self.split, Sealed(arguments), pure=False)
-
-    def gather(self, futures: list[Future]) -> list[Any]:
-        """Wait for the tasks, and return their results."""
-        wait_for(futures, self.watch)
-        return self.client.gather(futures)
-
-    def score(self, candidates: list[Recipe]) -> list[ScoredCandidate]:
-        """Cross-validate each candidate, unless this search or the journal has its errors already."""
-        for batch in spans(len(candidates), MAX_SUBMITTED_TASKS // len(self.folds)):
-            running = {}
-            for candidate in dict.fromkeys(candidates[batch]):
-                if candidate in self._known:
-                    continue
-                errors = self.journal.load(candidate)
-                if errors is None:
-                    running[candidate] = [self.submit(fold_errors, candidate, fold) for fold in self.folds]
-                else:
-                    self._known[candidate] = ScoredCandidate(candidate, errors)
-                    self.resumed += 1
-            self.progress.update(batch.stop - batch.start - len(running))
-            for candidate, futures in running.items():
-                errors = np.mean(self.gather(futures), axis=0)
-                self._known[candidate] = ScoredCandidate(candidate, errors)
-                self.journal.save(candidate, errors)
-                self.progress.update()
-        scored = [self._known[candidate] for candidate in candidates]
+    def score(self, candidates: list[Recipe], stage: str) -> list[ScoredCandidate]:
+        """Cross-validate each candidate at every rank and ridge, unless this search or the journal has its errors."""
+        missing, folds = [], self.split.fold_numbers
+        for candidate in dict.fromkeys(candidates):
+            if candidate in self._known:
+                continue
+            if saved := self.journal.load(candidate):
+                self._known[candidate] = saved["errors"]
+                self.resumed += 1
+            else:
+                missing.append(candidate)
+        rows = len(self.split.training_rows())
+        tasks = [Task(fold_errors, (candidate, fold), rows) for candidate in missing for fold in folds]
+        results = self.workers.run(stage, tasks)
+        for candidate, *by_fold in zip(missing, *[results] * len(folds), strict=True):
+            self._known[candidate] = np.mean(by_fold, axis=0)
+            self.journal.save(candidate, {"errors": self._known[candidate]})
+        scored = [ScoredCandidate(one, self._known[one], scored_ranks(one.rank), RIDGES) for one in candidates]
         self.trials += scored
         return scored
 
-
-def _call(task: Any, split: Sealed, arguments: Sealed) -> Any:
-    with single_threaded():
-        return task(split.content, *arguments.content)
+    def residuals(self, trial: ScoredCandidate) -> Array:
+        """Return each row's residual in its fold at the trial's best setting, over (row, output)."""
+        if trial.residuals is not None:
+            return trial.residuals
+        rows = len(self.split.training_rows())
+        tasks = [Task(held_out_residuals, (trial.best, fold), rows) for fold in self.split.fold_numbers]
+        return self.split.spread(list(self.workers.run("Finding the winner's residuals", tasks)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
+from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -27,13 +28,14 @@ def tune(
     table: Any,
     target: str | int,
     *,
+    test: Any = None,
     store: StoreSource | None = DEFAULT_STORE,
     workers: int | None = None,
     client: Client | str | None = None,
     progress: bool = True,
     **options: Any,
 ) -> FiniteRankKRR:
-    """Choose a kernel, rank and ridge by cross-validation, and return the winner fitted to every row.
+    """Learn a kernel's lengthscales, choose its ridge by cross-validation, and return it fitted to every row.
 
     Parameters
     ----------
@@ -41,10 +43,12 @@ def tune(
         The table to learn from.
     target : str or int
         The column to predict.
+    test : path, DataFrame or dict of arrays, optional
+        A table to test on, in place of a share of the rows. No model trains on it.
     store : path, URL or None
         The folder where scores are kept, so that the same call resumes. None keeps nothing.
     workers : int, optional
-        The number of local worker processes. The default is one for each core.
+        The number of local workers. The default is one for each core.
     client : distributed.Client or str, optional
         A running Dask cluster, or its scheduler's address, to use in place of local workers.
     progress : bool
@@ -52,11 +56,15 @@ def tune(
     **options
         The options for reading the table, which `sweep.tables.Reading` describes, and these for the search:
 
-        - `method`: "grid" (the default), "random" or "bayes".
-        - `budget`: how many kernels to try (16).
-        - `kernels`: their names ("rbf,matern,laplace,polynomial,linear").
-        - `search_rank`: the top rank of every kernel (256).
-        - `max_rank`: the top rank of the two finalists (768).
+        - `split_by`: a column that names each row's subject, whose rows stay together.
+        - `time`: a column of times. The latest rows are the test, and each fold is predicted from earlier rows.
+        - `weights`: a column of the rows' weights in the fit and in the errors.
+        - `kernels`: the names of the kernels to try ("product_laplace,rbf,matern,laplace,polynomial,linear").
+        - `learned`: how many candidates learn a lengthscale for each column (2, or 3 on a small table).
+        - `budget`: how many kernels with one lengthscale for all columns to try as well (0, or 16 with a `method`).
+        - `method`: how to choose those: "grid" (the default), "random" or "bayes".
+        - `search_rank`: the top rank at which those are first scored (256).
+        - `max_rank`: the top rank of any model. By default it depends on the number of rows.
         - `folds`: the number of folds (5).
         - `holdout`: the share of rows that are kept for the test (0.1).
         - `seed`: the seed of the folds, the landmarks and the search (0).
@@ -74,33 +82,49 @@ def tune(
 
     Examples
     --------
-    >>> table = {"x": range(40), "y": [x**2 for x in range(40)]}
-    >>> model = sweep.tune(table, "y", budget=2, store=None, workers=1, progress=False)
+    >>> table = {"x": [x / 2 for x in range(40)], "y": [(x / 2) ** 2 for x in range(40)]}
+    >>> model = sweep.tune(table, "y", store=None, progress=False)
     >>> model.predict([[10]]).round()
     array([100.])
     """
-    data, checked = prepare(table, target, options, local=client is None)
+    data, checked, tested = prepare(table, target, options, test, local=client is None)
     if progress:
-        print(data.describe(), file=sys.stderr)
+        print(data.describe(), *notices_of_test(tested), sep="\n", file=sys.stderr)
     else:
-        for notice in data.notices:
+        for notice in (*data.notices, *notices_of_test(tested)):
             warnings.warn(notice, stacklevel=3)
     from sweep.learners.estimator import FiniteRankKRR
     from sweep.tuning.running import run_search
 
-    return FiniteRankKRR.from_search(run_search(data, checked, store, workers, client, progress))
+    return FiniteRankKRR.from_search(run_search(data, checked, tested, store, workers, client, progress))
 
 
-def prepare(source: Any, target: str | int, options: dict[str, Any], local: bool) -> tuple[Table, Options]:
-    """Check the options and read the table. Meanwhile, `local` workers import their libraries."""
-    if local:
-        warm_up()
-    from sweep.learners.model import with_python_scalars
-    from sweep.tables import read_table
-    from sweep.tuning.options import Options
+def prepare(
+    source: Any, target: str | int, options: dict[str, Any], test: Any, local: bool
+) -> tuple[Table, Options, Table | None]:
+    """Check the options, and read the table and any `test` table. Meanwhile, `local` processes import libraries."""
+    from sweep.learners.recipe import with_python_scalars
+    from sweep.tables import read_table, read_test_table
+    from sweep.tuning.options import SIDE_COLUMNS, Options
 
-    if not isinstance(target, str | Integral):
-        raise InputError(f"The target is a {type(target).__name__}. Put it in the table, and give its column's name.")
+    options = with_python_scalars(options)
+    for key, name in {"target": target, **{key: options.get(key) for key in SIDE_COLUMNS}}.items():
+        if not isinstance(name, str | Integral) and (name is not None or key == "target"):
+            raise InputError(f"The {key} is a {type(name).__name__}. Put it in the table, and give its column's name.")
+    if test is not None and "holdout" in options:
+        raise InputError("A test table takes the place of the holdout. Give only one of them.")
     reading = {name: value for name, value in options.items() if name in READING_OPTIONS}
-    checked = Options.parse({key: value for key, value in with_python_scalars(options).items() if key not in reading})
-    return read_table(source, target, encode=checked.takes_vectors, **reading), checked
+    checked = Options.parse({key: value for key, value in options.items() if key not in reading})
+    if local and checked.budget:
+        warm_up()
+    table = read_table(source, target, encode=checked.takes_vectors, side=checked.side_columns, **reading)
+    if test is None:
+        return table, checked, None
+    # The times only order the rows that are split, so the test table need not have them.
+    side = {purpose: column for purpose, column in table.schema.side.items() if purpose != "time"}
+    return table, checked, read_test_table(test, replace(table.schema, side=side))
+
+
+def notices_of_test(test: Table | None) -> list[str]:
+    """Return the notices from reading the test table, each with the table's name."""
+    return [] if test is None else [f"{test.source}: {notice}" for notice in test.notices]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from sweep.kernels.base import Kernel
 from sweep.kernels.registry import kernel_classes, parse_kernel
 from sweep.kernels.search import SearchRange
+from sweep.kernels.vector import rounded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,11 +43,6 @@ def _searchable_families() -> list[Family]:
 
 
 FAMILIES = _searchable_families()
-
-
-def rounded(lengthscale: float) -> float:
-    """Round a lengthscale to the three digits that are printed, so that the printed estimator is the one scored."""
-    return float(f"{lengthscale:.3g}")
 
 
 def families(kernels: tuple[str, ...], columns: int, rank: int) -> list[Family]:

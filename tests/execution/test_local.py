@@ -43,8 +43,9 @@ if __name__ == "__main__":
 
     before, expected = own(), (*inherited()[:-1], False)
     sweep.run({workflow()!r}, workers=1, progress=False)
-    table = pandas.DataFrame(dict(x=range(40), y=[x % 7 + x for x in range(40)]))
-    sweep.tune(table, "y", kernels=["linear"], workers=1, store=None, progress=False)
+    table = pandas.DataFrame(dict(x=[x / 3 for x in range(40)], y=[x % 7 + x for x in range(40)]))
+    for budget in (0, 1):
+        sweep.tune(table, "y", kernels=["linear"], budget=budget, workers=1, store=None, progress=False)
     assert own() == before, [pair for pair in zip(own(), before) if pair[0] != pair[1]]
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         assert pool.submit(inherited).result() == expected

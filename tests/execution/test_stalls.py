@@ -11,7 +11,7 @@ import sweep
 from sweep.execution.cluster import stalls
 from sweep.execution.cluster import workers as workers_module
 from sweep.execution.cluster.local import local_client
-from sweep.tuning import scoring
+from sweep.tuning.workers import cluster
 from tests.faults import poison_kernels, sabotage, workflow
 
 
@@ -44,9 +44,9 @@ def test_workers_that_die_receiving_the_kernels_stop_the_run(tmp_path, monkeypat
 
 
 def test_workers_that_die_receiving_the_table_stop_a_search(monkeypatch):
-    monkeypatch.setattr(scoring, "Sealed", FatalOnArrival)
+    monkeypatch.setattr(cluster, "Sealed", FatalOnArrival)
     with pytest.raises(sweep.RunError, match=r"Workers keep dying.*the table"):
-        sweep.tune(pd.DataFrame({"x": range(40), "y": range(40)}), "y", workers=1, store=None)
+        sweep.tune(pd.DataFrame({"x": range(40), "y": range(40)}), "y", budget=1, workers=1, store=None)
 
 
 def test_a_fatal_task_does_not_stop_a_local_run(tmp_path, monkeypatch):

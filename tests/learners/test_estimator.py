@@ -16,7 +16,11 @@ Y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] + 3
 
 
 @pytest.mark.filterwarnings("ignore:Skipping check")
-@pytest.mark.parametrize("parameters", [{}, {"features": "random"}, {"kernel": "linear", "ridge": 0}], ids=str)
+@pytest.mark.parametrize(
+    "parameters",
+    [{}, {"features": "random"}, {"kernel": "linear", "ridge": 0}, {"kernel": "product_laplace", "warp": True}],
+    ids=str,
+)
 def test_passes_the_checks_of_scikit_learn(parameters):
     check_estimator(FiniteRankKRR(**parameters))
 

@@ -1,17 +1,22 @@
 """Splitting a table that repeats rows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import sweep
 from sweep.learners.splitting import HOLDOUT
+from sweep.tables import read_table
 from sweep.tuning.folds import SplitTable
+from sweep.tuning.options import Options
 from sweep.tuning.outcome import Errors
 
 
 def split_of(inputs, labels):
-    return SplitTable.draw(inputs, labels, folds=5, holdout=0.1, seed=3)
+    table = read_table({"x": np.zeros(len(labels)), "y": labels}, "y")
+    return SplitTable.draw(replace(table, inputs=inputs), Options(seed=3))
 
 
 def shuffled_folds(size):

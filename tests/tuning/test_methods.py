@@ -40,7 +40,8 @@ def test_methods_keep_to_their_budget_kernels_and_seed(method, kernels, budget, 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_methods_find_a_planted_optimum(method):
-    assert min(map(planted, tried(method, NAMES, 60))) < 0.2
+    kernels = ["rbf", "matern", "laplace", "polynomial", "ntk", "nngp"]
+    assert min(map(planted, tried(method, kernels, 60))) < 0.2
 
 
 def test_bayes_learns_where_to_look():

@@ -15,10 +15,11 @@ from sklearn.preprocessing import StandardScaler
 import sweep
 from sweep.plot.charts.search import search_history
 from sweep.tables import read_table
-from sweep.tuning.folds import RIDGES, SplitTable, fold_errors
+from sweep.tuning.folds import SplitTable
 from sweep.tuning.scoring import ScoredCandidate
+from sweep.tuning.tasks import RIDGES, fold_errors
 
-SMALL = {"budget": 8, "search_rank": 32, "max_rank": 100, "folds": 3}
+SMALL = {"learned": 0, "budget": 8, "search_rank": 32, "max_rank": 100, "folds": 3}
 
 
 @pytest.fixture
@@ -127,10 +128,10 @@ def test_a_changed_table_or_option_takes_no_old_trial(tune, frame, tmp_path, cha
 
 def test_a_nan_never_wins():
     errors = np.full((2, len(RIDGES)), np.nan)
-    recipe = sweep.FiniteRankKRR(rank=16)._recipe()
-    assert ScoredCandidate(recipe, errors.copy()).cv_error == np.inf
+    recipe, ranks = sweep.FiniteRankKRR(rank=16)._recipe(), np.array([8, 16])
+    assert ScoredCandidate(recipe, errors.copy(), ranks, RIDGES).cv_error == np.inf
     errors[1, 5:7] = 3, 2
-    trial = ScoredCandidate(recipe, errors)
+    trial = ScoredCandidate(recipe, errors, ranks, RIDGES)
     assert (trial.cv_error, trial.best.rank, trial.best.ridge) == (2, 16, RIDGES[6])
 
 

@@ -45,9 +45,12 @@ def _require_no_input(path: Path, given: Path, cube: xr.Dataset) -> None:
     A store does not know where its tables are now, so a table is recognised by its name or by its contents.
     """
     tables = {
-        (spec.data, spec.data_hash): spec for spec in workflow_of(cube).kernels.values() if isinstance(spec, TableSpec)
+        (*spec.file_names, spec.data_hash): spec
+        for spec in workflow_of(cube).kernels.values()
+        if isinstance(spec, TableSpec)
     }
-    is_named = any(PureWindowsPath(spec.data).name in (path.name, given.name) for spec in tables.values())
+    names = {PureWindowsPath(name).name for spec in tables.values() for name in spec.file_names}
+    is_named = bool(names & {path.name, given.name})
     # A table of the user's may begin as an export does, so its name counts first.
     if is_named or (tables and not _is_export(path) and any(spec.is_read_from(path) for spec in tables.values())):
         raise InputError(f"{given} is a table that this sweep reads, and would be lost. Give another path.")

@@ -11,6 +11,7 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.execution.estimates.kernel import KernelCosts, nested_seconds, solver_values, sum_over_sizes
 from sweep.kernels.random import STREAM_FEATURES
+from sweep.learners.lengthscales import BLOCK_ROWS, EVALUATIONS, SAMPLE_ROWS
 from sweep.problems.problem import heaviest_count
 from sweep.problems.table.row_features import ROW_CACHE_VALUES, SENT_VALUES
 from sweep.problems.table.spec import TableSpec
@@ -31,6 +32,12 @@ def group_rows(table: Table) -> Counter[str]:
     return _GROUP_ROWS[table]
 
 
+def _learning_seconds(population: int, columns: int, terms: int) -> float:
+    """Return the time to learn lengthscales, nearly all of which goes to the pairs of rows within each block."""
+    pairs = min(population, SAMPLE_ROWS) * min(population, BLOCK_ROWS)
+    return EVALUATIONS * pairs * (2e-8 + terms * (5e-9 + 1e-10 * columns))
+
+
 @dataclass(frozen=True)
 class TableCosts(KernelCosts):
     """The costs that follow from a table's size and the features of its kernel."""
@@ -48,6 +55,8 @@ class TableCosts(KernelCosts):
     """The number of kernels, or factors of a polynomial, that make up each feature."""
     value_seconds: float
     """The time for one value of the kernel, or one random feature."""
+    learning_seconds: float
+    """The time to learn its lengthscales."""
 
     @classmethod
     def of(cls, spec: TableSpec) -> Self:
@@ -58,7 +67,9 @@ class TableCosts(KernelCosts):
         value = 2.5e-8 * terms if features == "random" else spec.kernel.value_seconds
         groups = tuple(group_rows(spec.table).values()) if spec.has_groups else ()
         limit = min(population, spec.kernel.max_rank(columns))
-        return cls(limit, rows, population, columns, groups, features, terms, value + 2 * PRODUCT * columns * terms)
+        value += 2 * PRODUCT * columns * terms
+        learning = _learning_seconds(population, columns, terms) if spec.kernel.learns else 0.0
+        return cls(limit, rows, population, columns, groups, features, terms, value, learning)
 
     def trial_seconds(self, ranks: Array, sizes: Array, ridges: Array, fluctuation: bool) -> float:
         sizes = sizes[sizes <= self.population]
@@ -103,6 +114,7 @@ class TableCosts(KernelCosts):
         if self.features == "eigen":
             seconds += self.population * (1.5e-10 * self.population**2 + 2 * self.rows * self.value_seconds)
         factors = (2 * PRODUCT + QR) * self._factor_rows(widths, self.rows) * widths * tops
+        seconds += self.learning_seconds
         return float(seconds + np.sum(6e-10 * widths * tops**2.0 + factors + 2e-4 * len(self.groups)))
 
     def packed_values(self, ranks: Array) -> float:

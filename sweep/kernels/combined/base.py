@@ -35,6 +35,21 @@ class CombinedKernel(Kernel):
                 )
         return table
 
+    @model_validator(mode="after")
+    def _check_learned_terms(self) -> Self:
+        for term in self.terms:
+            if term.learns and (self.operation is not np.add or isinstance(term, CombinedKernel)):
+                raise ValueError('lengthscale = "learn" suits only a lone kernel or a term of one sum. Give a number')
+        return self
+
+    def check_columns(self, count: int) -> None:
+        for term in self.terms:
+            term.check_columns(count)
+
+    @property
+    def learns(self) -> bool:
+        return any(term.learns for term in self.terms)
+
     def unscaled_matrix(self, X: InputCollection, Z: InputCollection) -> Array:
         return reduce(self.operation, (term.matrix(X, Z) for term in self.terms))
 

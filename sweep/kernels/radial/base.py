@@ -6,17 +6,37 @@ from functools import partial
 import numpy as np
 
 from sweep.arrays import Array, cache_blocks
+from sweep.kernels.gradients import LengthscaleGradient, RowPairs
 from sweep.kernels.random import STREAM_FEATURES, RandomFunctions
 from sweep.kernels.vector import LengthscaleKernel, recompute_close_pairs
 from sweep.kernels.zonal.space import Space
+
+SLOPE_STEP = 1e-6
+"""The relative step in r² of the difference that stands for a profile's derivative."""
 
 
 class RadialKernel(LengthscaleKernel):
     """A function of r = ‖x − x′‖/ℓ, where ℓ is `lengthscale`. A subclass needs only `name` and `profile`."""
 
+    distance_power = 2
+
     @abstractmethod
     def profile(self, squares: Array) -> Array:
         """Return the kernel, without the factor `scale`, at each r² in `squares`, which it may overwrite."""
+
+    def profile_and_slope(self, squares: Array) -> tuple[Array, Array]:
+        """Return the profile and its derivative in r², which is by default a difference. It may overwrite `squares`."""
+        steps = SLOPE_STEP * (squares + SLOPE_STEP)
+        ahead, values = self.profile(squares + steps), self.profile(squares)
+        return values, (ahead - values) / steps
+
+    def differentiate(self, pairs: RowPairs) -> tuple[Array, LengthscaleGradient]:
+        values, slopes = self.profile_and_slope(pairs.squared_distances(1 / self.length))
+
+        def gradient(weights: Array) -> Array:
+            return -2 * self.scale * pairs.squared_sums(weights * slopes) / self.length**2
+
+        return np.multiply(values, self.scale, out=values), gradient
 
     def unscaled_matrix(self, X: Array, Z: Array) -> Array:
         # Distances come from inner products, which lose fewer digits near the origin.

@@ -44,6 +44,15 @@ class Matern(RadialKernel):
         # The formula overflows near z = 0, where the kernel is 1, and far from it, where the kernel is 0.
         return np.where(np.isfinite(values), values, z < 1)
 
+    def profile_and_slope(self, squares: Array) -> tuple[Array, Array]:
+        if self.nu != 1.5:
+            return super().profile_and_slope(squares)
+        # The default search uses this smoothness, so it has a quicker form.
+        z = np.sqrt(np.multiply(squares, 3, out=squares), out=squares)
+        decay = np.exp(-z)
+        z += 1
+        return np.multiply(z, decay, out=z), np.multiply(decay, -1.5, out=decay)
+
     @property
     def _needs_bessel(self) -> bool:
         return self.nu not in (0.5, 1.5, 2.5)

@@ -29,13 +29,17 @@ class RBF(RadialKernel):
     def profile(self, squares: Array) -> Array:
         return np.exp(np.multiply(squares, -0.5, out=squares), out=squares)
 
+    def profile_and_slope(self, squares: Array) -> tuple[Array, Array]:
+        values = self.profile(squares)
+        return values, -0.5 * values
+
     @property
     def may_be_indefinite(self) -> bool:
         return False
 
     @property
     def gaussian_form(self) -> GaussianForm:
-        return GaussianForm(peak=self.scale, rate=self.length**-2)
+        return GaussianForm(peak=self.scale, rate=self.single_length**-2)
 
     def random_features(self, inputs: Array, rng: np.random.Generator) -> RandomFunctions:
         amplitudes = random_amplitudes(self.scale, rng)

@@ -45,16 +45,16 @@ def search_history(result: FiniteRankKRR | Search) -> Chart:
     if not isinstance(search, Search):
         raise InputError("This model has no search behind it. Give the result of sweep.tune, without fitting it again.")
     errors = np.array([trial.cv_error for trial in search.contenders])
-    kernels = np.array([trial.candidate.function.name for trial in search.contenders])
+    kernels = np.array([trial.name for trial in search.contenders])
     numbers = np.arange(1, len(errors) + 1)
     series = [
         Curve(kernel, numbers[kernels == kernel], errors[kernels == kernel], nth_style(position)[0], dash=None)
-        for position, kernel in enumerate(dict.fromkeys(search.options.kernels))
+        for position, kernel in enumerate(dict.fromkeys(kernels.tolist()))
     ]
     series.append(Curve("best so far", numbers, np.minimum.accumulate(errors), is_reference=True))
     if "linear" in search.baselines:
         linear = np.full(len(numbers), search.baselines["linear"].cv_error)
         series.append(Curve("linear model", numbers, linear, MUTED, "dashed", is_reference=True))
     best = search.winner.best
-    subtitle = f"{search.options.method} search; winner: {best.function.name}, M = {best.rank}, λ = {best.ridge:g}"
+    subtitle = f"{search.options.method} search; winner: {search.winner.name}, M = {best.rank}, λ = {best.ridge:g}"
     return curve_chart("Best score against trials", subtitle, "trial", "cross-validated error", series, log_x=False)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sweep.arrays import row_blocks
-from sweep.features.featurizer import complete_kernel, kernel_inputs, root_of_total_variance
+from sweep.features.featurizer import kernel_inputs
 from sweep.problems.table.building import table_problems
 from sweep.problems.table.limits import check_table_limits
 from sweep.problems.table.population import Population, population_of
@@ -31,7 +31,7 @@ def _is_sure_to_build(spec: TableSpec, population: Population, least_rank: int, 
     if spec.kernel.may_be_indefinite or not spec.kernel.takes_vectors:
         return False
     # For a positive semi-definite kernel on vectors, K(x, x) bounds the features of x, and does not fall as ‖x‖ rises.
-    kernel = complete_kernel(spec.kernel, population.training, root_of_total_variance)
+    kernel = population.kernel(spec, seed)
     inputs, scaling = population.inputs, population.training.scaling
     blocks = (kernel_inputs(inputs[block], scaling) for block in row_blocks(*inputs.shape))
     norms = np.concatenate([np.linalg.norm(block, axis=1) for block in blocks])

@@ -1,6 +1,6 @@
 """A table that is split and scaled for a sweep. Its rows outside the holdout are called the population."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -8,20 +8,20 @@ import numpy as np
 
 from sweep.arrays import EPS, Array
 from sweep.errors import ProblemError
-from sweep.features.featurizer import Featurizer, TrainingInputs, root_of_total_variance
-from sweep.learners.copies import copy_groups
+from sweep.features.featurizer import Featurizer, TrainingInputs, complete_kernel, root_of_total_variance
+from sweep.kernels.base import Kernel
+from sweep.learners.copies import FEWEST_DISTINCT_ROWS, copy_groups
 from sweep.learners.labels import LabelEncoding
+from sweep.learners.lengthscales import learn_lengthscales
 from sweep.problems.row_groups import RowGroups
 from sweep.problems.table.modes import Modes, row_factor, stacked_factor
 from sweep.problems.table.row_features import RowFeatures
-from sweep.problems.table.rows import Rows, split_rows
+from sweep.problems.table.rows import Rows
 from sweep.problems.table.spec import TableSpec
 
 MAX_FEATURE = 1e100
 """The greatest size of a feature that a sweep can use without overflow."""
-FEWEST_DISTINCT_ROWS = 20
-"""In a table with fewer distinct rows than this, repeats are expected, and do not count as copies."""
-_POPULATIONS: WeakKeyDictionary[Any, dict[tuple[float, bool, int], "Population"]] = WeakKeyDictionary()
+_POPULATIONS: WeakKeyDictionary[Any, dict[tuple[Any, ...], "Population"]] = WeakKeyDictionary()
 """The populations made from each table that is still in use, by their holdout, scaling and seed."""
 
 
@@ -47,12 +47,14 @@ class Population:
     """A number for each row that its exact copies share, or None where no row has a copy."""
     label_round_off: float
     """The norm below which a part of the target is only the round-off of its labels."""
+    _learned: dict[str, Kernel] = field(default_factory=dict)
+    """Each kernel whose lengthscales have been learned from the population, by its keys."""
 
     @classmethod
     def of(cls, spec: TableSpec, seed: int) -> Self:
         """Split and scale the table of `spec`."""
         table = spec.table
-        inside, outside = split_rows(len(table.labels), spec.holdout_rows(len(table.labels)), seed)
+        inside, outside = spec.split(len(table.labels), seed)
         labels = LabelEncoding.fit(table.labels[inside], centre=spec.standardize).encode(table.labels).ravel()
         names, membership = np.empty(0, str), np.zeros(len(labels), int)
         if table.groups is not None:
@@ -64,7 +66,7 @@ class Population:
         return cls(
             inputs,
             labels,
-            TrainingInputs.fit(inputs, spec.standardize, inside),
+            TrainingInputs.fit(inputs, spec.standardize, inside, warp=bool(spec.warp)),
             Rows(inside),
             names.tolist(),
             membership.astype(np.min_scalar_type(len(names))),
@@ -74,10 +76,21 @@ class Population:
             label_round_off=float(1e-12 * centred_norm + min(4 * EPS * given_norm, 1e-9 * centred_norm)),
         )
 
+    def kernel(self, spec: TableSpec, seed: int) -> Kernel:
+        """Return the kernel of `spec` with every lengthscale filled in by default, or learned from the population."""
+        kernel = complete_kernel(spec.kernel, self.training, root_of_total_variance)
+        if not kernel.learns:
+            return kernel
+        key = repr(kernel)
+        if key not in self._learned:
+            labels = self.labels[self.rows.population, None]
+            self._learned[key] = learn_lengthscales(kernel, self.training, labels, seed).kernel
+        return self._learned[key]
+
     def featurizer(self, spec: TableSpec, count: int, seed: int) -> Featurizer:
         """Fit up to `count` features of the kernel of `spec` to the population."""
         kind = spec.features or spec.kernel.default_features
-        return Featurizer.fit(spec.kernel, kind, self.training, count, seed, root_of_total_variance)
+        return Featurizer.fit(self.kernel(spec, seed), kind, self.training, count, seed, root_of_total_variance)
 
     def factors(self, features: RowFeatures) -> tuple[Array, list[Array], list[Array]]:
         """Return the triangular factor of the population, of each group in it, and of each group's held-out rows."""
@@ -112,7 +125,7 @@ class Population:
 
 def population_of(spec: TableSpec, seed: int) -> Population:
     """Return the kernel's population, which is made once for all kernels that split and scale a table alike."""
-    populations, key = _POPULATIONS.setdefault(spec.table, {}), (spec.holdout, spec.standardize, seed)
+    populations, key = _POPULATIONS.setdefault(spec.table, {}), (spec.holdout, spec.standardize, spec.warp, seed)
     if key not in populations:
         populations[key] = Population.of(spec, seed)
     return populations[key]

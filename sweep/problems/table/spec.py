@@ -5,6 +5,7 @@ import dataclasses
 import os
 import zlib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
@@ -36,7 +37,7 @@ from sweep.problems.table.rows import Rows, split_rows
 if TYPE_CHECKING:
     from sweep.tables import Table
 
-CONTENT_KEYS = frozenset({"data_hash", "target_hash", "data_rows", "data_bytes", "kept_rows"})
+CONTENT_KEYS = frozenset({"data_hash", "target_hash", "data_rows", "data_bytes", "kept_rows", "test_rows"})
 """The keys that are filled in from the table itself when it is read."""
 
 
@@ -48,6 +49,15 @@ def _as_names(given: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
+
+
+def _located(source: Any, folder: Path) -> Any:
+    """Return the path of a table that is a file, and any other table as it is."""
+    return locate(source, folder) if isinstance(source, str | os.PathLike) else source
+
+
+def _recorded_name(source: Any) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else f"<{type(source).__name__}>"
 
 
 def _key_type(option: dataclasses.Field[Any]) -> Any:
@@ -67,7 +77,9 @@ class TableKeys(ProblemSpec, KernelKeys):
     groups: str | StrictInt | None = None
     features: Features | None = None
     holdout: Annotated[Number, Field(ge=0, lt=1)] = 0.2
+    test: Any = None
     standardize: Annotated[bool, Field(strict=True)] = True
+    warp: Annotated[bool, Field(strict=True)] | None = None
 
 
 class TableSpec(ReadingKeys, TableKeys):
@@ -86,6 +98,8 @@ class TableSpec(ReadingKeys, TableKeys):
     data_bytes: int = 0
     kept_rows: str | None = None
     """A compressed bit for each data row that says whether it was kept, or None if no row was dropped."""
+    test_rows: int | None = None
+    """How many of the last rows come from the table `test`, and are the holdout, or None if there is no such table."""
     _table: "Table | None" = PrivateAttr(None)
 
     @field_validator("target", "groups", mode="before")
@@ -101,22 +115,28 @@ class TableSpec(ReadingKeys, TableKeys):
         context = info.context or {}
         if context.get("folder") is None:
             return self
-        is_file = isinstance(self.data, str | os.PathLike)
-        source = locate(self.data, context["folder"]) if is_file else self.data
+        if self.test is not None and "holdout" in self.model_fields_set and self.holdout:
+            raise ValueError("test takes the place of holdout. Remove one of them")
+        source, test = (_located(given, context["folder"]) for given in (self.data, self.test))
         # Kernels that read one table in the same way share one copy of it.
         shared = context.get("shared", {})
-        key = (source if is_file else id(source), self.target, self.groups, *self._reading_options.items())
+        sources = (one if isinstance(one, os.PathLike) else id(one) for one in (source, test))
+        key = (*sources, self.target, self.groups, *self._reading_options.items())
         if key not in shared:
-            shared[key] = self._read_from(source)
-        table = shared[key]
-        if len(table.labels) - self.holdout_rows(len(table.labels)) < 2:
+            shared[key] = self._with_test_rows(self._read_from(source), test)
+        table, test_rows = shared[key]
+        if test is None and len(table.labels) - self.holdout_rows(len(table.labels)) < 2:
             raise ValueError(
                 f"holdout = {self.holdout:g} leaves under 2 of the {len(table.labels):,} rows to train on. Lower it"
             )
         kept = base64.b64encode(zlib.compress(np.packbits(table.kept).tobytes())).decode()
         resolved = self.model_copy(
             update={
-                "data": os.fspath(self.data) if is_file else f"<{type(source).__name__}>",
+                "data": _recorded_name(self.data),
+                "test": None if test is None else _recorded_name(self.test),
+                "test_rows": test_rows,
+                "holdout": self.holdout if test is None else 0.0,
+                "warp": self.warp or None,
                 "features": self.features or self.kernel.default_features,
                 "data_hash": self._hash(table),
                 "target_hash": f"sha256:{table.target_digest}",
@@ -144,9 +164,29 @@ class TableSpec(ReadingKeys, TableKeys):
 
         return read_table(source, self.target, groups=self.groups, **self._reading_options)
 
+    def _with_test_rows(self, table: "Table", source: Any) -> tuple["Table", int | None]:
+        """Return `table` followed by the rows of the test table `source`, if there is one, and their number."""
+        if source is None:
+            return table, None
+        from sweep.tables import read_test_table
+
+        test = read_test_table(source, table.schema, groups=self.groups)
+        joined: dict[str, Any] = {
+            name: np.concatenate([getattr(table, name), getattr(test, name)])
+            for name in ("inputs", "labels", "kept", "groups")
+            if getattr(table, name) is not None
+        }
+        origin = f"The last {len(test.labels):,} rows are held out, and come from {test.source}."
+        return dataclasses.replace(table, **joined, notices=(*table.notices, origin, *test.notices)), len(test.labels)
+
     def _hash(self, table: "Table") -> str:
         # With no holdout the gaps are filled from every row, so it does not matter which values were filled.
         return f"sha256:{table.digest if self.holdout else table.filled_digest}"
+
+    @property
+    def file_names(self) -> list[str]:
+        """The paths of its tables, as the workflow gives them."""
+        return [name for name in (self.data, self.test) if name is not None]
 
     def is_read_from(self, path: os.PathLike[str]) -> bool:
         """Return whether the file at `path` holds this kernel's table."""
@@ -173,7 +213,13 @@ class TableSpec(ReadingKeys, TableKeys):
 
     def holdout_rows(self, rows: int) -> int:
         """Return how many of `rows` rows are held out."""
-        return holdout_count(self.holdout, rows)
+        return self.test_rows or holdout_count(self.holdout, rows)
+
+    def split(self, rows: int, seed: int) -> tuple[Array, Array]:
+        """Return the rising positions, among the `rows` that were kept, of the population and of the holdout."""
+        if self.test_rows:
+            return np.arange(rows - self.test_rows), np.arange(rows - self.test_rows, rows)
+        return split_rows(rows, self.holdout_rows(rows), seed)
 
     def row_numbers(self) -> Array:
         """Return the 0-based data row of each row that was kept."""
@@ -201,16 +247,16 @@ class TableSpec(ReadingKeys, TableKeys):
 
     def stored_inputs(self, label: str, largest_rank: int, seed: int) -> Inputs:
         rows = self.row_numbers()
-        population, _ = split_rows(len(rows), self.holdout_rows(len(rows)), seed)
+        population, _ = self.split(len(rows), seed)
         return Rows(rows[population])
 
     def comparison_key(self) -> tuple[Any, ...]:
         # Kernels that differ only in their groups or input columns still predict the same labels.
-        return self.target_hash or self.data_hash, self.holdout
+        return self.target_hash or self.data_hash, self.holdout, self.test_rows
 
     def identity(self) -> dict[str, Any]:
         # The hash stands for the path and the reading options, so that a file may be moved or saved in another way.
-        left_out = {"data", *READING_OPTIONS, *CONTENT_KEYS} - {"data_hash"}
+        left_out = {"data", "test", *READING_OPTIONS, *CONTENT_KEYS} - {"data_hash", "test_rows"}
         identity = {key: value for key, value in super().identity().items() if key not in left_out}
         return identity | {key: str(identity[key]).strip().casefold() for key in identity.keys() & {"target", "groups"}}
 

@@ -1,0 +1,117 @@
+"""All that a model learns from its training rows before its coefficients: scaling, lengthscales and label encoding."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sweep.arrays import Array, row_blocks
+from sweep.errors import InputError, ProblemError
+from sweep.features.featurizer import Featurizer, TrainingInputs, column_count, complete_kernel, root_of_columns
+from sweep.features.similarities import Similarities
+from sweep.kernels.base import Kernel
+from sweep.learners.base import Examples
+from sweep.learners.labels import LabelEncoding
+from sweep.learners.lengthscales import Learned, learn_lengthscales
+from sweep.learners.progress import report_progress
+from sweep.learners.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledRows:
+    """Some rows of a table."""
+
+    inputs: Array
+    labels: Array
+    weights: Array | None = None
+    """How much each row counts, or None where all count alike. Only their ratios matter."""
+    subjects: Array | None = None
+    """A number for each row that the rows of one subject share, or None where the rows are independent."""
+    class_count: int | None = None
+    """The number of classes, which the labels number from 0, or None where the labels are numbers."""
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def without_weightless(self) -> "LabelledRows":
+        """Return the rows that have some weight, with the weights scaled to a mean of 1."""
+        if self.weights is None:
+            return self
+        weights = self.weights / self.weights.max()
+        kept = slice(None) if weights.all() else weights > 0
+        subjects = None if self.subjects is None else self.subjects[kept]
+        scaled = weights[kept] / weights[kept].mean()
+        return LabelledRows(self.inputs[kept], self.labels[kept], scaled, subjects, self.class_count)
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """A recipe's training rows, with their scaling, the encoding of their labels and the completed kernel."""
+
+    recipe: Recipe
+    rows: LabelledRows
+    training: TrainingInputs
+    encoding: LabelEncoding
+    kernel: Kernel
+    learned: Learned | None
+    """What learning the lengthscales found, if the recipe asked for that."""
+
+    @classmethod
+    def of(cls, recipe: Recipe, rows: LabelledRows) -> Self:
+        """Learn from `rows`. Those that have no weight are left out."""
+        rows, learned = rows.without_weightless(), None
+        training = TrainingInputs.fit(rows.inputs, recipe.standardize, warp=recipe.warp, weights=rows.weights)
+        encoding = LabelEncoding.fit(rows.labels, recipe.standardize, rows.class_count, rows.weights)
+        with _as_input_error():
+            kernel = complete_kernel(recipe.function, training, root_of_columns)
+            if kernel.learns:
+                labels = encoding.encode(rows.labels)
+                learned = learn_lengthscales(kernel, training, labels, recipe.random_state, rows.weights, rows.subjects)
+                kernel = learned.kernel
+        return cls(recipe, rows, training, encoding, kernel, learned)
+
+    def featurizer(self) -> Featurizer:
+        """Fit the features that the recipe asks for."""
+        recipe = self.recipe
+        with _as_input_error():
+            return Featurizer.fit(
+                self.kernel, recipe.features, self.training, recipe.rank, recipe.random_state, root_of_columns
+            )
+
+    @property
+    def has_full_rank(self) -> bool:
+        """Whether every row is a landmark of a sound kernel, so that the model is kernel ridge regression itself."""
+        is_nystroem = self.recipe.features == "nystroem"
+        return is_nystroem and self.recipe.rank >= len(self.rows) and not self.kernel.may_be_indefinite
+
+    def similarities(self) -> Similarities:
+        """Return the kernel's values at every training row as features."""
+        return Similarities(self.kernel, self.training[np.arange(len(self.rows))])
+
+
+def examples_of(rows: LabelledRows, featurizer: Featurizer, encoding: LabelEncoding) -> Examples:
+    """Return the features and encoded labels of `rows`."""
+
+    def blocks() -> Iterator[tuple[Array, Array]]:
+        for block, features in feature_blocks(featurizer, rows.inputs):
+            yield features, encoding.encode(rows.labels[block])
+
+    weights = None if rows.weights is None else rows.weights / rows.weights.mean()
+    return Examples(blocks, len(rows), featurizer.count, len(encoding.mean), weights)
+
+
+def feature_blocks(featurizer: Featurizer, inputs: Array) -> Iterator[tuple[slice, Array]]:
+    """Yield each block of rows with its features, so that those of all the rows are never held at once."""
+    for block in row_blocks(len(inputs), max(featurizer.count, column_count(inputs))):
+        yield block, featurizer(inputs[block])
+        report_progress(block.stop - block.start)
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except ProblemError as error:
+        raise InputError(f"{error}.") from None

@@ -1,0 +1,152 @@
+"""Learns the lengthscales of a search's candidates, and cross-validates each at the ridges that its noise suggests."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.features.featurizer import column_count
+from sweep.kernels.registry import parse_kernel
+from sweep.learners.lengthscales import EVALUATIONS, Learned
+from sweep.learners.metrics import mean_squared_error
+from sweep.learners.recipe import Recipe
+from sweep.learners.splitting import HOLDOUT
+from sweep.tuning.assignment import UNSCORED
+from sweep.tuning.folds import SplitTable
+from sweep.tuning.learned.candidates import Candidate
+from sweep.tuning.learned.tasks import fold_moments, learn, refitted_residuals, shared_features, shared_residuals
+from sweep.tuning.options import Options
+from sweep.tuning.scoring import ScoredCandidate, Scorer
+from sweep.tuning.tasks import RIDGES
+from sweep.tuning.workers.base import Task
+
+FULL_RANK_ROWS = 5000
+"""Up to this many rows, every row is a landmark by default, and each fold is fitted afresh."""
+LARGE_TABLE_RANK = 2048
+FEW_ROWS, FEW_ROWS_PER_COLUMN = 500, 10
+"""Lengthscales can fit the noise of a table with fewer independent rows than either, so each fold learns its own."""
+DEFAULT_COUNT, DEFAULT_COUNT_FOR_FEW_ROWS = 2, 3
+"""How many candidates are learned unless the options say."""
+WINDOW = 5
+"""How many neighbouring ridges are scored together."""
+LEAST_GAIN = 0.002
+"""Further ridges are scored only if the last step lowered the error by more than this share."""
+
+FoldTask = Callable[[int, Array], Task]
+"""A function from a fold and some ridges to the task that returns the fold's residuals at them."""
+
+
+def score_learned(scorer: Scorer, options: Options, candidates: list[Candidate]) -> None:
+    """Add the trials of the first of the `candidates`, as many as the options allow, to those of the `scorer`."""
+    split = scorer.split
+    independent = len(np.unique(split.groups[split.training_rows()]))
+    is_nested = independent < max(FEW_ROWS, FEW_ROWS_PER_COLUMN * column_count(split.inputs))
+    is_screened = options.learned is None and "kernels" not in options.model_fields_set
+    count = options.learned
+    if is_screened:
+        count = DEFAULT_COUNT_FOR_FEW_ROWS if independent < FEW_ROWS else DEFAULT_COUNT
+    rows = len(split.own_rows)
+    rank = min(rows, options.max_rank or (rows if rows <= FULL_RANK_ROWS else LARGE_TABLE_RANK))
+    shared = {"features": "nystroem", "rank": rank, "random_state": options.seed}
+    recipes = [Recipe.parse({"function": one.kernel, "warp": one.warp, **shared}) for one in candidates[:count]]
+    folds = [HOLDOUT, *split.fold_numbers] if is_nested else [HOLDOUT]
+    learned = _learn(scorer, [(recipe, fold) for recipe in recipes for fold in folds])
+    least_error = np.inf
+    for recipe in recipes:
+        whole = learned[recipe, HOLDOUT]
+        # On a larger table, cross-validation costs much more than learning, whose own error shows what cannot win.
+        if is_screened and not is_nested and whole.error >= least_error:
+            continue
+        least_error = min(least_error, whole.error)
+        by_fold = [_with_kernel(recipe, learned.get((recipe, fold), whole)) for fold in split.fold_numbers]
+        scorer.trials.append(_score(scorer, _with_kernel(recipe, whole), by_fold, whole.noise))
+
+
+def _with_kernel(recipe: Recipe, learned: Learned) -> Recipe:
+    return recipe.model_copy(update={"function": learned.kernel})
+
+
+def _learn(scorer: Scorer, wanted: list[tuple[Recipe, int]]) -> dict[tuple[Recipe, int], Learned]:
+    """Learn each recipe's lengthscales from the rows that train for its fold, unless the journal has them."""
+    found = {}
+    for recipe, fold in wanted:
+        if saved := scorer.journal.load(recipe, f"lengthscales/{fold}"):
+            found[recipe, fold] = Learned(parse_kernel(saved["kernel"]), saved["noise"], saved["error"])
+    missing = [key for key in wanted if key not in found]
+    results = scorer.workers.run("Learning lengthscales", [Task(learn, key, EVALUATIONS) for key in missing])
+    for (recipe, fold), result in zip(missing, results, strict=True):
+        found[recipe, fold] = result
+        entry = {"kernel": result.kernel.model_dump(exclude_unset=True), "noise": result.noise, "error": result.error}
+        scorer.journal.save(recipe, entry, f"lengthscales/{fold}")
+    return found
+
+
+def _score(scorer: Scorer, recipe: Recipe, by_fold: list[Recipe], noise: float) -> ScoredCandidate:
+    """Cross-validate a recipe, which each fold has its own version of, unless the journal has the result."""
+    ranks = np.array([recipe.rank])
+    if saved := scorer.journal.load(recipe):
+        scorer.resumed += 1
+        return ScoredCandidate(recipe, saved["errors"], ranks, saved["ridges"], saved["residuals"])
+    split = scorer.split
+    is_shared = len(split.own_rows) > max(FULL_RANK_ROWS, recipe.rank) and set(by_fold) == {recipe}
+    fold_task = _shared_tasks(scorer, recipe) if is_shared else _refitting_tasks(split, by_fold)
+    centre = int(abs(np.log(RIDGES * len(split.training_rows(0)) / noise)).argmin())
+    errors, residuals = _walk_ridges(scorer, fold_task, centre)
+    scored = sorted(errors)
+    entry = {"errors": np.array([[errors[at] for at in scored]]), "ridges": RIDGES[scored], "residuals": residuals}
+    scorer.journal.save(recipe, entry)
+    return ScoredCandidate(recipe, ranks=ranks, **entry)
+
+
+def _walk_ridges(scorer: Scorer, fold_task: FoldTask, centre: int) -> tuple[dict[int, float], Array]:
+    """Score the ridges around `centre`, and then further ones for as long as the error falls towards an edge.
+
+    Returns the error at each position in RIDGES that was scored, and each row's residual at the best.
+    """
+    split, errors = scorer.split, dict[int, float]()
+    window = range(max(centre - WINDOW // 2, 0), min(centre + WINDOW // 2 + 1, len(RIDGES)))
+    least, residuals = np.inf, np.empty(0)
+    while window:
+        tasks = [fold_task(fold, RIDGES[window]) for fold in split.fold_numbers]
+        by_fold = list(scorer.workers.run("Cross-validating", tasks))
+        found = np.mean([mean_squared_error(part, split.held_out_weights(at)) for at, part in enumerate(by_fold)], 0)
+        errors |= zip(window, found, strict=True)
+        ranked = np.where(np.isnan(found), np.inf, found)
+        if ranked.min() < least or (ranked.min() == least and window.start == min(errors)):
+            least, residuals = ranked.min(), split.spread([part[ranked.argmin()] for part in by_fold])
+        window = _next_window(errors)
+    return errors, residuals
+
+
+def _next_window(errors: dict[int, float]) -> range:
+    """Return the positions in RIDGES beyond the edge where the error is least and still falling, if there is one."""
+    low, high = min(errors), max(errors)
+    if np.isnan(errors[high]) or errors[high] < (1 - LEAST_GAIN) * errors[high - 1]:
+        return range(high + 1, min(high + 1 + WINDOW, len(RIDGES)))
+    if errors[low] < (1 - LEAST_GAIN) * errors[low + 1]:
+        return range(max(low - WINDOW, 0), low)
+    return range(0)
+
+
+def _refitting_tasks(split: SplitTable, by_fold: list[Recipe]) -> FoldTask:
+    def task(fold: int, ridges: Array) -> Task:
+        return Task(refitted_residuals, (by_fold[fold], fold, ridges), len(split.training_rows()))
+
+    return task
+
+
+def _shared_tasks(scorer: Scorer, recipe: Recipe) -> FoldTask:
+    """Pass over the rows of the search once, after which each fold's fit only adds up the others' normal equations."""
+    split, workers = scorer.split, scorer.workers
+    (features,) = workers.run("Choosing landmarks", [Task(shared_features, (recipe,))])
+    # Without a time order, the unscored rows are those that have no weight.
+    parts = [*([UNSCORED] if split.is_in_time_order else []), *split.fold_numbers]
+    sizes = {part: int(np.count_nonzero(split.folds == part)) for part in parts}
+    tasks = [Task(fold_moments, (features, part), sizes[part]) for part in parts]
+    moments = dict(zip(parts, workers.run("Computing features", tasks), strict=True))
+
+    def task(fold: int, ridges: Array) -> Task:
+        training = [moments[part] for part in np.unique(split.folds[split.training_rows(fold)]) if part in moments]
+        return Task(shared_residuals, (features, training, fold, ridges), sizes[fold])
+
+    return task

@@ -1,0 +1,1 @@
+"""Runs the tasks of a search, on threads of this process or on a Dask cluster."""
