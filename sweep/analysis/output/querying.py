@@ -22,7 +22,7 @@ from sweep.analysis.statistics.variables import over_trials
 from sweep.bounds.setting import COMPONENTS
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import Cube, as_cube
-from sweep.store.variables import NOISY_ERRORS, TRIAL_VARIABLES
+from sweep.store.variables import NOISY_ERRORS, TRIAL_VARIABLES, VARIABLES
 
 STATISTICS = ("median", "q25", "q75", "mean")
 NamedBounds = dict[str, OneBound]
@@ -123,6 +123,8 @@ def check_variables(cube: xr.Dataset, names: Iterable[str]) -> None:
         if name not in cube.data_vars:
             if name in REMEDIES:
                 raise missing_error(name)
+            if name in VARIABLES:
+                raise InputError(f"The cube has no {name}. {VARIABLES[name].presence.remedy}.")
             raise InputError(f"Unknown variable {name!r}. {suggest(name, sorted(map(str, cube.data_vars)))}.")
 
 
