@@ -20,6 +20,7 @@ from sweep.analysis.selection.cross_sections import map_axes
 from sweep.analysis.statistics.groups import groups
 from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
+from sweep.bounds.bound import Bound
 from sweep.bounds.registry import find_bound
 from sweep.cell_status import Status
 from sweep.errors import InputError, suggest
@@ -80,7 +81,12 @@ def tightness_map(
     bound = default_bound(plane.cube, side) if bound is None else bound
     table, found = _bound_table(plane, bound, component, against, ratio=f"{side}_ratio"), find_bound(bound)
     limit = table[side].to_numpy()
-    states = {"no bound": np.isnan(limit), "infinite": limit == np.inf, "zero": table.actual <= plane.zero}
+    states = {
+        "pending": _is_pending(plane, table, found),
+        "no bound": np.isnan(limit),
+        "infinite": limit == np.inf,
+        "zero": table.actual <= plane.zero,
+    }
     table["state"] = _states(plane, table.actual, table.trials, states | {"vacuous": limit <= 0})
     kind = "prediction" if found.prediction else f"{side} bound"
     yardstick = yardstick_name(plane.cube, against, component)
@@ -124,7 +130,12 @@ def coverage_map(
     bound = default_bound(plane.cube) if bound is None else bound
     table, found = _bound_table(plane, bound, component, "median", coverage="coverage"), find_bound(bound)
     is_unjudged = table.upper.notna() & (not found.is_judged)
-    states = {"not judged": is_unjudged, "no bound": table.coverage.isna(), "infinite": table.upper == np.inf}
+    states = {
+        "pending": _is_pending(plane, table, found),
+        "not judged": is_unjudged,
+        "no bound": table.coverage.isna(),
+        "infinite": table.upper == np.inf,
+    }
     table["state"] = _states(plane, table.actual, table.trials, states)
     scale = share_scale(f"trials with the {component} inside the bound")
     chart = _chart(f"Coverage of the {found.label} bound", plane, table, "coverage", scale)
@@ -288,6 +299,16 @@ def _bound_table(plane: Slice, bound: OneBound, component: str, against: str, **
     table = plane.rows(plane.analysed(tightness, bound, component, against=against), **columns)
     table["fails"] = table.coverage.to_numpy() < required_coverage(plane.cube)
     return table
+
+
+def _is_pending(plane: Slice, table: pd.DataFrame, bound: Bound) -> Array:
+    """Return the cells that wait for trials, or for a later stage to compute the variables that the bound needs."""
+    pending = table.trials == 0
+    if bound.needs and not bound.by_draw and "summary_trials" in plane.cube:
+        # The summaries are written last, so a value that is missing once they exist will never come.
+        is_summarised = plane.rows(plane.cube, count="summary_trials")["count"] > 0
+        pending |= table.upper.isna() & table.actual.notna() & ~is_summarised
+    return pending.to_numpy()
 
 
 def _states(plane: Slice, actual: pd.Curve, trials: pd.Curve, others: Mapping[str, Any]) -> Array:
