@@ -28,7 +28,7 @@ def waiting(cube, sizes):
     """The cube while the sharp bound, and so the summaries, are still to be computed at these values of N."""
     is_done = ~cube.N.isin(sizes)
     lacking = {name: cube[name].where(is_done) for name in BOUNDS["sharp"].needs}
-    return cube.assign(lacking, summary_trials=cube.summary_trials.where(is_done, 0))
+    return cube.assign(**lacking, summary_trials=cube.summary_trials.where(is_done, 0))
 
 
 def test_it_is_the_default_of_every_picture(sharp):
@@ -85,7 +85,7 @@ def test_while_it_is_being_computed(sharp):
     [
         lambda cube: sweep.tightness(cube, "sharp"),
         lambda cube: sweep.query(cube, bounds="sharp"),
-        lambda cube: sweep.query(cube, var="sharp_bias"),
+        lambda cube: sweep.query(cube, var=BOUNDS["sharp"].needs[0]),
         lambda cube: analysis.tightest(cube, ["cheng", "sharp"]),
         lambda cube: analysis.decay_exponents(cube, "sharp"),
         lambda cube: analysis.best_ridge(cube, bound="sharp"),

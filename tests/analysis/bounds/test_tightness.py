@@ -17,7 +17,7 @@ CELL = {"kernel": "k", "M": 3, "N": 40, "ridge": 1e-3, "noise_var": 0.05}
 @pytest.fixture(scope="module")
 def cube(run):
     kernel = {"type": "legendre", "target": "abs(x)"}
-    return run(workflow(kernel, M=[3, 7, 40], N=[5, 40, 900], noise_var=[0, 0.01, 0.05, 0.1, 1], trials=7))
+    return run(workflow(kernel, M=[3, 7, 40], N=[5, 40, 900], noise_var=[0, 0.01, 0.05, 0.1, 1], trials=7, sharp=True))
 
 
 @pytest.fixture

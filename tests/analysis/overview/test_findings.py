@@ -7,6 +7,7 @@ import pytest
 
 import sweep
 from sweep import analysis
+from sweep.analysis.bounds.availability import available_bounds
 from sweep.analysis.overview import thinning
 from sweep.analysis.selection.comparable import comparable_kernels
 from sweep.plot.charts import maps
@@ -74,7 +75,7 @@ def exact(run):
 
 def test_bounds_that_are_all_zero_tie(exact):
     cube = exact.sel(ridge=[0])
-    zero = sorted(name for name in cube.bound.values if (sweep.tightness(cube, name).upper == 0).all())
+    zero = sorted(name for name in available_bounds(cube) if (sweep.tightness(cube, name).upper == 0).all())
     assert len(zero) > 1 and (analysis.tightest(cube).holding == " = ".join(zero)).all()
     assert set(maps.tightest_map(cube).table.state) == {"tie"}
     assert sentence(cube, "tightest").endswith("holds, several tie for the tightest in 2.")
