@@ -15,7 +15,7 @@ BOUNDS: dict[str, Bound] = {
 """The built-in bounds and predictions, by name."""
 TRUE_BOUNDS = tuple(name for name, bound in BOUNDS.items() if bound.is_judged)
 """The names of the built-in bounds that have a coverage, which leaves out `empirical` and the predictions."""
-GUARANTEED_BOUNDS = tuple(name for name in ("sharp", "certified") if name in BOUNDS)
+GUARANTEED_BOUNDS = ("sharp", "certified")
 """The bounds that are proven in every setting and read no trial. Each is at most the next."""
 
 

@@ -35,13 +35,13 @@ def guaranteed_bounds(cube: xr.Dataset) -> list[str]:
 def tighter_bound_hint(cube: xr.Dataset) -> str:
     """Return the sentences that say how to get the tightest guaranteed bound, or "" if the cube has it."""
     missing = missing_bound(cube, BOUNDS[GUARANTEED_BOUNDS[0]])
-    return missing and f"A tighter proven bound than certified exists. {missing}"
+    return missing and f"{missing} It is proven, and often far tighter than certified."
 
 
 def default_bound(part: xr.Dataset, side: str = "upper") -> str:
     """Return the tightest guaranteed bound that has this side, and has values somewhere in a small part of a cube.
 
-    A bound has none while the stage that computes it has yet to run, or for a kernel that it does not apply to.
+    A bound has none while the stage that computes it has yet to run.
     """
     for name in guaranteed_bounds(part):
         bound = BOUNDS[name]

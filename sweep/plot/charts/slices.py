@@ -16,6 +16,7 @@ from sweep.analysis.statistics.error_sources import needs_running_again
 from sweep.analysis.statistics.prediction import known_prediction_error
 from sweep.analysis.statistics.summaries import summary
 from sweep.bounds.bound import Bound
+from sweep.bounds.trials import fewest_trials
 from sweep.errors import InputError
 from sweep.plot.axis import describe
 from sweep.risk.accuracy import BIAS_FLOOR
@@ -93,7 +94,8 @@ class Slice:
 
     def shortages(self, bounds: Iterable[Bound]) -> str:
         """Return the end of a caption, which says how many trials these bounds need if the slice has too few."""
-        return "".join(f",  {bound.name} {words}" for bound in bounds if (words := too_few_trials(self.cube, bound)))
+        needed = fewest_trials(workflow_of(self.cube).tau)
+        return "".join(f",  {each.name} needs {needed:,} trials" for each in bounds if too_few_trials(self.cube, each))
 
     def caption_for(self, component: str | None) -> str:
         """Return the caption for a chart of `error(component)`.
