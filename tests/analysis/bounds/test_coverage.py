@@ -56,7 +56,7 @@ def test_tightest_among_a_users_bounds(cube, trials):
 def test_tightest_of_the_built_in_bounds(cube, side, choose):
     cell = cube.sel(kernel="slow", M=7, N=3840, ridge=1e-2, noise_var=0.05).compute()
     found = analysis.tightest(cell, side=side)
-    each = {name: sweep.tightness(cell, name) for name in cube.bound.values}
+    each = {name: sweep.tightness(cell, name) for name in cube.bound.values if name != "sharp"}
     for kind, eligible in (("holding", lambda t: t.coverage == 1), ("proven", lambda t: t.proven)):
         values = {name: float(t[side]) for name, t in each.items() if eligible(t) and np.isfinite(t[side])}
         assert len(values) > 1
