@@ -44,7 +44,7 @@ def test_it_opens_whole_and_equals_a_fresh_run(store, run):
     assert set(np.unique(old.status)) == {sweep.Status.DONE, sweep.Status.UNRESOLVED, sweep.Status.UNDEFINED}
     results = ["status", "risk", "train_error", "holdout_error", "group_error", "delta", "risk_median", "eigenvalue"]
     xr.testing.assert_allclose(old[results], fresh[results], rtol=1e-6)
-    for bound in TRUE_BOUNDS:
+    for bound in (name for name in TRUE_BOUNDS if name != "sharp"):
         xr.testing.assert_allclose(sweep.tightness(old, bound), sweep.tightness(fresh, bound), rtol=1e-6)
 
 
@@ -55,7 +55,7 @@ def test_every_stored_value_is_shown(store):
     xr.testing.assert_equal(cube[list(raw)], raw)
 
 
-@pytest.mark.parametrize("changes", [{}, {"trials": 4, "grid": written([4, 10, 20, 50])["grid"]}])
+@pytest.mark.parametrize("changes", [{}, {"trials": 4, "sharp": True, "grid": written([4, 10, 20, 50])["grid"]}])
 def test_it_resumes_or_grows_and_gains_the_new_variables(store, run, changes):
     asked = written([4, 20, 50]) | changes
     assert "unseen_error" not in sweep.open(store)

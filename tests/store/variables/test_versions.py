@@ -94,9 +94,9 @@ def test_a_changed_bound_is_never_shown_beside_its_old_coverage(run_here, fresh,
 
 def test_a_store_gains_a_bound(run, run_here, fresh, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(layouts, "TRUE_BOUNDS", TRUE_BOUNDS[:-1])
-        assert TRUE_BOUNDS[-1] not in run_here(workflow(), tmp_path).bound
-    xr.testing.assert_allclose(sweep.tightness(tmp_path, TRUE_BOUNDS[-1]), sweep.tightness(fresh, TRUE_BOUNDS[-1]))
+        patch.setattr(layouts, "TRUE_BOUNDS", TRUE_BOUNDS[: TRUE_BOUNDS.index("mohri")])
+        assert "mohri" not in run_here(workflow(), tmp_path).bound
+    xr.testing.assert_allclose(sweep.tightness(tmp_path, "mohri"), sweep.tightness(fresh, "mohri"))
     assert_same_results(run(workflow(), tmp_path), fresh)
 
 
