@@ -38,6 +38,6 @@ BOUND = Bound(
     version=1,
     sides=("upper",),
     needs=(*STORED_NAMES["bias"], *STORED_NAMES["variance"]),
-    color="#000000",
+    color="#7b3fe4",
     order=9,
 )
