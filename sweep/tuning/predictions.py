@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv
 
 from sweep.arrays import Array
 from sweep.destination import staged
+from sweep.spreadsheets import escape_formulas
 from sweep.tables import NewRows
 from sweep.tables.arrow import from_numpy, from_texts
 
@@ -24,20 +24,14 @@ def write_predictions(rows: NewRows, predict: Callable[[Array], Mapping[str, Arr
         for number, batch in enumerate(rows):
             predicted = predict(batch.inputs)
             columns = {name: cells for name, cells in batch.others.items() if name not in predicted} | dict(predicted)
-            names = _as_plain_text(from_texts(list(columns))).to_pylist()
+            names = escape_formulas(from_texts(list(columns))).to_pylist()
             table = pa.Table.from_arrays(list(map(_as_arrow, columns.values())), names)
             csv.write_csv(table, file, csv.WriteOptions(include_header=number == 0))
 
 
 def _as_arrow(cells: Any) -> Any:
     if not isinstance(cells, np.ndarray):
-        return _as_plain_text(cells)
+        return escape_formulas(cells)
     if cells.dtype.kind in "iuf":
         return from_numpy(cells)
-    return pa.array(cells) if cells.dtype == bool else _as_plain_text(from_texts(list(map(str, cells))))
-
-
-def _as_plain_text(cells: Any) -> Any:
-    """Put an apostrophe before text that a spreadsheet would run as a formula. A signed number is harmless."""
-    escaped = pc.replace_substring_regex(cells, r"^([\s\pZ]*[=+\-@]|[\t\r])", r"'\1")
-    return pc.if_else(pc.match_substring_regex(cells, r"^[+-]\d+\.?\d*$"), cells, escaped)
+    return pa.array(cells) if cells.dtype == bool else escape_formulas(from_texts(list(map(str, cells))))

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -11,24 +10,21 @@ from pyarrow import csv
 
 from sweep.analysis.output.batches import batches
 from sweep.analysis.output.text_table import write_table
-
-FORMULA = re.compile(r"^(?![+-]\d+\.?\d*$)(?=\s*[=+\-@]|[\t\r])")
-"""The pattern that matches the start of text that a spreadsheet would run as a formula. A signed number is harmless."""
+from sweep.spreadsheets import escape_formulas
 
 
 def write_csv(data: xr.Dataset, file: BinaryIO) -> None:
     """Write the dataset as CSV. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
     for number, table in enumerate(batches(data)):
-        columns = [_escape_formulas(column) if column.type == pa.string() else column for column in table.columns]
-        safe = pa.table(columns, names=[FORMULA.sub("'", name) for name in table.column_names])
+        columns = [_escape_labels(column) if column.type == pa.string() else column for column in table.columns]
+        safe = pa.table(columns, names=escape_formulas(pa.array(table.column_names)).to_pylist())
         csv.write_csv(safe, file, csv.WriteOptions(include_header=number == 0))
 
 
-def _escape_formulas(column: Any) -> Any:
-    """Put an apostrophe before each value of a text column that a spreadsheet would take for a formula."""
+def _escape_labels(column: Any) -> Any:
+    """Escape a text column that repeats a few labels, by escaping each of them once."""
     encoded = column.combine_chunks().dictionary_encode()
-    labels = [FORMULA.sub("'", label) for label in encoded.dictionary.to_pylist()]
-    return pa.array(labels, pa.string()).take(encoded.indices)
+    return escape_formulas(encoded.dictionary).take(encoded.indices)
 
 
 def write_json(data: xr.Dataset, file: BinaryIO) -> None:

@@ -7,12 +7,14 @@ from pathlib import Path
 import fsspec
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import xarray as xr
 from moto.server import ThreadedMotoServer
 
 import sweep
-from sweep.analysis.output import batches, exporting, formats
+from sweep.analysis.output import batches, exporting
+from sweep.spreadsheets import escape_formulas
 from tests.store.test_formats import FIXTURE
 from tests.support import workflow
 
@@ -37,9 +39,10 @@ def test_a_label_is_no_formula_in_csv_and_is_unchanged_elsewhere(swept, tmp_path
     assert pd.read_parquet(sweep.export(swept, tmp_path / "out.parquet")).kernel[0] == "=SUM(1,2)"
 
 
-@pytest.mark.parametrize("label", ["+a", "-2+3", "@a", " =a", "\ta", "-1", "a=b", "-0.5"])
+@pytest.mark.parametrize("label", ["+a", "-2+3", "@a", " =a", "\ta", "\xa0=a", "\v=a", "-1", "a=b", "-0.5"])
 def test_only_text_that_could_run_is_marked(label):
-    assert formats.FORMULA.sub("'", label) == (label if label in ("-1", "a=b", "-0.5") else f"'{label}")
+    (escaped,) = escape_formulas(pa.array([label])).to_pylist()
+    assert escaped == (label if label in ("-1", "a=b", "-0.5") else f"'{label}")
 
 
 def test_netcdf_holds_the_cube_or_a_summary(swept, tmp_path):
