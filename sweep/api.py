@@ -41,7 +41,7 @@ def run(
     client : distributed.Client or str, optional
         A Dask client, or a scheduler's address, whose cluster is used in place of `workers` or [cluster].
     progress : bool, default True
-        Whether to show a progress bar.
+        Whether to show a progress bar, and print any notices about the tables. If not, those become warnings.
 
     Returns
     -------

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -17,6 +18,7 @@ from sweep.errors import InputError, RunError
 from sweep.execution.cluster.connection import connect
 from sweep.execution.cluster.dispatch import Dispatcher
 from sweep.execution.cluster.workers import WorkerRegistry
+from sweep.execution.estimates.workflow_costs import table_specs
 from sweep.execution.preparation import PreparedRun, prepare
 from sweep.execution.tasks.stages import stages
 from sweep.execution.tasks.task import Task
@@ -35,7 +37,7 @@ from sweep.store.publishing import (
 from sweep.store.storage.failures import write_failures
 from sweep.store.storage.location import Location, StoreSource
 from sweep.store.storage.lock import require_lock, writing
-from sweep.workflow.schema import WorkflowSource, load_workflow
+from sweep.workflow.schema import Workflow, WorkflowSource, load_workflow
 
 PROGRESS_FORMAT = "{percentage:3.0f}%|{bar}| {elapsed} elapsed, {remaining} remaining"
 TERMINAL_REDRAW_SECONDS, LOG_REDRAW_SECONDS = 0.1, 2
@@ -56,6 +58,7 @@ def run_sweep(
     workflow's [cluster] if it has one, and otherwise on every core of this machine.
     """
     workflow = load_workflow(source)
+    _give_notices(workflow, progress)
     location = Location.of(store or _default_store(source))
     batch = workflow.cluster if client is None and workers is None else None
     restore_root(location)
@@ -95,6 +98,16 @@ def run_sweep(
         except InputError as error:
             raise RunError(str(error)) from None
     return location
+
+
+def _give_notices(workflow: Workflow, progress: bool) -> None:
+    """Print each notice about the workflow's tables once, or give it as a warning if no progress is shown."""
+    tables = [spec.table for spec in table_specs(workflow).values()]
+    for notice in dict.fromkeys(f"{table.source}: {notice}" for table in tables for notice in table.notices):
+        if progress:
+            print(notice, file=sys.stderr)
+        else:
+            warnings.warn(notice, stacklevel=5)
 
 
 def _compute(work: PreparedRun, registry: WorkerRegistry, progress: bool) -> None:

@@ -69,6 +69,18 @@ def test_plan_says_what_it_read_once_for_each_table():
     assert description.endswith('add ignore = ["id"].')
 
 
+def test_a_run_says_once_that_it_left_out_a_row_of_totals(client, tmp_path, capsys):
+    named = FULL.assign(kind=["u", "v"] * 30)
+    pd.concat([named, FULL.sum().to_frame().T.assign(kind="Total")]).to_csv(tmp_path / "t.csv", index=False)
+    given = workflow(str(tmp_path / "t.csv"))
+    given["kernels"]["other"] = given["kernels"]["k"] | {"kernel": "rbf"}
+    sweep.run(given, tmp_path / "t.zarr", client=client)
+    assert capsys.readouterr().err.count("t.csv: Left out row 62") == 1
+    with pytest.warns(UserWarning, match="t.csv: Left out row 62") as caught:
+        sweep.run(given, tmp_path / "t.zarr", client=client, progress=False)
+    assert [warning.filename for warning in caught if "Left out" in str(warning.message)] == [__file__]
+
+
 def test_the_commands_remedies_work_and_every_new_row_is_predicted(command, tmp_path):
     names = {"Name ($)": [f"n{row}" for row in range(60)], "it's": ["many", *range(59)]}
     table = FULL.assign(id=range(60), kind=["u", "v"] * 30, **names)
