@@ -68,8 +68,10 @@ class Floors:
         return type(self)(self.table[:, span], self.counts[span])
 
     def spread_numbers(self, count: int) -> Array:
-        """Return `count` evenly spread numbers of floors, from the first to the last, over (N, candidate)."""
-        return np.ceil(np.outer(self.counts - 1, np.arange(count)) / (count - 1))
+        """Return `count` numbers of floors, over (N, candidate): 0, and then evenly spread ones from 1 to the last."""
+        # Floor 1 has the least s, so it is the only one that can help at a tiny ridge.
+        spread = 1 + np.outer(np.maximum(self.counts - 2, 0), np.arange(count - 1)) // (count - 2)
+        return np.pad(spread, ((0, 0), (1, 0))).astype(float)
 
     def numbered(self, numbers: Array) -> Floor:
         """Return the floors that have these `numbers`, which run over (ridge, N, candidate)."""

@@ -66,8 +66,10 @@ def _statistic(
     w = np.where(kappa == 1, 1 - 2 * d * y, kappa**2 / (4 * np.maximum(kappa - 1, 1)))
     omega = np.where(w > 0, omega, 1)
     rest, weighted = 1 - omega, omega * p
+    # For κ = 1 this equals d·y² + w·p, whose terms cancel at a large ridge.
+    leading = np.where(kappa == 1, d * (y - p) ** 2 + p * p, w * p)
     return VarianceStatistic(
-        constant=d * y * y + w * (p + rest * rest * (V - p)),
+        constant=leading + w * rest * rest * (V - p),
         F=-w * weighted * (weighted + 2 * rest * V),
         U=np.maximum(w, 0) * weighted * weighted,
         V=V,

@@ -9,10 +9,11 @@ import xarray as xr
 
 import sweep
 from benchmarks.kills import assert_same_results
+from sweep.bounds.sharp.summaries import sharp_summaries
 from sweep.store.arrays import Store
 from sweep.store.storage.location import Location
 from tests.bounds.sharp.test_inequalities import table
-from tests.support import workflow
+from tests.support import problem_of, workflow
 
 TAU = 0.2
 SERIES = {"power": 1, "modes": 40}
@@ -65,6 +66,16 @@ def test_is_tighter_than_a_plain_evaluation_of_the_proof(run, kernel, cell, ceil
     grid = dict(zip(("M", "N", "ridge", "noise_var"), cell, strict=True))
     cube = run(workflow(kernel, trials=50, fluctuation=False, **grid) | {"sharp": True})
     assert 1 < sweep.tightness(cube, "sharp").upper_ratio.item() < ceiling
+
+
+@pytest.mark.parametrize("label", ["kink", "gaussian", "globe", "cube"])
+def test_the_statistics_tend_to_the_populations_errors_at_any_ridge(label):
+    problem, ridges = problem_of(KERNELS[label], 30), np.array([0, 1e-300, 1e-30, 1e-12, 1e-4, 1, 1e12])
+    found = sharp_summaries(problem, 30, np.array([10**10]), ridges, 0.05)
+    kept = problem.eigenvalues / (problem.eigenvalues + ridges[:, None])
+    bias = problem.remainder + (1 - kept) ** 2 @ problem.coefficients**2
+    np.testing.assert_allclose(found["bias"].mean[0], bias, rtol=1e-4)
+    np.testing.assert_allclose(found["variance"].mean[0], np.sum(kept**2, axis=1) / 1e10, rtol=1e-4)
 
 
 def test_turning_it_on_repeats_no_trial(run, tmp_path):
