@@ -59,6 +59,10 @@ class Basis(ABC):
         """Return nodes and weights that integrate smooth functions of the first `count` modes, or None."""
         return None
 
+    def refined(self, nodes: Array, weights: Array) -> tuple[Array, Array]:
+        """Return one of the basis's rules, made fine enough for the products of eight modes in the sharp bound."""
+        return nodes, weights
+
     def closed_forms(self, count: int) -> ClosedForms | None:
         """Return formulas for the moments of the first `count` modes, where there is no quadrature rule, or None."""
         return None

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.polynomial.hermite_e import hermegauss
 
+import sweep
 from sweep.bounds.sharp import summaries
 from sweep.bounds.sharp.bias import bias_statistic
 from sweep.bounds.sharp.moments import nodes, rule_residual
@@ -99,6 +100,19 @@ def test_a_much_finer_rule_gives_the_same_moments(kernel, rank, kink, ridge, mon
     monkeypatch.setattr(nodes, "NODE_BATCH_VALUES", 2**16)
     fine = RuleMoments(problem, rank, (x, weights / (inputs.high - inputs.low)))
     np.testing.assert_allclose(usual, all_expectations(fine, ridge=ridge), rtol=1e-7)
+
+
+def test_a_custom_basis_has_the_moments_of_the_built_in_one():
+    def features(x, M):
+        return np.polynomial.legendre.legvander(x, M - 1) * np.sqrt(2 * np.arange(M) + 1)
+
+    basis = sweep.CustomBasis(features, interval=(-1, 1), sup=lambda k: np.sqrt(2 * k - 1))
+    shared = {"spectrum": {"power": 2}, "target": {"coefficients": [0] * 71 + [1]}}
+    custom, built_in = (
+        all_expectations(moments_of(problem_of(kernel | shared, 72), 72), ridge=1e-6)
+        for kernel in ({"type": "custom", "basis": basis}, {"type": "legendre"})
+    )
+    np.testing.assert_allclose(custom, built_in, rtol=1e-7)
 
 
 def series(modes, seed):

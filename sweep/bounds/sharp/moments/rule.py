@@ -22,10 +22,11 @@ class RuleMoments(Moments):
 
     def __init__(self, problem: Problem, rank: int, rule: tuple[Array, Array]) -> None:
         super().__init__(problem, rank)
-        self.target_nodes = Nodes(problem.basis, rank, *rule)
+        basis = problem.basis
+        self.target_nodes = Nodes(basis, rank, *basis.refined(*rule))
         # Moments that do not involve the target can use the basis's own rule, which has far fewer nodes.
-        own_rule = problem.basis.quadrature(rank)
-        self.nodes = self.target_nodes if own_rule is None else Nodes(problem.basis, rank, *own_rule)
+        own_rule = basis.quadrature(rank)
+        self.nodes = self.target_nodes if own_rule is None else Nodes(basis, rank, *basis.refined(*own_rule))
         if problem.finite:
             self.population = len(self.nodes.weights)
 

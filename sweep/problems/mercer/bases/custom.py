@@ -21,7 +21,7 @@ from sweep.problems.inputs import CIRCLE, INTERVAL, Inputs, Uniform, generator
 from sweep.problems.mercer.bases.custom_inputs import SampledInputs, call_checked
 from sweep.problems.mercer.bases.orthonormality import require_orthonormal
 from sweep.problems.mercer.quadrature.critical_points import points_near_spikes
-from sweep.problems.mercer.quadrature.panels import gauss_panels
+from sweep.problems.mercer.quadrature.panels import gauss_panels, split_panels
 from sweep.problems.mercer.quadrature.projection import find_breaks, project
 
 CHECKED_INPUTS = 2**16
@@ -165,6 +165,9 @@ class PackedBasis(Basis):
         ):
             return None
         return self._rule(count)
+
+    def refined(self, nodes: Array, weights: Array) -> tuple[Array, Array]:
+        return split_panels(nodes, weights, 4)
 
     def project(self, function: Expression, count: int) -> Projection:
         if not isinstance(inputs := self.inputs, Uniform):

@@ -1,4 +1,4 @@
-"""The closed forms of Gaussian features, the hypercube and the sphere. `docs/sharp.md` proves each formula."""
+"""The closed forms of Gaussian features, the hypercube and the sphere. `docs/sharp.md` gives their reasons."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
