@@ -13,6 +13,7 @@ Look at the results
     `sweep.plot` has maps and curves, `report` writes one HTML file, and `dashboard` serves an interactive page.
 Fit a model to a table
     `tune` chooses a kernel by cross-validation, and `FiniteRankKRR` is the scikit-learn estimator.
+    `load` reads a model that was saved.
 Bring your own mathematics
     `CustomBasis` defines a kernel's eigenfunctions. A bound is a function from a `Setting` to `Limits`.
 
@@ -45,6 +46,7 @@ _EXPORTS = {
     "report": "sweep.views.report:report",
     "dashboard": "sweep.views.dashboard:dashboard",
     "tune": "sweep.tuning.search:tune",
+    "load": "sweep.deployment.predictor:load",
     "FiniteRankKRR": "sweep.learners.estimator:FiniteRankKRR",
     "CustomBasis": "sweep.problems.mercer.bases.custom:CustomBasis",
     "Limits": "sweep.bounds.setting:Limits",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sweep.commands import querying, sweeping, tuning, viewing
+from sweep.commands import predicting, querying, sweeping, tuning, viewing
 from sweep.errors import InputError, RunError
 from sweep.store.storage.faults import explained
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (*sweeping.COMMANDS, *querying.COMMANDS, *viewing.COMMANDS, *tuning.COMMANDS):
+for command in (*sweeping.COMMANDS, *querying.COMMANDS, *viewing.COMMANDS, *tuning.COMMANDS, *predicting.COMMANDS):
     app.command()(command)
 
 

@@ -1,21 +1,25 @@
 """The `sweep tune` command."""
 
-import inspect
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from sweep.commands.options import JsonOption, SchedulerOption, WorkersOption
-from sweep.destination import check_destination
+from sweep.commands.options import (
+    IntervalOption,
+    JsonOption,
+    SchedulerOption,
+    WorkersOption,
+    remedies_as_flags,
+    with_reading_options,
+)
+from sweep.commands.predicting import predictions_path, write_and_report
+from sweep.destination import check_destination, refuse_same_file
 from sweep.errors import InputError
 from sweep.imports import quick_imports
 from sweep.parsing.reading import READING_OPTIONS, as_flags
-from sweep.paths import locate
 from sweep.tuning.search import DEFAULT_STORE, notices_of_test, prepare
 
 if TYPE_CHECKING:
@@ -24,20 +28,7 @@ if TYPE_CHECKING:
 LEAST_SHOWN_SHARE, MOST_SHOWN_COLUMNS = 0.001, 15
 
 
-def _with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer one option for each field of `Reading`, in place of the command's `**reading`."""
-    signature = inspect.signature(command)
-    *parameters, _ = signature.parameters.values()
-    for name, option in READING_OPTIONS.items():
-        kind = list[str] if option.metadata["lists_columns"] else str
-        flag = Option(metavar=option.metadata["metavar"], help=option.metadata["help"])
-        annotation = Annotated[kind | None, flag]  # type: ignore[valid-type]
-        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
-    command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    return command
-
-
-@_with_reading_options
+@with_reading_options(*READING_OPTIONS)
 def tune(
     table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, Excel, Parquet, NumPy, ARFF or libsvm file.")],
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
@@ -90,6 +81,10 @@ def tune(
         str | None, Option(metavar="NAME", help="The sheet of the workbook that --predict names.")
     ] = None,
     out: Annotated[str | None, Option(metavar="FILE", help="The CSV file of predictions.")] = None,
+    interval: IntervalOption = None,
+    save: Annotated[
+        str | None, Option(metavar="FILE", help="Save the model for `sweep predict`. It contains rows of the table.")
+    ] = None,
     plot: Annotated[str | None, Option(metavar="FILE", help="Plot the search, as .png, .pdf or .svg.")] = None,
     store: Annotated[
         str, Option(metavar="PATH_OR_URL", help="Where to keep scores, so that a search can resume.")
@@ -104,7 +99,9 @@ def tune(
         raise InputError("--predict and --out go together. Give both: --predict NEW --out FILE.")
     if predict_sheet is not None and predict is None:
         raise InputError("--predict-sheet names a sheet of the new rows. Give their workbook with --predict.")
-    destination = _predictions_path(out, table, predict, test or table) if out is not None and predict else None
+    if interval is not None and predict is None:
+        raise InputError("--interval goes with --predict. A saved model needs no level: give it to `sweep predict`.")
+    destination = None if out is None else predictions_path(out, table, predict, test)
     if plot:
         check_destination(plot, (".png", ".pdf", ".svg"))
     given = {
@@ -124,15 +121,21 @@ def tune(
     }
     chosen = {name: value for name, value in given.items() if value is not None}
     with quick_imports():
+        from sweep.deployment.archive import model_destination
+        from sweep.deployment.intervals import check_level
         from sweep.tables import NewRows
-        from sweep.tuning.predictions import write_predictions
         from sweep.tuning.running import run_search
 
-    with _remedies_as_flags(given):
+    if save is not None:
+        refuse_same_file(save, (table, predict, test, out, plot, store), "is also given for another file")
+        model_destination(save)
+    with remedies_as_flags(given):
         data, options, tested = prepare(table, target, chosen, test, local=scheduler is None)
+    if interval is not None:
+        check_level(interval, len(data.labels))
     new_rows = None if predict is None else NewRows(predict, data.schema, sheet=predict_sheet)
     # Reading the new rows now shows any fault in them before the search, and not after it.
-    with _remedies_as_flags(sheet="predict_sheet"):
+    with remedies_as_flags(sheet="predict_sheet"):
         for _ in new_rows or ():
             pass
     print(as_flags(data.describe()), *notices_of_test(tested), sep="\n", file=sys.stderr)
@@ -140,33 +143,16 @@ def tune(
     if search.resumed:
         print(f"Resumed {search.resumed} trial(s) from {store}", file=sys.stderr)
     print(json.dumps(search.summary(), indent=2) if as_json else _describe(search))
+    if save is not None:
+        print(f"Wrote {search.as_saved().save(save)}", file=sys.stderr)
     if new_rows and destination:
-        write_predictions(new_rows, lambda inputs: {"prediction": search.model.predict(inputs)}, destination)
-        print(*new_rows.notices, f"Wrote {new_rows.count:,} prediction(s) to {out}", sep="\n", file=sys.stderr)
+        write_and_report(search.as_saved(with_intervals=interval is not None), new_rows, interval, destination)
     if plot:
         from sweep.plot.charts.search import search_history
-        from sweep.plot.saving import save
+        from sweep.plot.saving import save as save_plot
 
-        save(search_history(search), plot)
+        save_plot(search_history(search), plot)
         print(f"Wrote {plot}", file=sys.stderr)
-
-
-@contextmanager
-def _remedies_as_flags(keys: Iterable[str] = (), **renamed: str) -> Iterator[None]:
-    """Rewrite the remedies of an InputError, which name keys such as missing = "drop", as the command's options."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(as_flags(str(error), keys, **renamed)) from None
-
-
-def _predictions_path(out: str, *tables: Path) -> Path:
-    """Return the path for the predictions, and refuse one that would overwrite one of the `tables`."""
-    path = check_destination(out, (".csv",))
-    with suppress(OSError):  # A file that does not exist yet cannot be one of the tables.
-        if any(path.samefile(locate(table)) for table in tables):
-            raise InputError(f"{out} is one of the tables being read, and would be overwritten. Give another path.")
-    return path
 
 
 def _describe(search: "Search") -> str:

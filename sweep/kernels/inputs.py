@@ -2,7 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from sweep.arrays import Array
+from sweep.errors import InputError
 
 InputCollection = Any
 """Anything with a length that can be indexed by position, such as a matrix of rows or a list of strings or graphs."""
@@ -16,3 +19,12 @@ def take(inputs: InputCollection, positions: Array) -> InputCollection:
     if hasattr(inputs, "shape"):
         return inputs[positions]
     return [inputs[position] for position in positions.tolist()]
+
+
+def as_objects(X: Any) -> Array:
+    """Return a sequence of strings or other objects, or a table's single column of them, as a vector."""
+    if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1:
+        X = np.asarray(X)[:, 0]
+    if isinstance(X, str) or getattr(X, "ndim", 1) != 1:
+        raise InputError("This kernel takes one input for each row. Give a list of them, or a table with one column.")
+    return np.fromiter(X, object)

@@ -20,11 +20,15 @@ from sklearn.utils.validation import (
 from sweep.arrays import Array
 from sweep.errors import InputError
 from sweep.kernels.base import Kernel
+from sweep.kernels.inputs import as_objects
 from sweep.kernels.registry import parameter_names, parse_kernel
 from sweep.learners.model import Model
 from sweep.learners.recipe import Recipe, with_python_scalars
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from sweep.deployment.predictor import PredictedIntervals, SavedModel
     from sweep.tuning.outcome import Search
 
 FLOATS = (np.float64, np.float32)
@@ -163,7 +167,7 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         if recipe.function.takes_vectors:
             X, y = validate_data(self, X, y, dtype=FLOATS, y_numeric=True)
         else:
-            X, y = _as_objects(X), validate_data(self, y=y, y_numeric=True)
+            X, y = as_objects(X), validate_data(self, y=y, y_numeric=True)
             check_consistent_length(X, y)
             self.__dict__.pop("n_features_in_", None)
         self.model_ = Model.fit(recipe, X, y.astype(float), weights=_checked_weights(sample_weight, len(y)))
@@ -204,7 +208,68 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         # As in scikit-learn, only a model of numeric columns has n_features_in_.
         if hasattr(self, "n_features_in_"):
             return self.model_.predict(validate_data(self, X, dtype=FLOATS, reset=False))
-        return self.model_.predict(_as_objects(X))
+        return self.model_.predict(as_objects(X))
+
+    def predict_interval(self, X: Any, level: float = 0.9, **reading: Any) -> PredictedIntervals:
+        """Predict the labels of new rows, each with a conformal interval. Only the result of `sweep.tune` can.
+
+        Parameters
+        ----------
+        X, **reading
+            The new rows, as `predict` takes them.
+        level : float
+            The share of new rows whose labels the intervals should cover.
+
+        Returns
+        -------
+        PredictedIntervals
+            A named tuple of the arrays `prediction`, `lower` and `upper`.
+
+        Examples
+        --------
+        >>> table = {"x": range(60), "y": [x + x % 3 for x in range(60)]}
+        >>> model = sweep.tune(table, "y", store=None, progress=False)
+        >>> prediction, lower, upper = model.predict_interval({"x": [20.5]})
+        >>> bool(lower[0] < 21.5 < upper[0])
+        True
+        """
+        return self._as_saved().predict_interval(X, level, **reading)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the fitted model to a file that `sweep.load` and `sweep predict` read. It contains the landmark rows.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. It may replace an earlier model, and no other file.
+
+        Returns
+        -------
+        pathlib.Path
+            The file's path.
+
+        Raises
+        ------
+        InputError
+            If the kernel is a function of your own, since the file holds no code.
+
+        Examples
+        --------
+        >>> path = sweep.FiniteRankKRR("linear", ridge=0).fit([[0], [1], [2]], [1, 3, 5]).save("line.model")
+        >>> sweep.load(path).predict([[10]])
+        array([21.])
+        """
+        return self._as_saved().save(path)
+
+    def _as_saved(self) -> SavedModel:
+        from sweep.deployment.describing import saved_model
+        from sweep.deployment.inputs import TableInputs
+
+        check_is_fitted(self)
+        if hasattr(self, "search_"):
+            return self.search_.as_saved()
+        names = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
+        return saved_model(self.model_, TableInputs.of_array(getattr(self, "n_features_in_", None), names))
 
     @property
     def coef_(self) -> Array:
@@ -243,12 +308,3 @@ def _checked_weights(given: Any, rows: int) -> Array | None:
 
 def _is_dataframe(X: Any) -> bool:
     return hasattr(X, "iloc") and X.ndim == 2
-
-
-def _as_objects(X: Any) -> Array:
-    """Return a sequence of strings or other objects, or a table's single column of them, as a vector."""
-    if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1:
-        X = np.asarray(X)[:, 0]
-    if isinstance(X, str) or getattr(X, "ndim", 1) != 1:
-        raise InputError("This kernel takes one input for each row. Give a list of them, or a table with one column.")
-    return np.fromiter(X, object)

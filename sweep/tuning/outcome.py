@@ -6,6 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from sweep.arrays import Array
+from sweep.deployment.calibration import HeldOutRows
+from sweep.deployment.describing import saved_model
+from sweep.deployment.inputs import TableInputs
+from sweep.deployment.predictor import SavedModel
 from sweep.kernels.dot_product.linear import Linear
 from sweep.learners.labels import LabelEncoding
 from sweep.learners.metrics import mean_squared_error, standard_error
@@ -96,6 +100,8 @@ class Search:
         The winner, fitted to every row.
     schema : Schema
         How the table's columns were encoded.
+    held_out : HeldOutRows
+        Up to 20,000 of the rows that have a residual, on which intervals are calibrated.
     """
 
     options: Options
@@ -110,6 +116,7 @@ class Search:
     importance: dict[str, float]
     model: Model
     schema: Schema
+    held_out: HeldOutRows
 
     def __repr__(self) -> str:
         return (
@@ -126,6 +133,11 @@ class Search:
     def parameters(self) -> dict[str, Any]:
         """The arguments of the FiniteRankKRR that rebuilds the winner."""
         return self.winner.best.parameters()
+
+    def as_saved(self, with_intervals: bool = True) -> SavedModel:
+        """Return the winner as `sweep.load` would. Calibrating its intervals takes a moment the first time."""
+        intervals = self.held_out.intervals if with_intervals else None
+        return saved_model(self.model, TableInputs.of(self.schema), intervals, **asdict(self.errors))
 
     def summary(self) -> dict[str, Any]:
         """Summarise the search in plain values, as `sweep tune --json` prints it.

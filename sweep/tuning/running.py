@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sweep.deployment.calibration import HeldOutRows
 from sweep.errors import InputError, RunError
 from sweep.features.featurizer import column_count
 from sweep.kernels.base import Features, Kernel
@@ -144,4 +145,7 @@ def _finish(scorer: Scorer, options: Options, baselines: dict[str, ScoredCandida
         importance={columns[at].name: float(shares[at]) for at in np.argsort(-shares, kind="stable")},
         model=model,
         schema=table.schema,
+        held_out=HeldOutRows.sample(
+            split.inputs, split.labels, residuals[:rows, 0], split.folds, split.groups, options.seed
+        ),
     )

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from sweep import InputError
 from sweep.tables import NewRows, Schema, read_new_rows, read_table, read_test_table
-from sweep.tuning.predictions import write_predictions
+from sweep.deployment.predictions import write_predictions
 
 TRAINING = "area;rate;day;town;price\n1.000;10%;13/01/1970;Köln;10,5\n3.000;30%;15/01/1970;Bern;7\n"
 NAMES = "area;rate;day;town\n"
@@ -148,7 +148,8 @@ def test_a_fault_late_in_a_file_leaves_no_predictions(write, tmp_path):
     content = "id,x\n=A1,1\n-3,2\n +a,3\n"
 
     def predict(content):
-        write_predictions(NewRows(write(content), schema, batch_rows=2), lambda X: {"prediction": 2 * X[:, 0]}, out)
+        rows = NewRows(write(content), schema, batch_rows=2)
+        write_predictions(((batch, {"prediction": 2 * batch.inputs[:, 0]}) for batch in rows), out)
 
     with pytest.raises(InputError, match="row 5"):
         predict(content + "z,many\n")
@@ -162,9 +163,9 @@ def test_predicting_a_plain_file_imports_no_slow_library(write, tmp_path):
     code = f"""
 import pathlib, sys
 from sweep.tables import NewRows, Schema
-from sweep.tuning.predictions import write_predictions
+from sweep.deployment.predictions import write_predictions
 rows = NewRows(sys.argv[1], Schema.from_json({saved!r}))
-write_predictions(rows, lambda X: {{"prediction": X[:, 0]}}, pathlib.Path(sys.argv[2]))
+write_predictions(((batch, {{"prediction": batch.inputs[:, 0]}}) for batch in rows), pathlib.Path(sys.argv[2]))
 print(sorted({{"pandas", "scipy", "sklearn", "xarray", "dask"}} & sys.modules.keys()))"""
     line = [sys.executable, "-c", code, write("id,x,kind\na,1,u\n\nb,?,w\n"), tmp_path / "out.csv"]
     assert subprocess.check_output(line, text=True) == "[]\n"

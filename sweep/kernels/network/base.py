@@ -77,7 +77,7 @@ class NetworkKernel(LengthscaleKernel):
             raise no_random_features(self.name, "of depth above 1")
         amplitudes = random_amplitudes(self.scale, rng)
         gates = random_directions(inputs, self.length, rng)
-        return partial(_gated, gates, np.sqrt(2) * amplitudes * self.draw_slopes(gates, inputs, rng))
+        return partial(gated, gates, np.sqrt(2) * amplitudes * self.draw_slopes(gates, inputs, rng))
 
     @property
     def value_seconds(self) -> float:
@@ -109,6 +109,6 @@ class NetworkKernel(LengthscaleKernel):
         return exact_spectrum(log(2 * space.dim * self.rate(space)) + 2 * space.log_relu(1, degrees))
 
 
-def _gated(gates: Array, slopes: Array, X: Array) -> Array:
+def gated(gates: Array, slopes: Array, X: Array) -> Array:
     """Evaluate the features that are slope·x where gate·x is positive, and 0 elsewhere, on each row x of X."""
     return (X @ gates > 0) * (X @ slopes)

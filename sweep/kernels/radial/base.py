@@ -62,8 +62,9 @@ class RadialKernel(LengthscaleKernel):
 
 def fourier_features(amplitudes: Array, frequencies: Array, rng: np.random.Generator) -> RandomFunctions:
     """Return the features amplitude·√2·cos(frequency·x + phase), with phases that it draws uniformly."""
-    return partial(_cosines, np.sqrt(2) * amplitudes, frequencies, rng.uniform(0, 2 * np.pi, STREAM_FEATURES))
+    return partial(cosines, np.sqrt(2) * amplitudes, frequencies, rng.uniform(0, 2 * np.pi, STREAM_FEATURES))
 
 
-def _cosines(amplitudes: Array, frequencies: Array, phases: Array, X: Array) -> Array:
+def cosines(amplitudes: Array, frequencies: Array, phases: Array, X: Array) -> Array:
+    """Evaluate the features amplitude·cos(frequency·x + phase) on each row x of X."""
     return amplitudes * np.cos(X @ frequencies + phases)

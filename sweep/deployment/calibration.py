@@ -1,0 +1,53 @@
+"""Calibrates conformal intervals on the residuals that a search found for rows that its models did not train on.
+
+Each residual is divided by an estimate of the noise at its row. That estimate never saw the row's own fold, so the
+ratios are distributed like those of new rows.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from sweep.arrays import Array
+from sweep.deployment.intervals import Intervals, Steps
+from sweep.deployment.noise import fit_log_noise
+from sweep.features.featurizer import column_count, is_matrix
+
+MOST_ROWS, MOST_VALUES, LEAST_SAMPLE = 20_000, 2_000_000, 2_000
+"""A larger table is calibrated on a sample of rows. A wide one gives fewer, but at least LEAST_SAMPLE."""
+MOST_PARTS = 6
+"""The noise is estimated at most this many times. That is once for each default fold, and once for the test rows."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class HeldOutRows:
+    """Rows of a table, each with its prediction by a model that did not train on it."""
+
+    inputs: Array
+    predictions: Array
+    residuals: Array
+    folds: Array
+    independent: int
+    """The number of subjects, or of distinct rows, among them."""
+
+    @classmethod
+    def sample(cls, inputs: Array, labels: Array, residuals: Array, folds: Array, groups: Array, seed: int) -> Self:
+        """Keep the rows whose residual is not NaN, or a sample of them. Related rows share a number in `groups`."""
+        rows = np.flatnonzero(np.isfinite(residuals))
+        size = int(np.clip(MOST_VALUES // column_count(inputs), LEAST_SAMPLE, MOST_ROWS))
+        if len(rows) > size:
+            rows = np.sort(np.random.default_rng(seed).choice(rows, size, replace=False))
+        found = residuals[rows]
+        return cls(inputs[rows], labels[rows] - found, found, folds[rows], len(np.unique(groups[rows])))
+
+    @cached_property
+    def intervals(self) -> Intervals:
+        """The intervals that these rows calibrate. They are worked out only when they are first needed."""
+        numbers = list(self.inputs.T) if is_matrix(self.inputs) else []
+        parts = np.unique(self.folds, return_inverse=True)[1] % MOST_PARTS
+        sizes = abs(self.residuals)
+        steps, log_noise = fit_log_noise([self.predictions, *numbers], sizes, parts)
+        noise = [Steps(input=at - 1 if at else None, edges=edges, values=values) for at, edges, values in steps]
+        return Intervals(noise=noise, ratios=np.sort(sizes / np.exp(log_noise)), independent=self.independent)

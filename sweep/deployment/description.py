@@ -1,0 +1,80 @@
+"""The whole description of a model: inputs, then scaling, features, scores, and what the scores mean."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from sweep.arrays import Array, row_blocks
+from sweep.deployment.features import Features
+from sweep.deployment.inputs import TableInputs
+from sweep.deployment.intervals import Intervals
+from sweep.deployment.parts import Matrix, Part, Vector, require
+from sweep.deployment.scaling import ColumnScaling
+from sweep.features.featurizer import column_count, kernel_inputs
+
+FORMAT = "krr-sweep model"
+VERSION = 1
+"""The newest format that this release reads. A new `type` of part, a new key or a new kernel raises it."""
+
+
+class Term(Part):
+    """Some features, with their coefficients over (score, feature)."""
+
+    features: Features
+    coefficients: Matrix
+
+
+class NumberOutput(Part):
+    """The output of a regression, whose one score is its prediction."""
+
+    type: Literal["number"] = "number"
+    intervals: Intervals | None = None
+
+    def check(self, inputs: int | None, scores: int) -> None:
+        require(scores == 1, "a model of a number should have one score")
+        if self.intervals is not None:
+            self.intervals.check_inputs(inputs)
+
+    def columns(self, inputs: Array, scores: Array, level: float | None) -> dict[str, Array]:
+        """Return the columns of the predictions by name, with the ends of the intervals if there is a `level`."""
+        predictions = scores[:, 0]
+        if level is None or self.intervals is None:
+            return {"prediction": predictions}
+        reach = self.intervals.half_widths(inputs, predictions, level)
+        return {"prediction": predictions, "lower": predictions - reach, "upper": predictions + reach}
+
+
+class Description(Part):
+    """A model, whose scores are the `intercepts` plus each term's coefficients times its features."""
+
+    format: str = FORMAT
+    version: int = VERSION
+    about: dict[str, str | int | float] = Field(default_factory=dict)
+    """Facts for people, such as the errors that tuning measured. No prediction depends on them."""
+    inputs: TableInputs
+    scaling: ColumnScaling | None
+    terms: Annotated[list[Term], Field(min_length=1)]
+    intercepts: Vector
+    output: NumberOutput
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        count = self.inputs.count
+        if self.scaling is not None:
+            self.scaling.check_inputs(count)
+        for term in self.terms:
+            shape = len(self.intercepts), term.features.count_for(count)
+            require(term.coefficients.shape == shape, "the coefficients do not match the features and the intercepts")
+        self.output.check(count, len(self.intercepts))
+        return self
+
+    def scores(self, inputs: Array) -> Array:
+        """Return the scores over (row, score). Only one block of rows has its features at a time."""
+        scores = np.tile(self.intercepts, (len(inputs), 1))
+        width = max(column_count(inputs), *(term.coefficients.shape[1] for term in self.terms))
+        for block in row_blocks(len(inputs), width):
+            scaled = kernel_inputs(inputs[block], None) if self.scaling is None else self.scaling(inputs[block])
+            for term in self.terms:
+                scores[block] += term.features(scaled) @ term.coefficients.T
+        return scores
