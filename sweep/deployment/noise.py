@@ -11,6 +11,8 @@ from scipy.sparse import csr_array
 
 from sweep.arrays import Array
 
+FEWEST_ROWS = 50
+"""With fewer rows the noise is taken to be even, since steps would fit chance and narrow the intervals."""
 BINS = 32
 """The steps of a column lie at up to this many quantiles."""
 RATE, MOST_ROUNDS, PATIENCE = 0.2, 400, 25
@@ -37,7 +39,7 @@ def fit_log_noise(columns: list[Array], sizes: Array, parts: Array) -> tuple[lis
     `sizes` are the absolute residuals, and `parts` numbers the part of each row from 0. The functions are the mean of
     the parts' estimates.
     """
-    if not sizes.any() or not parts.any():
+    if len(sizes) < FEWEST_ROWS or not sizes.any() or not parts.any():
         return [], np.zeros(len(sizes))
     edges = [_edges(column) for column in columns]
     bins = np.column_stack([np.searchsorted(*pair) for pair in zip(edges, columns, strict=True)])

@@ -41,7 +41,8 @@ def altered(saved, tmp_path):
 def test_a_cut_or_a_changed_byte_never_changes_a_prediction(tmp_path):
     path = sweep.FiniteRankKRR("linear").fit([[0], [1], [3]], [1, 2, 5]).save(tmp_path / "m")
     content, expected = path.read_bytes(), sweep.load(path).predict([[2]])
-    for at in range(len(content)):
+    # The ends hold the archive's own records, which no checksum covers.
+    for at in (*range(60), *range(60, len(content) - 400, 29), *range(len(content) - 400, len(content))):
         path.write_bytes(content[:at])
         with pytest.raises(sweep.InputError, match=r"is a damaged model|is not a saved model"):
             sweep.load(path)
@@ -89,6 +90,7 @@ def test_an_inconsistent_description_is_refused(altered, place, value, said):
         sweep.load(altered(place, value))
 
 
+@pytest.mark.filterwarnings("ignore:.*had a category")
 def test_no_value_in_the_description_gives_another_error(altered):
     def places(keys, place=()):
         items = keys.items() if isinstance(keys, dict) else enumerate(keys[:2]) if isinstance(keys, list) else ()

@@ -46,6 +46,7 @@ found = dict(
     population=sweep.draw("words.zarr", "eigen", 0, {POPULATION}),
     fits=[estimator.fit(words[:50], table.y[:50]).predict(words) for words in forms],
     tuned=[winner.predict(words) for words in ("words.csv", table, table.word)],
+    loaded=[sweep.load(winner.save("m")).predict_interval(words)[0] for words in ("words.csv", table, table.word)],
     summary=winner.search_.summary(),
     folds=winner.search_.folds,
     series=set(search_history(winner).table.series),
@@ -94,6 +95,7 @@ def test_tuning(found):
     squares = (predictions(seen, ridge, Y[seen].mean()) - Y) ** 2
     assert found.summary["test_error"] == pytest.approx(np.delete(squares, seen).mean(), rel=1e-6)
     np.testing.assert_allclose(found.tuned, [predictions(np.arange(len(Y)), ridge, Y.mean())] * 3, atol=1e-6)
+    np.testing.assert_allclose(found.loaded, found.tuned, rtol=1e-9)
     assert list(found.summary["baselines"]) == ["mean"]
     assert found.series == {"letter_pairs", "best so far"}
 

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sweep import InputError
-from sweep.tables import NewRows, Schema, read_new_rows, read_table, read_test_table
 from sweep.deployment.predictions import write_predictions
+from sweep.tables import NewRows, Schema, read_new_rows, read_table, read_test_table
 
 TRAINING = "area;rate;day;town;price\n1.000;10%;13/01/1970;Köln;10,5\n3.000;30%;15/01/1970;Bern;7\n"
 NAMES = "area;rate;day;town\n"
