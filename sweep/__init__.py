@@ -14,6 +14,8 @@ Look at the results
 Fit a model to a table
     `tune` chooses a kernel by cross-validation, and `FiniteRankKRR` is the scikit-learn estimator.
     `load` reads a model that was saved.
+Compare a model's errors between groups
+    `audit` takes any model's predictions.
 Bring your own mathematics
     `CustomBasis` defines a kernel's eigenfunctions. A bound is a function from a `Setting` to `Limits`.
 
@@ -47,6 +49,7 @@ _EXPORTS = {
     "dashboard": "sweep.views.dashboard:dashboard",
     "tune": "sweep.tuning.search:tune",
     "load": "sweep.deployment.predictor:load",
+    "audit": "sweep.fairness.auditing:audit",
     "FiniteRankKRR": "sweep.learners.estimator:FiniteRankKRR",
     "CustomBasis": "sweep.problems.mercer.bases.custom:CustomBasis",
     "Limits": "sweep.bounds.setting:Limits",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sweep.commands import predicting, querying, sweeping, tuning, viewing
+from sweep.commands import auditing, predicting, querying, sweeping, tuning, viewing
 from sweep.errors import InputError, RunError
 from sweep.store.storage.faults import explained
 
@@ -20,8 +20,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (*sweeping.COMMANDS, *querying.COMMANDS, *viewing.COMMANDS, *tuning.COMMANDS, *predicting.COMMANDS):
-    app.command()(command)
+for module in (sweeping, querying, viewing, tuning, predicting, auditing):
+    for command in module.COMMANDS:
+        app.command()(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -48,9 +48,10 @@ def curve_chart(
     curves: Sequence[Curve],
     *,
     log_x: bool | None = None,
+    log_y: bool = True,
     zero: float = 0.0,
 ) -> Chart:
-    """Return a chart of the curves, with a logarithmic vertical axis.
+    """Return a chart of the curves, by default with a logarithmic vertical axis.
 
     A value that is infinite or outside the frame is drawn as a triangle at the edge. A value no greater than `zero` is
     round-off, and is drawn at 0.
@@ -58,7 +59,7 @@ def curve_chart(
     table = pd.concat([_rows(one) for one in curves], ignore_index=True)
     curves = [_without_round_off(one, zero) for one in curves]
     x_axis = curve_axis(x_label, table.x.to_numpy(), log_x)
-    y_axis = curve_axis(y_label, _values_in_frame(curves), log=True)
+    y_axis = curve_axis(y_label, _values_in_frame(curves), log=log_y)
     marks = _Marks(x_axis, y_axis)
     heights = np.concatenate([marks.add(one) for one in curves])
     shapes = pd.DataFrame({"x": x_axis.place(table.x), "y": heights})

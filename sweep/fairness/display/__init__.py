@@ -1,0 +1,1 @@
+"""Shows an audit as tables and sentences."""

@@ -1,0 +1,1 @@
+"""Averages by group, their confidence intervals, and the gaps between them."""
