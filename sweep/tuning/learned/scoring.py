@@ -55,7 +55,8 @@ def score_learned(scorer: Scorer, options: Options, candidates: list[Candidate])
     for recipe in recipes:
         whole = learned[recipe, HOLDOUT]
         # On a larger table, cross-validation costs much more than learning, whose own error shows what cannot win.
-        if is_screened and not is_nested and whole.error >= least_error:
+        # That error says nothing of how a kernel carries a trend into later times.
+        if is_screened and not is_nested and not split.is_in_time_order and whole.error >= least_error:
             continue
         least_error = min(least_error, whole.error)
         by_fold = [_with_kernel(recipe, learned.get((recipe, fold), whole)) for fold in split.fold_numbers]
