@@ -65,7 +65,7 @@ def tune(
     ] = None,
     max_rank: Annotated[
         int | None,
-        Option(metavar="M", help="The largest rank of any model. [default: every row up to 5,000, and else 2048]"),
+        Option(metavar="M", help="The largest rank of any model. [default: all rows to 5,000, else up to 2048]"),
     ] = None,
     folds: Annotated[int | None, Option(metavar="K", help="The number of cross-validation folds. [default: 5]")] = None,
     holdout: Annotated[

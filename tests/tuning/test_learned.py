@@ -111,6 +111,11 @@ def test_a_large_table_shares_its_features_between_folds(monkeypatch, options):
     np.testing.assert_allclose(found.search_.residuals[folds == 3], expected[folds == 3], atol=1e-4)
 
 
+def test_the_default_rank_is_full_and_then_bounded():
+    sizes = [300, 5000, 5001, 400_000, 10**6, 10**8]
+    assert list(map(scoring.default_rank, sizes)) == [300, 5000, 2048, 2048, 1280, 512]
+
+
 def test_it_resumes_from_any_part_of_its_store_on_any_workers(tmp_path, client, monkeypatch):
     table = stepped(60)
     first = tune(table, store=tmp_path, folds=2).search_

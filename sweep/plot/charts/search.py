@@ -56,5 +56,6 @@ def search_history(result: FiniteRankKRR | Search) -> Chart:
         linear = np.full(len(numbers), search.baselines["linear"].cv_error)
         series.append(Curve("linear model", numbers, linear, MUTED, "dashed", is_reference=True))
     best = search.winner.best
-    subtitle = f"{search.options.method} search; winner: {search.winner.name}, M = {best.rank}, λ = {best.ridge:g}"
+    method = f"{search.options.method} search; " if search.options.budget else ""
+    subtitle = f"{method}winner: {search.winner.name}, M = {best.rank}, λ = {best.ridge:g}"
     return curve_chart("Best score against trials", subtitle, "trial", "cross-validated error", series, log_x=False)

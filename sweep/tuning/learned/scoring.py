@@ -6,6 +6,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.features.featurizer import column_count
+from sweep.features.tiles import PANEL
 from sweep.kernels.registry import parse_kernel
 from sweep.learners.lengthscales import EVALUATIONS, Learned
 from sweep.learners.metrics import mean_squared_error
@@ -22,7 +23,9 @@ from sweep.tuning.workers.base import Task
 
 FULL_RANK_ROWS = 5000
 """Up to this many rows, every row is a landmark by default, and each fold is fitted afresh."""
-LARGE_TABLE_RANK = 2048
+LARGE_TABLE_RANK, LEAST_DEFAULT_RANK = 2048, 512
+LARGE_TABLE_ROWS = 400_000
+"""Beyond this many rows the default rank falls, so that the time to fit stays about level."""
 FEW_ROWS, FEW_ROWS_PER_COLUMN = 500, 10
 """Lengthscales can fit the noise of a table with fewer independent rows than either, so each fold learns its own."""
 DEFAULT_COUNT, DEFAULT_COUNT_FOR_FEW_ROWS = 2, 3
@@ -46,7 +49,7 @@ def score_learned(scorer: Scorer, options: Options, candidates: list[Candidate])
     if is_screened:
         count = DEFAULT_COUNT_FOR_FEW_ROWS if independent < FEW_ROWS else DEFAULT_COUNT
     rows = len(split.own_rows)
-    rank = min(rows, options.max_rank or (rows if rows <= FULL_RANK_ROWS else LARGE_TABLE_RANK))
+    rank = min(rows, options.max_rank or default_rank(rows))
     shared = {"features": "nystroem", "rank": rank, "random_state": options.seed}
     recipes = [Recipe.parse({"function": one.kernel, "warp": one.warp, **shared}) for one in candidates[:count]]
     folds = [HOLDOUT, *split.fold_numbers] if is_nested else [HOLDOUT]
@@ -61,6 +64,14 @@ def score_learned(scorer: Scorer, options: Options, candidates: list[Candidate])
         least_error = min(least_error, whole.error)
         by_fold = [_with_kernel(recipe, learned.get((recipe, fold), whole)) for fold in split.fold_numbers]
         scorer.trials.append(_score(scorer, _with_kernel(recipe, whole), by_fold, whole.noise))
+
+
+def default_rank(rows: int) -> int:
+    """Return the rank of a model of so many rows, unless the options give one. A fit costs rows × rank²."""
+    if rows <= FULL_RANK_ROWS:
+        return rows
+    affordable = int(LARGE_TABLE_RANK * (LARGE_TABLE_ROWS / rows) ** 0.5) // PANEL * PANEL
+    return min(LARGE_TABLE_RANK, max(affordable, LEAST_DEFAULT_RANK))
 
 
 def _with_kernel(recipe: Recipe, learned: Learned) -> Recipe:
