@@ -1,7 +1,7 @@
 """Choosing the error by which each kernel of a cube is judged.
 
-That is the risk for a Mercer kernel, and the error on unseen rows for a table, or on its test table if it has one. An
-older store does not hold the error on unseen rows, so it is judged by the nearest thing that it has.
+That is the risk for a Mercer kernel, and the error on unseen rows for a table, or on its held-out rows where only
+those will do. An older store lacks the error on unseen rows, so it is judged by the nearest thing that it has.
 """
 
 from enum import IntEnum
@@ -23,7 +23,7 @@ class ErrorSource(IntEnum):
     UNSEEN = 1
     """A table's stored `unseen_error`."""
     HOLDOUT = 2
-    """A table's `holdout_error`, where it has a test table or the store is an older one."""
+    """A table's `holdout_error`, where it has a test table or learned lengthscales, or in an older store."""
     UNTRAINED = 3
     """A table's risk less the share of its training rows, in an older store with no holdout."""
 
@@ -42,7 +42,8 @@ def error_sources(cube: xr.Dataset) -> dict[str, ErrorSource]:
     for label, spec in kernel_specs(cube).items():
         if not isinstance(spec, TableSpec):
             sources[label] = ErrorSource.RISK
-        elif spec.test_rows:
+        elif spec.test_rows or (spec.holdout and spec.kernel.learns):
+            # Learned lengthscales have seen the label of every row that is not held out.
             sources[label] = ErrorSource.HOLDOUT
         elif _is_stored(cube, label, "unseen_bias"):
             sources[label] = ErrorSource.UNSEEN

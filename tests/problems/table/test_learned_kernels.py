@@ -57,6 +57,8 @@ def test_learning_never_sees_held_out_rows(run):
     second = run(workflow(changed, holdout=0.25, **keys))
     assert error(second, "risk", 30) == pytest.approx(error(first, "risk", 30), rel=1e-9)
     assert error(second) > 10 * error(first)
+    judged = sweep.analysis.prediction_error(first)["mean"].sel(N=30).values.item()
+    assert judged == pytest.approx(error(first, size=30))
 
 
 @pytest.mark.parametrize(
