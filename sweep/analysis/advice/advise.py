@@ -23,7 +23,7 @@ from sweep.analysis.output.formats import strict_json
 from sweep.analysis.selection.comparable import comparable_kernels
 from sweep.analysis.selection.kernels import has_groups
 from sweep.analysis.selection.selecting import select, trial_count
-from sweep.analysis.statistics.error_sources import RUN_AGAIN, ErrorSource, error_sources
+from sweep.analysis.statistics.error_sources import RUN_AGAIN, ErrorSource, error_sources, needs_holdout
 from sweep.analysis.statistics.errors import missing_error
 from sweep.bounds.registry import BOUNDS
 from sweep.errors import InputError, suggest
@@ -223,6 +223,8 @@ def _problem_notes(recommendation: Recommendation, records: list[Record], by: st
             "A table's risk, tail and bounds include its training rows, so they say nothing about new rows. "
             "Leave out --by risk to judge on unseen rows."
         )
+    elif criterion.is_table and criterion.name != by and needs_holdout(cube):
+        yield "A kernel has a test table or learned lengthscales, so tables are judged on their held-out rows alone."
     elif criterion.is_table and criterion.name != by:
         yield f"This store has no unseen_error, so tables are judged on their holdout. To add it, {RUN_AGAIN}."
     elif ErrorSource.UNTRAINED in error_sources(cube).values():

@@ -38,12 +38,11 @@ ERROR_NAMES = {
 
 def error_sources(cube: xr.Dataset) -> dict[str, ErrorSource]:
     """Return the source for each kernel. A kernel has one source for all its cells, so that they can be compared."""
-    sources = {}
+    sources, prefers_holdout = {}, needs_holdout(cube)
     for label, spec in kernel_specs(cube).items():
         if not isinstance(spec, TableSpec):
             sources[label] = ErrorSource.RISK
-        elif spec.test_rows or (spec.holdout and spec.kernel.learns):
-            # Learned lengthscales have seen the label of every row that is not held out.
+        elif spec.test_rows or (spec.holdout and prefers_holdout):
             sources[label] = ErrorSource.HOLDOUT
         elif _is_stored(cube, label, "unseen_bias"):
             sources[label] = ErrorSource.UNSEEN
@@ -52,6 +51,12 @@ def error_sources(cube: xr.Dataset) -> dict[str, ErrorSource]:
         else:
             sources[label] = ErrorSource.UNTRAINED
     return sources
+
+
+def needs_holdout(cube: xr.Dataset) -> bool:
+    """Return whether some kernel has a test table, or lengthscales learned from every label that is not held out."""
+    tables = [spec for spec in kernel_specs(cube).values() if isinstance(spec, TableSpec)]
+    return any(spec.test_rows or (spec.holdout and spec.kernel.learns) for spec in tables)
 
 
 def error_name(cube: xr.Dataset) -> str:

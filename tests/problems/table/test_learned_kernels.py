@@ -58,6 +58,7 @@ def test_learning_never_sees_held_out_rows(run):
     assert error(second, "risk", 30) == pytest.approx(error(first, "risk", 30), rel=1e-9)
     assert error(second) > 10 * error(first)
     judged = sweep.analysis.prediction_error(first)["mean"].sel(N=30).values.item()
+    assert "learned lengthscales, so tables are judged on their held-out rows" in str(sweep.advise(first))
     assert judged == pytest.approx(error(first, size=30))
 
 
