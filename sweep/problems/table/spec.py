@@ -176,8 +176,8 @@ class TableSpec(ReadingKeys, TableKeys):
             for name in ("inputs", "labels", "kept", "groups")
             if getattr(table, name) is not None
         }
-        origin = f"The last {len(test.labels):,} rows are held out, and come from {test.source}."
-        return dataclasses.replace(table, **joined, notices=(*table.notices, origin, *test.notices)), len(test.labels)
+        both = f"{table.source}, with {len(test.labels):,} test rows"
+        return dataclasses.replace(table, **joined, source=both, notices=table.notices + test.notices), len(test.labels)
 
     def _hash(self, table: "Table") -> str:
         # With no holdout the gaps are filled from every row, so it does not matter which values were filled.
