@@ -44,10 +44,9 @@ def write_and_report(model: "SavedModel", rows: "NewRows", level: float | None, 
     """Write the predictions for `rows`, and print their number and any notices about them."""
     from sweep.deployment.predictions import write_predictions
 
-    if level is not None:
-        model.check_level(level)
+    notices = [] if level is None else model.check_level(level)
     write_predictions(model.batches(rows, level), path)
-    print(*rows.notices, f"Wrote {rows.count:,} prediction(s) to {path}", sep="\n", file=sys.stderr)
+    print(*notices, *rows.notices, f"Wrote {rows.count:,} prediction(s) to {path}", sep="\n", file=sys.stderr)
 
 
 COMMANDS: tuple[Any, ...] = (predict,)

@@ -12,6 +12,9 @@ from sweep.arrays import Array
 from sweep.deployment.parts import Part, Vector, require
 from sweep.errors import InputError
 
+FEW_INDEPENDENT = 100
+"""Intervals that rest on fewer independent rows or subjects come with a notice."""
+
 
 def check_level(level: float, independent: int | None = None) -> Fraction:
     """Return a level as the decimal that the user wrote. Refuse one that so many `independent` rows cannot support."""
@@ -29,12 +32,12 @@ def check_level(level: float, independent: int | None = None) -> Fraction:
 
 
 class Steps(Part):
-    """A step function of one input, or of the prediction where `input` is None.
+    """A step function of the input at some position, of the prediction, or of the sum of the "earlier" functions.
 
     Its value is values[k], where k is the number of `edges` that are below its argument.
     """
 
-    input: Annotated[int, Field(ge=0)] | None
+    argument: Annotated[int, Field(ge=0)] | Literal["prediction", "earlier"]
     edges: Vector
     values: Vector
 
@@ -44,8 +47,10 @@ class Steps(Part):
         require((np.diff(self.edges) > 0).all(), "the edges do not rise")
         return self
 
-    def __call__(self, inputs: Array, predictions: Array) -> Array:
-        return self.values[np.searchsorted(self.edges, predictions if self.input is None else inputs[:, self.input])]
+    def __call__(self, inputs: Array, predictions: Array, earlier: Array) -> Array:
+        if isinstance(self.argument, int):
+            return self.values[np.searchsorted(self.edges, inputs[:, self.argument])]
+        return self.values[np.searchsorted(self.edges, predictions if self.argument == "prediction" else earlier)]
 
 
 class Intervals(Part):
@@ -65,7 +70,7 @@ class Intervals(Part):
         return self
 
     def check_inputs(self, count: int | None) -> None:
-        used = [steps.input for steps in self.noise if steps.input is not None]
+        used = [steps.argument for steps in self.noise if isinstance(steps.argument, int)]
         require(all(position < (count or 0) for position in used), "the noise does not match the inputs")
 
     def quantile(self, level: float) -> float:
@@ -73,7 +78,23 @@ class Intervals(Part):
         share = check_level(level, self.independent) * Fraction(self.independent + 1, self.independent)
         return float(self.ratios[ceil(share * len(self.ratios)) - 1])
 
+    def notices(self, level: float) -> list[str]:
+        """Return a sentence that says how far the coverage may be from `level`, if there were few rows."""
+        if self.independent >= FEW_INDEPENDENT:
+            return []
+        from scipy.special import betaincinv
+
+        # The coverage of the k-th smallest of n ratios has the distribution Beta(k, n + 1 − k).
+        rank = float(level) * (self.independent + 1)
+        low, high = betaincinv(rank, self.independent + 1 - rank, [0.025, 0.975])
+        return [
+            f"The intervals rest on only {self.independent} independent rows or subjects, so they may cover anywhere "
+            f"from {low:.0%} to {high:.0%} of new rows."
+        ]
+
     def half_widths(self, inputs: Array, predictions: Array, level: float) -> Array:
         """Return the distance from each prediction to either end of its interval."""
-        log_noise = sum((steps(inputs, predictions) for steps in self.noise), np.zeros(len(predictions)))
+        log_noise = np.zeros(len(predictions))
+        for steps in self.noise:
+            log_noise += steps(inputs, predictions, log_noise)
         return self.quantile(level) * np.exp(log_noise)

@@ -15,7 +15,7 @@ FEWEST_ROWS = 50
 """With fewer rows the noise is taken to be even, since steps would fit chance and narrow the intervals."""
 BINS = 32
 """The steps of a column lie at up to this many quantiles."""
-RATE, MOST_ROUNDS, PATIENCE = 0.2, 400, 25
+RATE, MOST_ROUNDS, PATIENCE = 0.3, 400, 25
 """The share of each step that is taken, the most rounds, and how many may pass with no gain."""
 PRIOR_ROWS = 20
 """A step is shrunk as if each of its sides had this many more rows that ask for no change."""

@@ -86,21 +86,23 @@ class SavedModel:
         InputError
             If the model was not tuned, or was tuned on too few rows for that level.
         """
-        self.check_level(level)
+        for notice in self.check_level(level):
+            warnings.warn(notice, stacklevel=2)
         return PredictedIntervals(**self._gathered(X, level, reading))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the model to a file, and return its path. It replaces no file but an earlier model."""
         return write_model(self.description, path)
 
-    def check_level(self, level: float) -> None:
-        """Raise an InputError unless the model can give intervals at this level."""
+    def check_level(self, level: float) -> list[str]:
+        """Raise an InputError unless the model can give intervals at this level, and return any notices about them."""
         if self.description.output.intervals is None:
             raise InputError(
                 "This model has no intervals, because they need the errors that a search finds on held-out rows. "
                 "Make the model with `sweep tune` or sweep.tune."
             )
         self.description.output.intervals.quantile(level)
+        return self.description.output.intervals.notices(level)
 
     def new_rows(self, source: Any, **reading: Any) -> NewRows:
         """Return the rows of a table, to be read as the training table was."""

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sweep.deployment.calibration import HeldOutRows
 from sweep.errors import InputError, RunError
 from sweep.features.featurizer import column_count
 from sweep.kernels.base import Features, Kernel
@@ -17,6 +16,7 @@ from sweep.learners.splitting import HOLDOUT
 from sweep.store.metadata import ROOT_KEY
 from sweep.store.storage.location import Location, StoreSource
 from sweep.tables import Table
+from sweep.tuning.calibration import calibration_rows
 from sweep.tuning.folds import SplitTable
 from sweep.tuning.journal import Journal
 from sweep.tuning.learned.candidates import candidates_of
@@ -145,7 +145,5 @@ def _finish(scorer: Scorer, options: Options, baselines: dict[str, ScoredCandida
         importance={columns[at].name: float(shares[at]) for at in np.argsort(-shares, kind="stable")},
         model=model,
         schema=table.schema,
-        held_out=HeldOutRows.sample(
-            split.inputs, split.labels, residuals[:rows, 0], split.folds, split.groups, options.seed
-        ),
+        held_out=calibration_rows(split, residuals[:rows, 0], model, winner.best),
     )

@@ -13,6 +13,7 @@ from sweep.commands import app
 from tests.deployment.houses import houses
 
 
+@pytest.mark.filterwarnings("ignore:The intervals rest on")
 def test_predict_needs_no_table_and_writes_what_tune_did(command, tmp_path):
     new = houses(20_000, seed=1).drop(columns="price").assign(id=range(20_000), note="=1+1")
     houses(80).to_csv(tmp_path / "table.csv", index=False)
@@ -24,6 +25,7 @@ def test_predict_needs_no_table_and_writes_what_tune_did(command, tmp_path):
     line, timed = "predict m new.csv --out second.csv --interval 0.8", os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     result = command(*line.split(), cwd=tmp_path, env=timed)
     assert "Wrote 20,000 prediction(s)" in result.stderr
+    assert "rest on only 80 independent rows" in result.stderr
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "numpy" in imported and not imported & {"dask", "distributed", "xarray", "sklearn", "zarr"}
     assert (tmp_path / "first.csv").read_bytes() == (tmp_path / "second.csv").read_bytes()

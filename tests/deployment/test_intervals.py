@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.kernel_ridge import KernelRidge
 
 import sweep
 from sweep.deployment.calibration import HeldOutRows
 from sweep.deployment.intervals import Intervals
+from sweep.tuning.calibration import leave_one_out_residuals
 from tests.deployment.houses import houses
 
 QUICK = {"store": None, "workers": 1, "progress": False}
@@ -36,6 +38,27 @@ def test_the_width_is_that_of_the_true_noise_even_in_a_column_that_does_not_move
     residuals = np.exp(3 * inputs[:, 4]) * rng.normal(size=5000)
     ratios = calibrated(inputs, residuals).half_widths(new, np.zeros(5000), 0.9) / (1.645 * np.exp(3 * new[:, 4]))
     assert np.quantile(ratios, [0.05, 0.5, 0.95]) == pytest.approx([1, 1, 1], abs=0.2)
+
+
+def test_noise_that_needs_two_causes_at_once_is_covered():
+    rng = np.random.default_rng(0)
+    inputs, new = rng.uniform(size=(2, 3000, 4))
+    residuals = np.where((inputs[:, :2] > 0.5).all(axis=1), 6, 1) * rng.normal(size=3000)
+    corner = new[(new[:, :2] > 0.5).all(axis=1)]
+    reach = calibrated(inputs, residuals).half_widths(corner, np.zeros(len(corner)), 0.9)
+    assert np.mean(abs(6 * rng.normal(size=(20, len(corner)))) <= reach) >= 0.85
+
+
+def test_leave_one_out_residuals_are_those_of_fits_without_a_row_and_its_copies():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(0, 900, 1200)
+    inputs, labels = rng.normal(size=(900, 2))[groups], rng.normal(size=900)[groups]
+    model = sweep.FiniteRankKRR(lengthscale=1, rank=1200, ridge=1e-4, standardize=False).fit(inputs, labels)
+    found = leave_one_out_residuals(model.model_.featurizer.feature_map, model.coef_, 1e-4, groups)
+    for row in (0, 1, 900, 1199):
+        others = groups != groups[row]
+        peer = KernelRidge(alpha=0.12, kernel="rbf", gamma=0.5).fit(inputs[others], labels[others])
+        assert found[row] == pytest.approx(labels[row] - peer.predict(inputs[[row]])[0], rel=1e-7)
 
 
 @pytest.mark.parametrize("rows", [9, 30, 100])
@@ -73,10 +96,12 @@ def test_subjects_count_once_and_new_ones_are_covered():
     visits = subjects.loc[subjects.index.repeat(4)].reset_index(names="who")
     visits["y"] += rng.normal(0, 0.1, len(visits))
     model = sweep.tune(visits[:160], "y", split_by="who", learned=1, **QUICK)
-    assert covered(model, visits[160:], "y", 0.9).mean() > 0.8
+    with pytest.warns(UserWarning, match="only 40 independent rows or subjects.* from 79% to 97%"):
+        assert covered(model, visits[160:], "y", 0.9).mean() > 0.8
+    with pytest.warns(UserWarning, match="from 91% to 100%"):
+        assert covered(model, visits[160:], "y", 0.975).mean() > 0.9
     with pytest.raises(sweep.InputError, match=r"errors of 99 independent .* are 40\. Give a level of at most 0\.975"):
         model.predict_interval(visits, 0.99)
-    assert covered(model, visits[160:], "y", 0.975).mean() > 0.9
 
 
 @pytest.mark.parametrize("level", [0, 1, 90, -0.1, np.nan, "0.9", None])
