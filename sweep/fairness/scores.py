@@ -26,17 +26,22 @@ class Band:
     outcome_rate: Estimate
 
 
+def bands_of(values: Array) -> tuple[Array, Array, Array]:
+    """Divide values into bands of about equal size. Return each one's band, and each band's least and greatest."""
+    starts = levels = np.unique(values)
+    if len(levels) > MOST_LEVELS:
+        starts = np.unique(np.quantile(values, np.arange(BANDS) / BANDS, method="higher"))
+    ends = levels[np.append(np.searchsorted(levels, starts[1:]) - 1, -1)]
+    return np.searchsorted(starts, values, side="right") - 1, starts, ends
+
+
 def calibration_bands(predictions: Predictions, standard: Standard) -> list[Band]:
-    """Divide the rows by score into bands of about equal size, and return each group's part of each band."""
+    """Return each group's part of each band of scores."""
     scores = predictions.scores
     if scores is None:
         return []
-    levels = np.unique(scores)
-    starts = levels
-    if len(levels) > MOST_LEVELS:
-        starts = np.unique(np.quantile(scores, np.arange(BANDS) / BANDS, method="higher"))
-    ends = levels[np.append(np.searchsorted(levels, starts[1:]) - 1, -1)]
-    groupings = predictions.groupings(np.searchsorted(starts, scores, side="right") - 1, len(starts))
+    positions, starts, ends = bands_of(scores)
+    groupings = predictions.groupings(positions, len(starts))
     means = np.concatenate([grouping.average(scores).mean for grouping in groupings])
     rates = [rate for grouping in groupings for rate in rate_of(predictions.outcomes)(grouping).estimates(standard)]
     places = [(group, at) for group in (None, *predictions.group_names) for at in range(len(starts))]

@@ -41,6 +41,7 @@ class Options(Section):
     split_by: str | Whole | None = None
     time: str | Whole | None = None
     weights: str | Whole | None = None
+    groups: str | Whole | None = None
 
     @model_validator(mode="after")
     def _settle_budget(self) -> Self:

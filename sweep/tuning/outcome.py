@@ -1,6 +1,7 @@
 """The results of a search."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +11,16 @@ from sweep.deployment.calibration import HeldOutRows
 from sweep.deployment.describing import saved_model
 from sweep.deployment.inputs import TableInputs
 from sweep.deployment.predictor import SavedModel
+from sweep.fairness.measures import Standard
+from sweep.fairness.predictions import Predictions
+from sweep.fairness.results import Audit
 from sweep.kernels.dot_product.linear import Linear
 from sweep.learners.labels import LabelEncoding
 from sweep.learners.metrics import mean_squared_error, standard_error
 from sweep.learners.model import Model
 from sweep.learners.splitting import HOLDOUT, held_out_rows
 from sweep.tables import Schema
+from sweep.tuning.evidence import TableFacts
 from sweep.tuning.folds import SplitTable
 from sweep.tuning.options import Options
 from sweep.tuning.scoring import ScoredCandidate
@@ -100,6 +105,10 @@ class Search:
         The winner, fitted to every row.
     schema : Schema
         How the table's columns were encoded.
+    facts : TableFacts
+        The table's name and size, and the range of each column.
+    unseen : Predictions
+        The rows that `audit` judges, with their predictions by models that did not train on them.
     held_out : HeldOutRows
         Up to 20,000 of the rows that have a residual, on which intervals are calibrated.
     """
@@ -116,6 +125,8 @@ class Search:
     importance: dict[str, float]
     model: Model
     schema: Schema
+    facts: TableFacts
+    unseen: Predictions
     held_out: HeldOutRows
 
     def __repr__(self) -> str:
@@ -134,6 +145,11 @@ class Search:
         """The arguments of the FiniteRankKRR that rebuilds the winner."""
         return self.winner.best.parameters()
 
+    @cached_property
+    def audit(self) -> Audit:
+        """The winner's errors on unseen rows, overall and in any `groups`, as `sweep.audit` gives them."""
+        return Audit.of(self.unseen, Standard())
+
     def as_saved(self, with_intervals: bool = True) -> SavedModel:
         """Return the winner as `sweep.load` would. Calibrating its intervals takes a moment the first time."""
         intervals = self.held_out.intervals if with_intervals else None
@@ -147,7 +163,7 @@ class Search:
         dict
             The winner's `parameters` and errors, the `baselines`, the numbers of `rows`, the `inputs` and their
             `importance`, the `options`, how many trials were `resumed`, and the best setting of each of the
-            `trials`.
+            `trials`. With `groups`, it also has the keys of the audit's summary.
 
         Examples
         --------
@@ -156,6 +172,7 @@ class Search:
         {'search': 36, 'test': 4}
         """
         return {
+            **({} if self.options.groups is None else self.audit.summary()),
             "parameters": self.parameters,
             **asdict(self.errors),
             "baselines": {name: asdict(errors) for name, errors in self.baselines.items()},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +18,7 @@ from sweep.store.metadata import ROOT_KEY
 from sweep.store.storage.location import Location, StoreSource
 from sweep.tables import Table
 from sweep.tuning.calibration import calibration_rows
+from sweep.tuning.evidence import TableFacts, unseen_predictions
 from sweep.tuning.folds import SplitTable
 from sweep.tuning.journal import Journal
 from sweep.tuning.learned.candidates import candidates_of
@@ -56,12 +58,13 @@ def run_search(
     split.check_test_rows()
     try:
         with _start_workers(split, options, workers, client, progress) as started:
-            scorer = Scorer(started, split, Journal(location, table.digest, split))
+            # The groups change no score, so a search resumes when they are added.
+            scorer = Scorer(started, split, Journal(location, replace(table, groups=None).digest, split))
             # The linear model is a baseline for any table of numbers, whether or not it may win.
             baselines = {"linear": _score_linear(scorer, options)} if options.takes_vectors else {}
             score_learned(scorer, options, candidates_of(options.kernels))
             _score_by_method(scorer, options)
-            return _finish(scorer, options, baselines, table)
+            return _finish(scorer, options, baselines, table, test)
     except MemoryError:
         raise RunError(
             "The search ran out of memory. Run it again to resume it, with fewer workers or a lower max_rank."
@@ -113,7 +116,9 @@ def _recipe(kernel: Kernel, features: Features, rank: int, options: Options) -> 
     return Recipe.parse({"function": kernel, "features": features, "rank": rank, "random_state": options.seed})
 
 
-def _finish(scorer: Scorer, options: Options, baselines: dict[str, ScoredCandidate], table: Table) -> Search:
+def _finish(
+    scorer: Scorer, options: Options, baselines: dict[str, ScoredCandidate], table: Table, test: Table | None
+) -> Search:
     """Choose the winner, test it and the baselines, and fit it to every row."""
     split, columns = scorer.split, table.schema.columns
     winner = min(contenders(scorer.trials, options), key=lambda trial: trial.cv_error)
@@ -146,4 +151,6 @@ def _finish(scorer: Scorer, options: Options, baselines: dict[str, ScoredCandida
         model=model,
         schema=table.schema,
         held_out=calibration_rows(split, residuals[:rows, 0], model, winner.best),
+        facts=TableFacts.of(table, test),
+        unseen=unseen_predictions(split, table, test, split.labels - residuals[:, 0]),
     )

@@ -59,6 +59,7 @@ def tune(
         - `split_by`: a column that names each row's subject, whose rows stay together.
         - `time`: a column of times. The latest rows are the test, and each fold is predicted from earlier rows.
         - `weights`: a column of the rows' weights in the fit and in the errors.
+        - `groups`: a column whose groups are compared in `search_.audit`. It stays an input unless it is ignored.
         - `kernels`: the names of the kernels to try ("product_laplace,rbf,matern,laplace,polynomial,linear").
         - `learned`: how many candidates learn a lengthscale for each column (2, or 3 on a small table).
         - `budget`: how many kernels with one lengthscale for all columns to try as well (0, or 16 with a `method`).
@@ -108,7 +109,7 @@ def prepare(
     from sweep.tuning.options import SIDE_COLUMNS, Options
 
     options = with_python_scalars(options)
-    for key, name in {"target": target, **{key: options.get(key) for key in SIDE_COLUMNS}}.items():
+    for key, name in {"target": target, **{key: options.get(key) for key in (*SIDE_COLUMNS, "groups")}}.items():
         if not isinstance(name, str | Integral) and (name is not None or key == "target"):
             raise InputError(f"The {key} is a {type(name).__name__}. Put it in the table, and give its column's name.")
     if test is not None and "holdout" in options:
@@ -117,12 +118,14 @@ def prepare(
     checked = Options.parse({key: value for key, value in options.items() if key not in reading})
     if local and checked.budget:
         warm_up()
-    table = read_table(source, target, encode=checked.takes_vectors, side=checked.side_columns, **reading)
+    table = read_table(
+        source, target, encode=checked.takes_vectors, side=checked.side_columns, groups=checked.groups, **reading
+    )
     if test is None:
         return table, checked, None
     # The times only order the rows that are split, so the test table need not have them.
     side = {purpose: column for purpose, column in table.schema.side.items() if purpose != "time"}
-    return table, checked, read_test_table(test, replace(table.schema, side=side))
+    return table, checked, read_test_table(test, replace(table.schema, side=side), groups=checked.groups)
 
 
 def notices_of_test(test: Table | None) -> list[str]:

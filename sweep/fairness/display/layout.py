@@ -46,6 +46,10 @@ class Section:
     headings: tuple[str, ...]
     rows: list[Row]
 
+    @property
+    def has_marks(self) -> bool:
+        return any(cell.too_small for row in self.rows for cell in row.cells)
+
 
 def sections(audit: Audit) -> list[Section]:
     """Return the tables that this audit has, in the order in which to read them."""

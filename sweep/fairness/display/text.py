@@ -18,7 +18,7 @@ def as_text(audit: Audit) -> str:
     """Return the audit's tables, and then what they show."""
     tables = sections(audit)
     parts = [textwrap.fill(" ".join(introduction(audit)), WIDTH), *map(_table, tables)]
-    if any(cell.too_small for table in tables for row in table.rows for cell in row.cells):
+    if any(table.has_marks for table in tables):
         parts.append(mark_meaning(audit))
     parts.append("\n".join(findings(audit)))
     if audit.classes is not None and audit.comparison.groups:
