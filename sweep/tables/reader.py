@@ -131,6 +131,7 @@ def read_table(
         source=frame.source,
         ignored=roles.ignored,
         notices=(*notices, *column_notices(columns, values, encoder.kept)),
+        groups_column=roles.named.get("groups"),
     )
 
 

@@ -45,6 +45,8 @@ class Table:
         The columns that are not used.
     notices : tuple of str
         Sentences on the rows that were left out, the gaps that were filled, and columns that look like identifiers.
+    groups_column : str, optional
+        The name of the column that gave the `groups`.
 
     Examples
     --------
@@ -66,6 +68,7 @@ class Table:
     source: str = "The table"
     ignored: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
+    groups_column: str | None = None
 
     def __repr__(self) -> str:
         classes = "" if self.classes is None else f", classes={reprlib.repr(self.classes)}"

@@ -22,6 +22,7 @@ class TableFacts:
     test_source: str | None
     rows: int
     left_out: int
+    groups: str | None
     ignored: tuple[str, ...]
     notices: tuple[str, ...]
     ranges: dict[str, tuple[float, float]]
@@ -39,6 +40,7 @@ class TableFacts:
             test_source=None if test is None else test.source,
             rows=len(table.labels),
             left_out=int(np.count_nonzero(~table.kept)),
+            groups=table.groups_column,
             ignored=table.ignored,
             notices=table.notices,
             ranges=ranges,
