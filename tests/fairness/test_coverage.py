@@ -72,7 +72,9 @@ def test_regression_errors(rows, noise, squared, absolute):
         assert LEAST <= coverage(key, Predictions(0 * errors, errors, None), repeats_of(rows), truth) < 0.975
 
 
-@pytest.mark.parametrize("rates", [[0.3, 0.3], [0.2, 0.5], [0.01, 0.1], [0.4] * 8, [0.2, 0.25, 0.3, 0.3]])
+@pytest.mark.parametrize(
+    "rates", [[0.3, 0.3], [0.2, 0.5], [0.01, 0.1], [0.4] * 8, [0.3, 0.3, 0.45], [0.2, 0.3, 0.4], [0.2, 0.2, 0.6, 0.6]]
+)
 def test_a_gap_and_a_ratio_though_the_extreme_groups_are_picked_afterwards(rates):
     rates, count = np.array(rates), len(rates)
     selected = np.random.default_rng(count).random((REPEATS, count, 100)) < rates[:, None]
@@ -86,5 +88,5 @@ def test_a_gap_and_a_ratio_though_the_extreme_groups_are_picked_afterwards(rates
             for at, values in enumerate(measured.values.reshape(REPEATS, count))
         ]
         assert np.mean([gap.low <= truth <= gap.high for gap in gaps]) >= LEAST
-        if np.ptp(rates) == 0.3 and not as_ratio:
-            assert np.mean([gap.low > 0 for gap in gaps]) > 0.97
+        if np.ptp(rates) > 0.25:
+            assert np.mean([gap.clearest is not None for gap in gaps]) > 0.97

@@ -48,7 +48,7 @@ def test_the_compas_table():
     assert found.by_group.rows.tolist() == [3696, 2454]
     gap = found.gaps.loc["false_positive_rate"]
     assert (gap.value, gap.highest, gap.lowest) == (pytest.approx(805 / 1795 - 349 / 1488), "Black", "White")
-    assert "false-negative rate differs: from 28.0% for 'Black' to 47.7% for 'White'" in str(found)
+    assert "false-negative rate is clearly higher for 'White' (47.7%) than for 'Black' (28.0%)" in str(found)
 
 
 @pytest.mark.parametrize("weights", [None, "w"])
@@ -127,6 +127,12 @@ def test_a_small_group_is_marked_and_changes_no_gap():
     expected = sweep.audit(rows_with(), "y", "p", groups="race").gaps.loc["false_negative_rate"]
     assert found.gaps.loc["false_negative_rate"].equals(expected)
     assert "Too small to judge: 'Few'." in str(found) and "100.0% (29.2 to 100.0)*" in str(found)
+
+
+def test_the_finding_names_groups_that_clearly_differ_and_not_just_the_extremes():
+    counts = {"low": (4000, 1000, 0, 1), "high": (3700, 1300, 0, 1), "noisy": (21, 9, 0, 1)}
+    gap = sweep.audit(rows_with(counts), "y", "p", groups="race").gaps.loc["false_positive_rate"]
+    assert (gap.highest, gap.clearest) == ("noisy", ("high", "low"))
 
 
 @settings(max_examples=40)

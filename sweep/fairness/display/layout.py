@@ -55,7 +55,7 @@ def sections(audit: Audit) -> list[Section]:
     """Return the tables that this audit has, in the order in which to read them."""
     keys = list(audit.comparison.overall)
     if audit.positive is None:
-        found = [_measures_section("errors", "Errors", audit.comparison, keys)]
+        found = [_measures_section("errors", "Average errors", audit.comparison, keys)]
     else:
         found = [
             _measures_section("errors", "Decisions and errors", audit.comparison, DECISIONS),

@@ -112,8 +112,7 @@ def findings(audit: Audit) -> list[str]:
 def _clear_gaps(comparison: Comparison) -> list[str]:
     sentences = []
     for key, gap in comparison.gaps.items():
-        if key in MEASURES and gap and gap.low > 0:
-            low, high = (formatter(key)(comparison.groups[name][key].value) for name in (gap.lowest, gap.highest))
-            label = MEASURES[key].label
-            sentences.append(f"The {label} differs: from {low} for {gap.lowest!r} to {high} for {gap.highest!r}.")
+        if key in MEASURES and gap and gap.clearest:
+            high, low = (f"{name!r} ({formatter(key)(comparison.groups[name][key].value)})" for name in gap.clearest)
+            sentences.append(f"The {MEASURES[key].label} is clearly higher for {high} than for {low}.")
     return sentences
