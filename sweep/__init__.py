@@ -15,7 +15,7 @@ Fit a model to a table
     `tune` chooses a kernel by cross-validation, and `FiniteRankKRR` is the scikit-learn estimator.
     `load` reads a model that was saved.
 Compare a model's errors between groups
-    `audit` takes any model's predictions.
+    `audit` takes any model's predictions, and `model_card` describes a tuned model in one HTML file.
 Bring your own mathematics
     `CustomBasis` defines a kernel's eigenfunctions. A bound is a function from a `Setting` to `Limits`.
 
@@ -50,6 +50,7 @@ _EXPORTS = {
     "tune": "sweep.tuning.search:tune",
     "load": "sweep.deployment.predictor:load",
     "audit": "sweep.fairness.auditing:audit",
+    "model_card": "sweep.views.card.writing:model_card",
     "FiniteRankKRR": "sweep.learners.estimator:FiniteRankKRR",
     "CustomBasis": "sweep.problems.mercer.bases.custom:CustomBasis",
     "Limits": "sweep.bounds.setting:Limits",

@@ -40,6 +40,9 @@ def tune(
     ] = None,
     test: Annotated[Path | None, Option(metavar="FILE", help="Test on this table, in place of --holdout.")] = None,
     weights: Annotated[str | None, Option(metavar="COLUMN", help="Weigh the rows by this column.")] = None,
+    groups: Annotated[
+        str | None, Option(metavar="COLUMN", help="Compare the errors between this column's groups. It stays an input.")
+    ] = None,
     kernels: Annotated[
         str | None,
         Option(
@@ -86,6 +89,7 @@ def tune(
         str | None, Option(metavar="FILE", help="Save the model for `sweep predict`. It contains rows of the table.")
     ] = None,
     plot: Annotated[str | None, Option(metavar="FILE", help="Plot the search, as .png, .pdf or .svg.")] = None,
+    report: Annotated[str | None, Option(metavar="FILE", help="Write a model card, as one .html file.")] = None,
     store: Annotated[
         str, Option(metavar="PATH_OR_URL", help="Where to keep scores, so that a search can resume.")
     ] = DEFAULT_STORE,
@@ -104,10 +108,13 @@ def tune(
     destination = None if out is None else predictions_path(out, table, predict, test)
     if plot:
         check_destination(plot, (".png", ".pdf", ".svg"))
+    if report is not None:
+        check_destination(report, (".html", ".htm"))
     given = {
         "split_by": split_by,
         "time": time,
         "weights": weights,
+        "groups": groups,
         "learned": learned,
         "method": method,
         "budget": budget,
@@ -127,7 +134,7 @@ def tune(
         from sweep.tuning.running import run_search
 
     if save is not None:
-        refuse_same_file(save, (table, predict, test, out, plot, store), "is also given for another file")
+        refuse_same_file(save, (table, predict, test, out, plot, report, store), "is also given for another file")
         model_destination(save)
     with remedies_as_flags(given):
         data, options, tested = prepare(table, target, chosen, test, local=scheduler is None)
@@ -143,6 +150,10 @@ def tune(
     if search.resumed:
         print(f"Resumed {search.resumed} trial(s) from {store}", file=sys.stderr)
     print(json.dumps(search.summary(), indent=2) if as_json else _describe(search))
+    if groups is not None and not as_json:
+        print(
+            f"\nBy {search.facts.groups!r}, on {search.audit.rows:,} rows that were not trained on:\n\n{search.audit}"
+        )
     if save is not None:
         print(f"Wrote {search.as_saved().save(save)}", file=sys.stderr)
     if new_rows and destination:
@@ -153,6 +164,11 @@ def tune(
 
         save_plot(search_history(search), plot)
         print(f"Wrote {plot}", file=sys.stderr)
+    if report is not None:
+        from sweep.views.card.writing import model_card
+
+        model_card(search, report)
+        print(f"Wrote {report}", file=sys.stderr)
 
 
 def _describe(search: "Search") -> str:
