@@ -91,6 +91,14 @@ def test_each_of_many_classes_is_judged_against_the_others():
     assert_agrees(sweep.audit(table, "y", "p", groups="g", positive="dog").by_group, theirs)
 
 
+def test_groups_with_equal_error_rates_can_differ_in_which_class_is_missed():
+    truth = ["cat", "dog", "emu"] * 200
+    table = {"y": truth, "p": ["emu", "dog", "emu"] * 100 + ["cat", "emu", "emu"] * 100, "g": ["a"] * 300 + ["b"] * 300}
+    found = sweep.audit(table, "y", "p", groups="g")
+    assert found.gaps.value["error_rate"] == pytest.approx(0)
+    assert "clearly differs for the class(es) 'cat', 'dog'." in str(found)
+
+
 @pytest.mark.parametrize("scale", [1e-30, 1, 1e45])
 def test_regression_errors_equal_scikit_learns_in_any_units(scale):
     table = scored(3).assign(y=lambda table: scale * table.s, p=lambda table: scale * table.w)

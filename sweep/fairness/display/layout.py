@@ -141,10 +141,12 @@ def _thresholds_section(audit: Audit) -> Section:
     rows = []
     for at in tradeoff.listed:
         is_used = tradeoff.thresholds[at] == audit.threshold
-        label = f"{tradeoff.thresholds[at]:.6g}{' (in use)' if is_used else ''}"
+        label = f"{tradeoff.thresholds[at]:.6g} (in use)" if is_used else f"{tradeoff.thresholds[at]:.12g}"
         rows.append(Row((label,), [Cell(percent(values[at])) for values in columns.values()], is_used))
     explanation = "These are the rates over all rows if those with at least this score were selected"
     explanation += ", each with its gap between the groups. " if has_gaps else ". "
     explanation += "A higher threshold gives fewer false positives and more false negatives."
+    if len(audit.classes or ()) > 2:
+        explanation += " Here the error rate leaves out mistakes between two of the other classes."
     headings = ("threshold", *(heading for heading, _ in columns))
     return Section("thresholds", "Moving the threshold", explanation, headings, rows)

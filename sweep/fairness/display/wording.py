@@ -100,6 +100,13 @@ def findings(audit: Audit) -> list[str]:
     elif not sentences:
         measures = "in the error over all classes " if audit.class_comparisons else ""
         sentences.append(f"No gap {measures}is clearly above 0. The intervals show how large each could still be.")
+    by_class = audit.class_comparisons.items()
+    if uneven := [
+        repr(name) for name, found in by_class if _differs(found, "false_positive_rate", "false_negative_rate")
+    ]:
+        sentences.append(
+            f"The false-positive or false-negative rate clearly differs for the class(es) {listed(uneven)}."
+        )
     if ratio := comparison.gaps.get("selection_ratio"):
         interval = f"{ratio.low:.2f} to {ratio.high:.2f}"
         sentences.append(f"The lowest selection rate is {ratio.value:.2f} ({interval}) times the highest.")
@@ -107,6 +114,10 @@ def findings(audit: Audit) -> list[str]:
     if small := [repr(name) for name, estimates in groups if all(found.too_small for found in estimates.values())]:
         sentences.append(f"Too small to judge: {listed(small)}.")
     return sentences
+
+
+def _differs(comparison: Comparison, *measures: str) -> bool:
+    return any(gap and gap.clearest for gap in map(comparison.gaps.get, measures))
 
 
 def _clear_gaps(comparison: Comparison) -> list[str]:
