@@ -55,6 +55,10 @@ def tune(
         int | None,
         Option(metavar="K", help="How many candidates learn a lengthscale for each column. [default: 2 or 3]"),
     ] = None,
+    order: Annotated[
+        str | None,
+        Option(metavar="fixed|similar", help="Whether to start with what won on similar tables. [default: fixed]"),
+    ] = None,
     budget: Annotated[
         int | None,
         Option(metavar="K", help="How many kernels with one lengthscale to try too. [default: 0, or 16 with --method]"),
@@ -116,6 +120,7 @@ def tune(
         "weights": weights,
         "groups": groups,
         "learned": learned,
+        "order": order,
         "method": method,
         "budget": budget,
         "kernels": kernels,

@@ -30,6 +30,7 @@ class Options(Section):
     """The options of a search, which the docstring of `sweep.tune` describes."""
 
     learned: Annotated[Whole, Field(ge=0)] | None = None
+    order: Literal["fixed", "similar"] = "fixed"
     method: Literal["grid", "random", "bayes"] = "grid"
     budget: Annotated[Whole, Field(ge=0, le=2000)] = 0
     kernels: Annotated[tuple[str, ...], Field(min_length=1)] = DEFAULT_KERNELS

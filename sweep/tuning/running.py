@@ -21,8 +21,8 @@ from sweep.tuning.calibration import calibration_rows
 from sweep.tuning.evidence import TableFacts, unseen_predictions
 from sweep.tuning.folds import SplitTable
 from sweep.tuning.journal import Journal
-from sweep.tuning.learned.candidates import candidates_of
 from sweep.tuning.learned.scoring import score_learned
+from sweep.tuning.metalearning.ordering import ordered_candidates
 from sweep.tuning.methods import METHODS, best_of_each_family
 from sweep.tuning.options import Options
 from sweep.tuning.outcome import Errors, Search, contenders
@@ -62,7 +62,7 @@ def run_search(
             scorer = Scorer(started, split, Journal(location, replace(table, groups=None).digest, split))
             # The linear model is a baseline for any table of numbers, whether or not it may win.
             baselines = {"linear": _score_linear(scorer, options)} if options.takes_vectors else {}
-            score_learned(scorer, options, candidates_of(options.kernels))
+            score_learned(scorer, options, ordered_candidates(split, options))
             _score_by_method(scorer, options)
             return _finish(scorer, options, baselines, table, test)
     except MemoryError:

@@ -62,6 +62,7 @@ def tune(
         - `groups`: a column whose groups are compared in `search_.audit`. It stays an input unless it is ignored.
         - `kernels`: the names of the kernels to try ("product_laplace,rbf,matern,laplace,polynomial,linear").
         - `learned`: how many candidates learn a lengthscale for each column (2, or 3 on a small table).
+        - `order`: "fixed" (the default), or "similar" to try first the candidates that did best on similar tables.
         - `budget`: how many kernels with one lengthscale for all columns to try as well (0, or 16 with a `method`).
         - `method`: how to choose those: "grid" (the default), "random" or "bayes".
         - `search_rank`: the top rank at which those are first scored (256).

@@ -15,6 +15,11 @@ class Candidate:
     warp: bool
 
     @property
+    def name(self) -> str:
+        """Its name in the record of earlier tables."""
+        return " + ".join(self.terms) + (", warped" if self.warp else "")
+
+    @property
     def kernel(self) -> Kernel:
         terms = [{"kernel": name, "lengthscale": LEARN} for name in self.terms]
         return parse_kernel(terms[0] if len(terms) == 1 else {"kernel": "sum", "terms": terms})

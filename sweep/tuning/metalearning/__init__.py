@@ -1,0 +1,1 @@
+"""Orders a search's candidates by how well they did on earlier tables that resemble the new one."""
