@@ -1,10 +1,10 @@
 """Estimates how the size of a model's errors varies, as a product of step functions of single columns.
 
-It boosts single steps on the likelihood of Laplace noise. One estimate is grown for each part of the rows, from the
+It boosts single steps on the likelihood of Laplace noise. One estimate is grown for each part of the rows, from
 other parts, and all stop at the round where they fit their own parts best. So noise that is even stays even.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -33,17 +33,38 @@ class ColumnSteps(NamedTuple):
     values: Array
 
 
-def fit_log_noise(columns: list[Array], sizes: Array, parts: Array) -> tuple[list[ColumnSteps], Array]:
+class CrossFit(NamedTuple):
+    """Which rows each estimate of the noise is grown from, and which it is judged on."""
+
+    parts: Array
+    """The number of the estimate that is judged on each row."""
+    trains: Array
+    """1 where a row trains an estimate and otherwise 0, over (row, estimate)."""
+    shares: Array
+    """Each estimate's share in the result."""
+
+    @classmethod
+    def of(cls, parts: Array, is_in_time_order: bool) -> Self:
+        """Grow each part's estimate from the other parts, and average them. The parts are numbered from 0.
+
+        In time order an estimate has only the earlier parts, and the result is one more that has them all.
+        """
+        count = int(parts.max()) + 1
+        if is_in_time_order:
+            return cls(parts, (parts[:, None] < np.arange(count + 1)).astype(float), np.eye(count + 1)[-1])
+        return cls(parts, (parts[:, None] != np.arange(count)).astype(float), np.full(count, 1 / count))
+
+
+def fit_log_noise(columns: list[Array], sizes: Array, plan: CrossFit) -> tuple[list[ColumnSteps], Array]:
     """Return step functions whose sum is the log noise, up to a constant, and its held-out estimate for each row.
 
-    `sizes` are the absolute residuals, and `parts` numbers the part of each row from 0. The functions are the mean of
-    the parts' estimates.
+    `sizes` are the absolute residuals.
     """
-    if len(sizes) < FEWEST_ROWS or not sizes.any() or not parts.any():
+    if len(sizes) < FEWEST_ROWS or not sizes.any() or not plan.parts.any():
         return [], np.zeros(len(sizes))
     edges = [_edges(column) for column in columns]
     bins = np.column_stack([np.searchsorted(*pair) for pair in zip(edges, columns, strict=True)])
-    values, held_out = _boost(bins, np.maximum(sizes / sizes.mean(), LEAST_SIZE), parts)
+    values, held_out = _boost(bins, np.maximum(sizes / sizes.mean(), LEAST_SIZE), plan)
     used = np.flatnonzero(values.any(axis=1)).tolist()
     return [ColumnSteps(at, edges[at], values[at, : len(edges[at]) + 1]) for at in used], held_out
 
@@ -56,10 +77,9 @@ def _edges(column: Array) -> Array:
     return np.unique(values[cuts] / 2 + values[cuts + 1] / 2)
 
 
-def _boost(bins: Array, sizes: Array, parts: Array) -> tuple[Array, Array]:
-    """Return the mean estimate's values over (column, bin), and each row's log noise in its own part's estimate."""
-    (rows, columns), estimates = bins.shape, np.arange(parts.max() + 1)
-    trains = (parts[:, None] != estimates).astype(float)
+def _boost(bins: Array, sizes: Array, plan: CrossFit) -> tuple[Array, Array]:
+    """Return the result's values over (column, bin), and each row's log noise in its own part's estimate."""
+    (rows, columns), (parts, trains, shares) = bins.shape, plan
     # The lowest bin is never above an edge, so leaving it out keeps one-hot columns sparse.
     row, column = np.nonzero(bins)
     members = csr_array((np.ones(len(row)), (column * BINS + bins[row, column], row)), shape=(columns * BINS, rows))
@@ -87,7 +107,7 @@ def _boost(bins: Array, sizes: Array, parts: Array) -> tuple[Array, Array]:
             at, edge = divmod(chosen, BINS - 1)
             step = RATE * changes[(np.arange(BINS) > edge).astype(int), chosen, estimate]
             log_noise[:, estimate] += step[bins[:, at]]
-            values[at] += step / len(estimates)
+            values[at] += shares[estimate] * step
     return best
 
 

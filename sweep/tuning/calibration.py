@@ -1,5 +1,6 @@
 """Chooses the residuals on which the intervals of a search's winner are calibrated."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +11,7 @@ from sweep.features.featurizer import column_count
 from sweep.features.similarities import Similarities
 from sweep.learners.model import Model
 from sweep.learners.recipe import Recipe
+from sweep.learners.splitting import HOLDOUT
 from sweep.linalg.concurrent import factorise, invert_from_factor
 from sweep.tuning.folds import SplitTable
 from sweep.tuning.learned.scoring import FEW_ROWS, FEW_ROWS_PER_COLUMN, FULL_RANK_ROWS
@@ -24,9 +26,9 @@ def calibration_rows(split: SplitTable, residuals: Array, model: Model, recipe: 
     exact = None
     if is_plain and isinstance(features, Similarities) and least_rows <= groups.max() < len(groups) <= FULL_RANK_ROWS:
         exact = partial(leave_one_out_residuals, features, model.learner.coefficients[0, 0, 0], recipe.ridge, groups)
-    return HeldOutRows.sample(
-        split.inputs, split.labels, residuals, split.folds, split.groups, recipe.random_state, exact
-    )
+    folds = np.where(split.folds == HOLDOUT, len(split.fold_numbers), split.folds)
+    rows = HeldOutRows.sample(split.inputs, split.labels, residuals, folds, split.groups, recipe.random_state)
+    return replace(rows, leave_one_out=exact, is_in_time_order=split.is_in_time_order)
 
 
 def leave_one_out_residuals(features: Similarities, coefficients: Array, ridge: float, groups: Array) -> Array | None:
