@@ -16,6 +16,8 @@ from sweep.features.featurizer import column_count, kernel_inputs
 FORMAT = "krr-sweep model"
 VERSION = 1
 """The newest format that this release reads. A new `type` of part, a new key or a new kernel raises it."""
+MAX_FEATURES = 2**16
+"""The most features of one term, which bounds the memory for a block of rows."""
 
 
 class Term(Part):
@@ -65,6 +67,7 @@ class Description(Part):
             self.scaling.check_inputs(count)
         for term in self.terms:
             shape = len(self.intercepts), term.features.count_for(count)
+            require(shape[1] <= MAX_FEATURES, f"a term has {shape[1]:,} features, and the limit is {MAX_FEATURES:,}")
             require(term.coefficients.shape == shape, "the coefficients do not match the features and the intercepts")
         self.output.check(count, len(self.intercepts))
         return self

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import sweep
-from sweep.deployment import archive
 from sweep.deployment.archive import DESCRIPTION
 from tests.deployment.houses import houses
 
@@ -124,7 +123,12 @@ def test_sizes_are_limited_and_values_are_finite(altered, saved, monkeypatch):
     ]:
         with pytest.raises(sweep.InputError, match=said):
             sweep.load(altered(**changes))
-    for limit in ("MAX_FILE_BYTES", "MAX_DESCRIPTION_BYTES", "MAX_MEMBERS"):
+    for limit in (
+        "archive.MAX_FILE_BYTES",
+        "archive.MAX_DESCRIPTION_BYTES",
+        "archive.MAX_MEMBERS",
+        "description.MAX_FEATURES",
+    ):
         with monkeypatch.context() as patch, pytest.raises(sweep.InputError, match="the limit is 3"):
-            patch.setattr(archive, limit, 3)
+            patch.setattr(f"sweep.deployment.{limit}", 3)
             sweep.load(saved)

@@ -49,6 +49,14 @@ def test_noise_that_needs_two_causes_at_once_is_covered():
     assert np.mean(abs(6 * rng.normal(size=(20, len(corner)))) <= reach) >= 0.85
 
 
+def test_later_rows_are_covered_where_the_noise_follows_an_input():
+    table = houses(5000).assign(day=range(5000))
+    model, new = sweep.tune(table[:1500], "price", time="day", learned=1, **QUICK), table[1500:]
+    is_covered = covered(model, new, "price", 0.9)
+    assert 0.88 <= is_covered.mean() <= 0.93
+    assert is_covered[new.area > new.area.quantile(0.75)].mean() >= 0.83
+
+
 def test_leave_one_out_residuals_are_those_of_fits_without_a_row_and_its_copies():
     rng = np.random.default_rng(0)
     groups = rng.integers(0, 900, 1200)
