@@ -96,7 +96,7 @@ def _boost(bins: Array, sizes: Array, plan: CrossFit) -> tuple[Array, Array]:
     for number in range(MOST_ROUNDS):
         ratios = sizes[:, None] * np.exp(-log_noise)
         held_out = log_noise[np.arange(rows), parts]
-        loss = np.mean(_capped_loss(ratios[np.arange(rows), parts]) + held_out)
+        loss = float(np.mean(_capped_loss(ratios[np.arange(rows), parts]) + held_out))
         if loss < least_loss:
             least_loss, best_round, best = loss, number, (values.copy(), held_out)
         if number - best_round > PATIENCE:
