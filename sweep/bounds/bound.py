@@ -7,6 +7,7 @@ from typing import Any
 
 from sweep.bounds.labels import label_of, name_of
 from sweep.bounds.setting import COMPONENTS, BoundFunction
+from sweep.problems.spec import Classifier
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,15 @@ class Bound:
     """Whether it claims to be near the risk rather than above or below it. A prediction has no coverage."""
     statistic: str | None = None
     """The statistic of a cell's trials that is the bound's value. Such a bound is not judged on those trials."""
+    loss: str | None = None
+    """The loss of the classifiers that it is about. Without one it is about ridge regression's squared risk, so that
+    its upper side also bounds the error rate of the squared loss for two classes."""
+    for_many_classes: bool = False
+    """Whether such a bound on the squared risk also holds for its sum over the outputs of many classes."""
+    for_any_learner: bool = False
+    """Whether it is taken as it is for every kernel, whatever the loss."""
+    quantity: str | None = None
+    """The stored variable that it bounds, if that is not the risk."""
     paper_rate: Rate | None = None
     """The bound's rate in Table 1 of Cheng et al. (2023), which `decay_exponents` compares with the measured one."""
     color: str | None = None
@@ -63,3 +73,23 @@ class Bound:
     def is_judged(self) -> bool:
         """Whether the bound has a coverage."""
         return not (self.prediction or self.statistic)
+
+    def applies_to(self, classifier: Classifier | None) -> bool:
+        """Return whether the bound says anything about this classifier, or for None about regression."""
+        if self.for_any_learner:
+            return True
+        if classifier is None:
+            return self.loss is None
+        if self.loss is not None:
+            return self.loss == classifier.loss
+        is_covered = classifier.fits_one_target or (self.for_many_classes and classifier.loss == "squared")
+        return is_covered and not self.prediction
+
+    @property
+    def scope(self) -> str:
+        """The words that say which kernels the bound applies to."""
+        if self.loss is not None:
+            return f'classes with loss = "{self.loss}"'
+        if self.prediction:
+            return "regression"
+        return f'regression, and {"" if self.for_many_classes else "two "}classes with loss = "squared"'

@@ -13,8 +13,10 @@ BOUNDS: dict[str, Bound] = {
     )
 }
 """The built-in bounds and predictions, by name."""
-TRUE_BOUNDS = tuple(name for name, bound in BOUNDS.items() if bound.is_judged)
-"""The names of the built-in bounds that have a coverage, which leaves out `empirical` and the predictions."""
+TRUE_BOUNDS = tuple(name for name, bound in BOUNDS.items() if bound.is_judged and not bound.loss)
+"""The names of the built-in bounds on regression that have a coverage, which a store's summaries hold."""
+CLASS_BOUNDS = tuple(name for name, bound in BOUNDS.items() if bound.loss)
+"""The names of the built-in bounds that only classifiers have. A store holds no summaries of them."""
 GUARANTEED_BOUNDS = ("sharp", "certified")
 """The bounds that are proven in every setting and read no trial. Each is at most the next."""
 
@@ -24,7 +26,7 @@ def find_bound(bound: str | BoundFunction | Bound) -> Bound:
     if isinstance(bound, Bound):
         return bound
     if callable(bound):
-        return Bound(bound, summary="A bound of your own.", source="your own code", by_draw=True)
+        return Bound(bound, summary="A bound of your own.", source="your own code", by_draw=True, for_any_learner=True)
     if bound not in BOUNDS:
         raise InputError(f"Unknown bound {bound!r}. {suggest(bound, BOUNDS)}.")
     return BOUNDS[bound]

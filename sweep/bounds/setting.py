@@ -11,6 +11,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import InputError
+from sweep.problems.spec import Classifier
 
 COMPONENTS = ("risk", "bias", "variance")
 SETTING_AXES = ("M", "N", "ridge", "noise_var")
@@ -26,9 +27,9 @@ class Setting:
     """The quantities that a bound is computed from, for a block of one kernel's cells.
 
     A bound of your own is a function that takes a `Setting`, which krr-sweep makes for it. Every attribute but `tau`
-    is an array that broadcasts over (M, N, ridge, noise_var, trial), so a formula is written once for all cells.
-    `eigenvalues` and `coefficients` have the mode k as one more, leading, axis, with NaN past each M. Sum over that
-    axis with `total`.
+    and `classifier` is an array that broadcasts over (M, N, ridge, noise_var, trial), so a formula is written once for
+    all cells. `eigenvalues` and `coefficients` have the mode k as one more, leading, axis, with NaN past each M. Sum
+    over that axis with `total`.
 
     Below, ψ_k are the kernel's orthonormal modes and f is the target. Ψ is the M × N matrix of the modes at one draw
     of N inputs, and G = ΨΨᵀ/N is their Gram matrix, whose expectation is the identity I.
@@ -40,11 +41,15 @@ class Setting:
         name, and so gives a bound any variable of the store, such as "train_bias".
     tau : float
         The workflow's τ: the probability with which a bound is allowed to fail.
+    classifier : tuple, optional
+        The `loss` and the `classes` of a kernel that predicts classes.
 
     Attributes
     ----------
     tau : float
         The workflow's τ.
+    classifier : tuple or None
+        The kernel's `loss` and `classes`, or None for regression. For classes, a bound is compared with the error rate.
     M : array
         The number of modes: the grid's M, or the kernel's own rank where that is lower.
     N : array
@@ -109,9 +114,9 @@ class Setting:
     gram_min: Array = _stored("gram_min", "The least eigenvalue of each draw's G.")
     gram_max: Array = _stored("gram_max", "The greatest eigenvalue of each draw's G.")
 
-    def __init__(self, read: Callable[[str], Array], tau: float) -> None:
+    def __init__(self, read: Callable[[str], Array], tau: float, classifier: Classifier | None = None) -> None:
         self.read = cache(read)
-        self.tau = tau
+        self.tau, self.classifier = tau, classifier
 
     def __repr__(self) -> str:
         return f"Setting(tau={self.tau})"

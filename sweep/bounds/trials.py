@@ -60,6 +60,8 @@ def _sorted_quantiles(ordered: Array, shares: Iterable[float]) -> list[Array]:
 
 def limits_of(bound: Bound, setting: Setting) -> Limits:
     """Evaluate a bound in a setting. Raises InputError where its result does not have the shape of the cells."""
+    if not bound.applies_to(setting.classifier):
+        return Limits()
     with np.errstate(all="ignore"):
         limits = bound.function(setting)
     if limits is None:
@@ -74,16 +76,28 @@ def limits_of(bound: Bound, setting: Setting) -> Limits:
                 f"The bound {bound.name} gave {name} the shape {np.shape(part)}. It must broadcast over (M, N, ridge, "
                 "noise_var, trial): build it from the setting's arrays, and sum over modes with `total`."
             )
+    if setting.classifier:
+        limits = _on_error_rate(bound, limits).only_where(setting.noise_var == 0)
     if bound.ridgeless_only:
         return limits.only_where(setting.ridge == 0)
     return limits
 
 
-class Trials:
-    """The trials of a block of cells. A result that reduces them broadcasts over (M, N, ridge, noise_var, 1)."""
+def _on_error_rate(bound: Bound, limits: Limits) -> Limits:
+    """Return the limits on an error rate, which has no bias or variance. A squared risk bounds it only from above."""
+    lower = limits.side("risk", "lower") if bound.for_any_learner else np.nan
+    upper = limits.side("risk", "upper")
+    return Limits(risk_upper=upper, risk_lower=lower, proven=limits.proven, needs_fit=limits.needs_fit)
 
-    def __init__(self, setting: Setting) -> None:
-        self.setting = setting
+
+class Trials:
+    """The trials of a block of cells. A result that reduces them broadcasts over (M, N, ridge, noise_var, 1).
+
+    For classes, the `risk` is the error rate or else the stored `quantity`, and is NaN with added noise.
+    """
+
+    def __init__(self, setting: Setting, quantity: str | None = None) -> None:
+        self.setting, self.quantity = setting, quantity
         # The status is read before any value, so that a running sweep cannot show a done cell without its numbers.
         status = setting.read("status")
         self.arrived = status != Status.PENDING
@@ -118,6 +132,9 @@ class Trials:
 
     @cached_property
     def risk(self) -> Array:
+        if self.quantity or self.setting.classifier:
+            values = self._worst_case(self.setting.read(self.quantity or "bias"))
+            return np.where(self.setting.noise_var == 0, values, np.nan)
         return self.bias + self.variance
 
     def _has_gaps(self, values: Array) -> Array:
@@ -127,6 +144,8 @@ class Trials:
     @cached_property
     def lacks_values(self) -> Array:
         """The cells in which a trial is done but has no number, as in a copy made while the sweep was running."""
+        if self.setting.classifier:
+            return self._has_gaps(self.bias)
         return self._has_gaps(self.bias) | self._has_gaps(self.variance_per_noise)
 
     def statistics(self, values: Array, names: Collection[str] = (*QUANTILES, *MOMENTS)) -> dict[str, Array]:
@@ -235,4 +254,4 @@ def _part_of(setting: Setting, part: tuple[slice, ...]) -> Setting:
         # An array over modes needs only as many as the part's largest M.
         return whole[: int(setting.read("M")[part[0]].max())][:, *index]
 
-    return Setting(read, setting.tau)
+    return Setting(read, setting.tau, setting.classifier)

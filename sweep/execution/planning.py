@@ -117,8 +117,9 @@ def plan_layout(layout: Layout, workers: int | None = None, labels: Collection[s
 
     trial_tasks = sizes["kernel"] * tiling.task_count(layout)
     sharp = list(sharp_tasks(layout, [0])) if workflow.sharp else []
-    tasks = trial_tasks + sizes["kernel"] * (1 + len(sharp) + layout.chunk_count(SETTING_AXES))
-    sharp_seconds = sizes["kernel"] * sum(task.seconds for task in sharp)
+    sharp_kernels = sum(spec.fits_one_target for spec in workflow.kernels.values())
+    tasks = trial_tasks + sharp_kernels * len(sharp) + sizes["kernel"] * (1 + layout.chunk_count(SETTING_AXES))
+    sharp_seconds = sharp_kernels * sum(task.seconds for task in sharp)
     memory, available = estimate_memory(running, tiling), memory_limit()
     on_batch_jobs = workers is None and workflow.cluster is not None
     if workers is None and workflow.cluster:

@@ -13,6 +13,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.problems.basis import Basis
+from sweep.problems.row_classes import RowClasses
 from sweep.problems.row_groups import RowGroups
 
 VISIBLE_TAIL = 1e-20
@@ -59,6 +60,10 @@ class Problem:
     """The greatest absolute value of a tail that was treated as round-off, which made `remainder` 0."""
     spanning_rank: float = np.inf
     """The rank from which the target is proven to be inside the span, so that no tail was neglected."""
+    classes: RowClasses | None = None
+    """The classes of a table's rows, or None where the labels are numbers. `target` then gives their first output."""
+    output_coefficients: Array | None = None
+    """With `classes`, the coefficients over (mode, output). With several outputs, `coefficients` are their norms."""
 
     def neglected_at(self, ranks: Array | int) -> Array:
         """Return how large a tail may have been treated as round-off at each of `ranks`, or 0 where none was."""

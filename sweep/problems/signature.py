@@ -44,6 +44,7 @@ def signature_of(problem: Problem, rank: int) -> tuple[float, ...]:
     mode_sums = weights @ problem.basis.features_once(x, rank).T
     products = mode_sums[:-1] * mode_sums[1:]
     eigenvalues, norm_squared = problem.eigenvalues[:rank], problem.norm_squared or 1.0
+    coefficients = problem.coefficients if problem.output_coefficients is None else problem.output_coefficients[:, 0]
     parts: list[float | Array] = [
         rank,
         np.log(eigenvalues.sum()),
@@ -51,7 +52,7 @@ def signature_of(problem: Problem, rank: int) -> tuple[float, ...]:
         np.log(norm_squared),
         np.log(problem.tails[rank] / norm_squared + TAIL_FLOOR),
         weights[:SUMS] @ problem.target(x) / np.sqrt(norm_squared),
-        mode_sums[:SUMS] @ problem.coefficients[:rank] / np.sqrt(norm_squared),
+        mode_sums[:SUMS] @ coefficients[:rank] / np.sqrt(norm_squared),
         products @ (eigenvalues / eigenvalues[0]),
         products.sum(axis=1) / np.sqrt(rank),
     ]

@@ -1,8 +1,9 @@
 """The interface of every `type` in a workflow's [kernels] table."""
 
+import re
 from abc import abstractmethod
-from collections.abc import Sequence
-from typing import Any, ClassVar
+from collections.abc import Collection, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 from pydantic import Field
 
@@ -17,6 +18,18 @@ LEAST_EIGENVALUE = 1e-250
 """The smallest eigenvalue that a kernel may have. The ridge divided by a smaller one could overflow."""
 
 
+class Classifier(NamedTuple):
+    """What a label learns if its table has classes. Its errors are then error rates."""
+
+    loss: str
+    classes: tuple[str, ...]
+
+    @property
+    def fits_one_target(self) -> bool:
+        """Whether it is ridge regression on one column of ±1."""
+        return self.loss == "squared" and len(self.classes) == 2
+
+
 class ProblemSpec(Section):
     """One label of the [kernels] table: the keys that the workflow gives, and the problems that they describe.
 
@@ -27,8 +40,11 @@ class ProblemSpec(Section):
     list_keys: ClassVar[frozenset[str]] = frozenset({"values", "coefficients", "data"})
     """The keys, at any depth, whose list of numbers is one value. Any other list gives a label for each number."""
 
+    choice_keys: ClassVar[frozenset[str]] = frozenset()
+    """The keys whose list of words gives a label for each word."""
+
     type: str
-    swept: dict[str, float] = Field(default_factory=dict)
+    swept: dict[str, float | str] = Field(default_factory=dict)
     """The parameters that were given as lists, with this label's value of each."""
 
     @abstractmethod
@@ -95,3 +111,22 @@ class ProblemSpec(Section):
     def has_groups(self) -> bool:
         """Whether cells also get an error for each group of rows."""
         return False
+
+    @property
+    def classifier(self) -> Classifier | None:
+        """The loss and the classes, or None where the labels are numbers."""
+        return None
+
+    @property
+    def fits_one_target(self) -> bool:
+        """Whether each cell is ridge regression on one column of labels, which is what most bounds are about."""
+        return self.classifier is None or self.classifier.fits_one_target
+
+
+def error_words(have_classes: Collection[bool], words: str) -> str:
+    """Return `words` about a squared error as they apply to some kernels, given whether each of those has classes."""
+    if True not in have_classes:
+        return words
+    if False in have_classes:
+        return words.replace("squared error", "squared error or error rate")
+    return re.sub("(mean )?squared error|test error", "error rate", words).replace("noisy ", "")

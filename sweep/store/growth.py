@@ -6,7 +6,7 @@ from typing import Any
 
 from sweep.bounds.registry import TRUE_BOUNDS
 from sweep.errors import InputError
-from sweep.store.layout import Layout
+from sweep.store.layout import Layout, class_axes
 from sweep.store.variables import SUMMARY_VARIABLES, VARIABLES
 from sweep.workflow.grid import AXES, new_values
 from sweep.workflow.schema import Workflow
@@ -25,6 +25,7 @@ def grown(stored: Layout, workflow: Workflow) -> Layout:
             "trials": max(stored.workflow.trials, workflow.trials),
             "fluctuation": stored.workflow.fluctuation or workflow.fluctuation,
             "sharp": stored.workflow.sharp or workflow.sharp,
+            "leave_one_out": stored.workflow.leave_one_out or workflow.leave_one_out,
             "grid": workflow.grid.model_copy(update={axis: tuple(sorted(values)) for axis, values in axes.items()}),
             "kernels": stored.workflow.kernels | workflow.kernels,
         }
@@ -33,7 +34,7 @@ def grown(stored: Layout, workflow: Workflow) -> Layout:
     axes |= {"kernel": tuple(union.kernels), "bound": _append(stored.axes["bound"], TRUE_BOUNDS)}
     layout = replace(
         Layout.fresh(union, stored.chunks),
-        axes={**stored.axes, **axes},
+        axes={**stored.axes, **axes, **class_axes(union)},
         group_counts=stored.group_counts,
         signatures=stored.signatures,
     )
@@ -74,9 +75,9 @@ def extends_kernels(stored: Layout, layout: Layout) -> bool:
     )
 
 
-def _settings(workflow: Workflow) -> tuple[int, float, bool, bool]:
+def _settings(workflow: Workflow) -> tuple[int, float, bool, bool, bool]:
     """Return the settings of a workflow that may change from run to run, and that summaries depend on."""
-    return workflow.trials, workflow.tau, workflow.fluctuation, workflow.sharp
+    return workflow.trials, workflow.tau, workflow.fluctuation, workflow.sharp, bool(workflow.leave_one_out)
 
 
 def _unfinished(stored: Layout, layout: Layout) -> dict[str, list[str]]:

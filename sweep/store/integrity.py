@@ -11,7 +11,7 @@ import numpy as np
 from sweep.arrays import Array
 from sweep.store.arrays import Region, Store
 from sweep.store.storage.faults import MissingChunkError
-from sweep.store.variables import MARKERS, STAGE_OF, VARIABLES
+from sweep.store.variables import CLASS_AXES, MARKERS, STAGE_OF, VARIABLES
 
 
 def read_finished(store: Store, name: str, region: Region) -> Array:
@@ -23,13 +23,21 @@ def read_finished(store: Store, name: str, region: Region) -> Array:
     finished, values = is_finished(store, name, region), store.read(name, region)
     if name in store.layout.outdated:
         return np.full_like(values, np.nan)
-    has_gaps = (np.isnan(values) & finished).any()
-    if has_gaps and (VARIABLES[name].never_nan or lost_chunks(store, [name], region)):
+    gaps = np.isnan(values) & finished
+    if gaps.any() and ((gaps & must_be_number(store, name, region)).any() or lost_chunks(store, [name], region)):
         raise MissingChunkError(
             f"A chunk of {name} in {store.location} is missing. Run `sweep status --verify` on the store, and then "
             "the sweep again."
         )
     return values if finished.all() else np.where(finished, values, np.nan)
+
+
+def must_be_number(store: Store, name: str, region: Region) -> Array:
+    """Return whether a finished value cannot be NaN, for each kernel in `region`, in a shape that broadcasts."""
+    variable, layout = VARIABLES[name], store.layout
+    specs = [layout.workflow.kernels[layout.axes["kernel"][kernel]] for kernel in store.positions("kernel", region)]
+    required = [variable.never_nan and not (variable.needs_noise and spec.classifier) for spec in specs]
+    return np.reshape(required, [-1 if dim == "kernel" else 1 for dim in variable.dims])
 
 
 def read_exported(store: Store, name: str, region: Region) -> Array:
@@ -83,8 +91,10 @@ def _absent_chunks(store: Store, names: Iterable[str], region: Region, count_unf
 
 
 def _written_part(store: Store, name: str, region: Region, label: str) -> Region:
-    """Return the part of `region` that tasks write: the bounds that have this variable, and the kernel's groups."""
+    """Return the part of `region` that tasks write: the variable's bounds, and the kernel's classes and groups."""
     dims = VARIABLES[name].dims
+    for axis in set(dims) & set(CLASS_AXES):
+        region = {**region, axis: np.intersect1d(store.positions(axis, region), store.layout.class_positions(label))}
     if "bound" in dims:
         return {**region, "bound": np.intersect1d(store.positions("bound", region), store.layout.bounds_in(name))}
     if "group" in dims:

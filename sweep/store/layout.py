@@ -8,18 +8,25 @@ from typing import Any, Self
 
 from sweep.bounds.registry import BOUNDS, TRUE_BOUNDS
 from sweep.bounds.setting import COMPONENTS
-from sweep.store.variables import VARIABLES
+from sweep.store.variables import CLASS_AXES, VARIABLES
 from sweep.store.variables.declaration import BoundSummary, Variable
 from sweep.store.variables.stages import STAGES, Stage
 from sweep.workflow.grid import AXES
 from sweep.workflow.schema import Workflow
 
 FORMAT_VERSION = 2
-FIXED_CHUNKS = {"kernel": 1, "bound": 1, "component": len(COMPONENTS), "group": 4}
-"""The chunk length along the axes where it is the same in every store."""
+FIXED_CHUNKS = {"kernel": 1, "bound": 1, "component": len(COMPONENTS), "group": 4} | dict.fromkeys(CLASS_AXES, 4)
+"""The chunk length along the axes for which a store records none."""
 
 Signatures = Mapping[int, Sequence[float]]
 """The signature of one kernel's features at each M, as `sweep.problems.signature` computes it."""
+
+
+def class_axes(workflow: Workflow) -> dict[str, tuple[str, ...]]:
+    """Return the axes of classes, if the workflow has any. A later kernel's new classes come last."""
+    classifiers = (spec.classifier for spec in workflow.kernels.values())
+    names = tuple(dict.fromkeys(name for classifier in classifiers if classifier for name in classifier.classes))
+    return dict.fromkeys(CLASS_AXES, names) if names else {}
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class Layout:
     axes: Mapping[str, tuple[Any, ...]]
     """The values on each axis, in stored order. The axes `trial` and `mode` only count, so they are not listed."""
     chunks: Mapping[str, int]
-    """The chunk length along each axis that is not in FIXED_CHUNKS."""
+    """The chunk length along each axis that does not take it from FIXED_CHUNKS."""
     variable_versions: Mapping[str, int]
     """The store's variables, each with the version of the code that computed it."""
     bound_versions: Mapping[str, int]
@@ -50,7 +57,7 @@ class Layout:
         axes = {"kernel": tuple(workflow.kernels), **{axis: getattr(workflow.grid, axis) for axis in AXES}}
         return cls(
             workflow,
-            axes | {"group": (), "bound": TRUE_BOUNDS, "component": COMPONENTS},
+            axes | {"group": (), "bound": TRUE_BOUNDS, "component": COMPONENTS} | class_axes(workflow),
             chunks,
             {name: variable.version for name, variable in VARIABLES.items() if variable.is_needed_by(workflow)},
             {name: BOUNDS[name].version for name in TRUE_BOUNDS},
@@ -87,6 +94,11 @@ class Layout:
         """The bounds that the summaries hold, which are those for which the store has every variable they need."""
         known = [BOUNDS[name] for name in self.axes["bound"] if name in BOUNDS]
         return [bound.name for bound in known if all(name in self.variables for name in bound.needs)]
+
+    def class_positions(self, label: str) -> list[int]:
+        """Return the position of each of a kernel's classes on the axes of classes, which all tables share."""
+        classifier = self.workflow.kernels[label].classifier
+        return [self.axes[CLASS_AXES[0]].index(name) for name in classifier.classes] if classifier else []
 
     def bounds_in(self, name: str) -> list[int]:
         """Return the positions on the bound axis at which a variable has values."""

@@ -11,7 +11,7 @@ import numpy as np
 from sweep.arrays import blocks
 from sweep.cell_status import Status
 from sweep.store.arrays import Region, Store
-from sweep.store.integrity import is_finished, lost_chunks
+from sweep.store.integrity import is_finished, lost_chunks, must_be_number
 from sweep.store.metadata import BACKUP_KEY, ROOT_KEY, read_attributes
 from sweep.store.publishing import metadata_files, restore_root
 from sweep.store.storage.faults import DamagedChunkError, explained
@@ -155,7 +155,7 @@ def _is_sound(store: Store, name: str, region: Region) -> bool:
     if not VARIABLES[name].never_nan or name in store.layout.outdated or not np.isnan(values).any():
         return True
     try:
-        return not (np.isnan(values) & is_finished(store, name, region)).any()
+        return not (np.isnan(values) & is_finished(store, name, region) & must_be_number(store, name, region)).any()
     except DamagedChunkError:
         # The marker itself is damaged, and is reported as such.
         return True

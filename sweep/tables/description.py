@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 NAMES_SHOWN = 30
 FEWEST_IDENTIFIERS = 10
+FEW_VALUES, ROWS_FOR_EACH_VALUE = 20, 5
+"""A target looks like classes if it has at most this many values, and on average this many rows for each."""
 IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|rownames?)$|^(id[\W_]|index$))|[a-z]I[Dd]$")
 HEADINGS = {"number": "numbers", "date": "dates", "category": "categories", "unencoded": "kept as is"}
 
@@ -46,6 +48,18 @@ def _label(column: Column) -> str:
     if column.symbol:
         return f"{column.name} ({'% as a fraction' if column.symbol == '%' else column.symbol})"
     return column.name
+
+
+def few_values_notices(table: Table) -> list[str]:
+    """Return a notice if the target was read as numbers, but has so few whole values that they may be classes."""
+    values = np.unique(table.labels)
+    is_few = len(values) <= min(FEW_VALUES, len(table.labels) / ROWS_FOR_EACH_VALUE)
+    if table.classes or not is_few or (len(values) > 2 and (values % 1).any()):
+        return []
+    return [
+        f"The target {table.schema.target.name!r} has only {len(values)} values, and is fitted as a number. If they "
+        f"are classes, add {setting('task', 'classification')}. If not, {setting('task', 'regression')} says so."
+    ]
 
 
 def column_notices(columns: Sequence[Column], values: Sequence[Array], kept: Array) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import InputError, suggest
+from sweep.parsing.reading import setting
 from sweep.tables.columns.categories import Categories
 from sweep.tables.encoding import Cells, Encoder
 from sweep.tables.schema import Column
@@ -25,7 +26,10 @@ def read_target(encoder: Encoder, name: str, task: LearningTask, declared: bool)
     if not is_boolean and (task == "classification" or (task == "auto" and (declared or encoder.parser.is_text(name)))):
         remedy = f"As classes, a target may have at most {MAX_CLASSES:,}: name another column"
         return Column(name), encoder.categories(name, declared, MAX_CLASSES, remedy, fillable=False)
-    column, values = encoder.numbers(name, "The target has to be numeric: correct it", MAX_LABEL)
+    remedy = "The target has to be numeric: correct it"
+    if encoder.parser.is_text(name):
+        remedy += f", or add {setting('task', 'classification')} to predict it as classes"
+    column, values = encoder.numbers(name, remedy, MAX_LABEL)
     encoder.note_missing(name, np.isnan(values), fillable=False)
     if is_boolean:
         return Column(name), Categories(np.array(["false", "true"], object), (values == 1).astype(int))

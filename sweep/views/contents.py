@@ -8,11 +8,18 @@ from typing import Any
 
 import xarray as xr
 
-from sweep.analysis.bounds.availability import available_bounds, default_bound, guaranteed_bounds, too_few_trials
+from sweep.analysis.bounds.availability import (
+    available_bounds,
+    bounds_on_other_quantities,
+    default_bound,
+    guaranteed_bounds,
+    too_few_trials,
+)
+from sweep.analysis.selection.classes import has_classes
 from sweep.analysis.selection.cross_sections import varying_axes
 from sweep.analysis.selection.defaults import default_selection, default_values
 from sweep.analysis.selection.selecting import parameters_of, select
-from sweep.bounds.registry import BOUNDS, GUARANTEED_BOUNDS
+from sweep.bounds.registry import BOUNDS, CLASS_BOUNDS, GUARANTEED_BOUNDS
 from sweep.plot.chart import Chart
 from sweep.plot.charts import curves, maps, paper
 from sweep.plot.charts.slices import Slice
@@ -98,13 +105,14 @@ class _Outline:
     def __init__(self, cube: xr.Dataset) -> None:
         self.cube, self.kernels = cube, cube.kernel.values[:MOST_KERNELS].tolist()
         self.grouped = {label for label, spec in workflow_of(cube).kernels.items() if spec.has_groups}
+        self.regressions = [label for label in self.kernels if not workflow_of(cube).kernels[label].classifier]
         self.varies = {axis: cube.sizes[axis] > 1 for axis in MAP}
         self.along = next((axis for axis in ("N", "M", "ridge", "noise_var") if self.varies[axis]), "N")
         self.defaults = cache(lambda kernel: default_values(cube.sel(kernel=kernel)))
         self.slice = cache(self._slice)
 
     def paper_figures(self) -> Iterator[Entry]:
-        for kernel in self.kernels:
+        for kernel in self.regressions:
             entry = partial(Entry, "paper", kernel=kernel if len(self.kernels) > SIDE_BY_SIDE else "")
             for axis, caption in (("N", "Figure 2, left"), ("ridge", "Figure 2, right")):
                 if self.varies[axis]:
@@ -120,14 +128,16 @@ class _Outline:
         kernels = self.kernels[:1] if maps_span_kernels else self.kernels
         for kernel in kernels:
             entry = partial(Entry, kernel="" if maps_span_kernels else kernel, is_map=True)
-            for bound in self._bounds(brief):
+            shown = cube if maps_span_kernels else cube.sel(kernel=[kernel])
+            # The menu of bounds is shared, so a kernel whose loss has bounds of its own shows those at any choice.
+            has_menu = bool(guaranteed_bounds(shown))
+            for bound in self._bounds(shown, brief):
                 # The default ridge would give an empty map of a bound that exists only at λ = 0.
                 there = {"ridge": 0} if BOUNDS[bound].ridgeless_only and "ridge" not in axes else {}
                 if not BOUNDS[bound].ridgeless_only or 0 in cube.ridge.values:
                     for chart in _charts_of(bound, brief):
-                        yield entry(
-                            "bounds", self._sliced(partial(chart, bound=bound), kernel, *axes, **there), bound=bound
-                        )
+                        make = self._sliced(partial(chart, bound=bound), kernel, *axes, **there)
+                        yield entry("bounds", make, bound=bound if has_menu and bound not in CLASS_BOUNDS else "")
             if not slow:
                 yield entry("bounds", self._sliced(maps.tightest_map, kernel, *axes))
             yield entry("bounds", self._sliced(maps.risk_map, kernel, *axes))
@@ -135,14 +145,15 @@ class _Outline:
                 for show in ("worst", "gap"):
                     yield entry("error", self._sliced(partial(maps.group_map, show=show), kernel, *axes))
 
-    def _bounds(self, brief: bool) -> list[str]:
-        """Return the bounds to map, starting with the one that the page shows first."""
-        cube = self.cube
-        first = default_bound(select(cube, self.defaults(self.kernels[0])))
+    def _bounds(self, cube: xr.Dataset, brief: bool) -> list[str]:
+        """Return the bounds to map for the kernels of `cube`, starting with the one that the page shows first."""
+        label = self.regressions[0] if self.regressions and not has_classes(cube) else cube.kernel.values[0]
+        first = default_bound(select(self.cube, self.defaults(label)))
         if brief:
             return [first]
         empirical = [] if too_few_trials(cube, BOUNDS["empirical"]) else ["empirical"]
-        return list(dict.fromkeys([first, *guaranteed_bounds(cube), *available_bounds(cube), *empirical]))
+        others = [*available_bounds(cube), *bounds_on_other_quantities(cube)]
+        return list(dict.fromkeys([first, *guaranteed_bounds(cube), *others, *empirical]))
 
     def all_curves(self) -> Iterator[Entry]:
         along = self.along
@@ -150,7 +161,8 @@ class _Outline:
             for axis in ("N", "ridge", "M"):
                 if self.varies[axis] or axis == along:
                     yield Entry("error", self._sliced(partial(curves.learning_curves, x=axis), kernel, axis), kernel)
-            yield Entry("error", self._sliced(partial(curves.bias_variance, x=along), kernel, along), kernel)
+            if kernel in self.regressions:
+                yield Entry("error", self._sliced(partial(curves.bias_variance, x=along), kernel, along), kernel)
             if kernel in self.grouped:
                 yield Entry("error", self._sliced(partial(curves.group_curves, x=along), kernel, along), kernel)
             yield Entry("error", partial(self._spectrum, kernel), kernel)

@@ -10,7 +10,12 @@ from typing import Any
 
 import xarray as xr
 
-from sweep.analysis.bounds.availability import available_bounds, default_bound, missing_bound
+from sweep.analysis.bounds.availability import (
+    available_bounds,
+    bounds_on_other_quantities,
+    default_bound,
+    missing_bound,
+)
 from sweep.analysis.bounds.yardstick import YARDSTICKS, yardstick_name
 from sweep.analysis.selection.defaults import default_selection, default_values
 from sweep.analysis.selection.kernels import siblings
@@ -84,9 +89,12 @@ class Menu:
             return {axis: axis_label(axis) for axis in axes}
         if field == "bound":
             unjudged = [name for name, bound in BOUNDS.items() if not bound.is_judged and view["map"] != "coverage"]
-            return {name: name for name in (*available_bounds(self.cube), *unjudged)}
+            return {
+                name: name for name in (*available_bounds(self.cube), *bounds_on_other_quantities(self.cube), *unjudged)
+            }
         if field == "against":
-            return {against: yardstick_name(self.cube, against, view["component"]) for against in YARDSTICKS}
+            quantity = BOUNDS[view["bound"]].quantity
+            return {against: yardstick_name(self.cube, against, view["component"], quantity) for against in YARDSTICKS}
         bound = BOUNDS[view["bound"]]
         # The map of the tightest bound compares them all, so the chosen bound does not limit its side.
         sides = maps.SIDES if view["map"] == "tightest" else bound.sides
@@ -117,9 +125,19 @@ class Menu:
         return missing_bound(self.cube, bound) if bound else ""
 
     def changed(self, view: View, field: str, value: str) -> View:
-        """Return the view after one choice. Choosing the map's vertical axis as its horizontal one swaps the two."""
+        """Return the view after one choice. Choosing the map's vertical axis as its horizontal one swaps the two.
+
+        Choosing a kernel to which the bound does not apply also changes the bound.
+        """
         swap = {"y": view["x"]} if field == "x" and value == view["y"] else {}
-        return self.nearest_view(view | swap | {field: value})[0]
+        wanted = view | swap | {field: value}
+        if (
+            field == "kernel"
+            and value in self.specs
+            and not BOUNDS[view["bound"]].applies_to(self.specs[value].classifier)
+        ):
+            wanted["bound"] = default_bound(select(self.cube, {axis: wanted[axis] for axis in MAP}))
+        return self.nearest_view(wanted)[0]
 
     def at_cell(self, view: View, x: Any, y: Any) -> View:
         """Return the view with its chosen cell moved to these values of the map's axes."""

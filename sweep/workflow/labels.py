@@ -59,19 +59,23 @@ def _variants(name: str, table: dict[str, Any], spec: type[ProblemSpec]) -> Iter
         for keys, value in zip(lists, values, strict=True):
             variant = _replace(variant, keys, value)
             swept["_".join(map(str, keys))] = value
-        suffix = ";".join(f"{key}={value:.12g}" for key, value in swept.items())
+        suffix = ";".join(
+            f"{key}={value}" if isinstance(value, str) else f"{key}={value:.12g}" for key, value in swept.items()
+        )
         yield f"{name}[{suffix}]", variant | {"swept": swept}
 
 
 def _swept_lists(
     node: dict[Any, Any] | Sequence[Any], spec: type[ProblemSpec], path: str, keys: Keys = ()
-) -> Iterator[tuple[Keys, list[float]]]:
-    """Yield each parameter within `node` that is a list or a range of numbers, with its values."""
+) -> Iterator[tuple[Keys, list[Any]]]:
+    """Yield each parameter within `node` that is a list of numbers or choices, or a range, with its values."""
     children = node.items() if isinstance(node, dict) else enumerate(node)
     for key, child in children:
         if key in spec.list_keys or (key == "target" and not isinstance(child, dict)):
             continue
-        if isinstance(child, dict) and "start" in child:
+        if key in spec.choice_keys and _is_list_of_words(child):
+            yield (*keys, key), list(dict.fromkeys(child))
+        elif isinstance(child, dict) and "start" in child:
             values = Range.parse(child, f"{path}.{key}").values()
             is_whole = _takes_whole_numbers(spec, str(key))
             yield (*keys, key), sorted({round(value) if is_whole else value for value in values})
@@ -79,6 +83,10 @@ def _swept_lists(
             yield (*keys, key), sorted(set(values))
         elif isinstance(child, dict | list | tuple):
             yield from _swept_lists(child, spec, f"{path}.{key}", (*keys, key))
+
+
+def _is_list_of_words(node: Any) -> bool:
+    return isinstance(node, list | tuple) and bool(node) and all(isinstance(item, str) for item in node)
 
 
 def _takes_whole_numbers(spec: type[ProblemSpec], key: str) -> bool:
@@ -106,7 +114,7 @@ def _numbers(node: Any) -> list[float]:
     return [int(item) if isinstance(item, Integral) else round_significant(item) for item in node]
 
 
-def _replace(node: Any, keys: Keys, value: float) -> Any:
+def _replace(node: Any, keys: Keys, value: float | str) -> Any:
     """Return a copy of `node` that has `value` at the path `keys`."""
     if not keys:
         return value

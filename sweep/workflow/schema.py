@@ -37,6 +37,8 @@ class Workflow(Section):
     """Whether each trial also stores how far its Gram matrix is from the identity, which some bounds need."""
     sharp: Annotated[bool, Field(strict=True)] = False
     """Whether to compute the sharp bound."""
+    leave_one_out: Annotated[bool, Field(strict=True)] | None = None
+    """Whether each support vector machine is also fitted without each row in turn, for its leave-one-out error."""
     grid: Grid
     kernels: dict[str, SerializeAsAny[ProblemSpec]]
     cluster: Cluster | None = Field(default=None, exclude=True)
@@ -51,6 +53,15 @@ class Workflow(Section):
         excess = None if is_stored(info) else self.exceeded_limit()
         if excess:
             raise ValueError(f"{excess}. Shorten an axis of the grid, or lower trials")
+        return self
+
+    @model_validator(mode="after")
+    def _check_noise(self) -> Self:
+        if 0 not in self.grid.noise_var and all(spec.classifier for spec in self.kernels.values()):
+            raise ValueError(
+                "grid.noise_var lacks 0, and label noise cannot be added to classes, so every error would be "
+                "undefined. Remove noise_var"
+            )
         return self
 
     def exceeded_limit(self) -> str | None:

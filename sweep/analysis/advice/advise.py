@@ -20,6 +20,7 @@ from sweep.analysis.advice.text import advice_text
 from sweep.analysis.bounds.availability import tighter_bound_hint, too_few_trials
 from sweep.analysis.output.batches import batches
 from sweep.analysis.output.formats import strict_json
+from sweep.analysis.selection.classes import has_classes, undefined_notes
 from sweep.analysis.selection.comparable import comparable_kernels
 from sweep.analysis.selection.kernels import has_groups
 from sweep.analysis.selection.selecting import select, trial_count
@@ -49,7 +50,7 @@ class Advice:
         target.
     problems : list of dict
         Each learning problem's `kernels`, the error that they are judged `by`, and the rows on which its `groups` are
-        judged.
+        judged. A problem whose errors are error rates also has `task`, which is "classification".
     notes : list of str
         Warnings about how far the advice can be trusted.
     by : str
@@ -151,15 +152,18 @@ def advise(
         if criterion is None:
             notes.append(f"These kernels have no holdout, so they are left out: {', '.join(kernels)}.")
             continue
+        if target_risk is not None and by == "risk" and has_classes(part):
+            raise InputError("An error rate that includes the training rows cannot be aimed at. Leave out --by risk.")
         label = {"problem": len(problems), "by": criterion.name}
         recommendation = Recommendation(part, criterion)
-        records = [label | record for record in _records(recommendation.best)]
-        problems.append(label | {"kernels": kernels, "groups": criterion.group_rows})
+        records = [label | record for record in _records(recommendation.best) if _is_defined(part, record)]
+        problems.append(label | {"kernels": kernels, "groups": criterion.group_rows} | _task_of(part))
         datasets.append(recommendation.best.drop_vars("grow"))
         rows += records
         if target_risk is not None:
-            targets += [label | target for target in _targets(recommendation, records, target_risk)]
-        notes += _problem_notes(recommendation, records, by)
+            answers = _targets(recommendation, records, target_risk)
+            targets += [label | answer for answer in answers if _is_defined(part, answer)]
+        notes += [*_problem_notes(recommendation, records, by), *undefined_notes(part)]
     if not problems:
         raise missing_error("holdout_error")
     names = {problem["by"] for problem in problems}
@@ -167,6 +171,15 @@ def advise(
     notes = list(dict.fromkeys([*_progress_notes(cube, rows), *notes, *_bound_notes(cube, targets)]))
     minimised = names.pop() if len(names) == 1 else by
     return Advice(best, rows, targets, problems, notes, minimised, target_risk, workflow_of(cube).tau)
+
+
+def _is_defined(problem: xr.Dataset, record: Record) -> bool:
+    """Return whether a problem has errors at the record's noise level. Classes have them only without added noise."""
+    return record["noise_var"] == 0 or not has_classes(problem)
+
+
+def _task_of(problem: xr.Dataset) -> dict[str, str]:
+    return {"task": "classification"} if has_classes(problem) else {}
 
 
 def _records(best: xr.Dataset) -> list[Record]:

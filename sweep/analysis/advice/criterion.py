@@ -1,6 +1,7 @@
 """The error by which advice judges the kernels of one learning problem."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import xarray as xr
@@ -38,11 +39,12 @@ class Criterion:
         if by == "risk":
             return cls(by, is_table=True, group_rows=group_rows)
         held_out = len(spec.row_numbers()) - spec.largest_sample
+        rows = partial(ScoredRows, dispersion=1, is_rate=True) if spec.classifier else ScoredRows
         if by == "holdout_error" or ErrorSource.HOLDOUT in error_sources(cube).values():
             if not held_out:
                 return None
-            return cls("holdout_error", is_table=True, rows=ScoredRows(held_out, 0), group_rows=group_rows)
-        return cls(by, is_table=True, rows=ScoredRows(held_out, spec.largest_sample), group_rows=group_rows)
+            return cls("holdout_error", is_table=True, rows=rows(held_out, 0), group_rows=group_rows)
+        return cls(by, is_table=True, rows=rows(held_out, spec.largest_sample), group_rows=group_rows)
 
     def summary(self, cube: xr.Dataset) -> xr.Dataset:
         """Return the error's `mean` and `std` over trials, and the number of those `trials`."""

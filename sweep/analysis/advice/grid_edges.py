@@ -31,9 +31,11 @@ class GridEdges:
             "M": _direction(M, self.problems.M.values, may_fall=M > 1, may_rise=more_modes_help),
             "ridge": _direction(ridge, self.ridges, may_fall=ridge > 0),
         }
+        if (classifier := self.specs[kernel].classifier) and classifier.loss == "perceptron":
+            del directions["ridge"]
         family = [spec for label, spec in self.specs.items() if family_name(label) == family_name(kernel)]
         for name, value in self.specs[kernel].swept.items():
-            if not name.startswith("target_"):
+            if not (name.startswith("target_") or isinstance(value, str)):
                 values = [spec.swept.get(name, value) for spec in family]
                 directions[name] = _direction(value, values, may_fall=value != 0)
         return {axis: direction for axis, direction in directions.items() if direction}

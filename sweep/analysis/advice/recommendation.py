@@ -126,8 +126,9 @@ class Recommendation:
         if not self.rows:
             return part["std"] / part.trials**0.5
         sizes = np.atleast_1d(part.N.values)
+        scale = self.rows.scale(part.error, xr.Variable(part.N.dims, self.rows.count(sizes).reshape(part.N.shape)))
         own, shared = (
-            part.error**2 * xr.Variable(part.N.dims, relative.reshape(part.N.shape))
+            scale**2 * xr.Variable(part.N.dims, relative.reshape(part.N.shape))
             for relative in (self.rows.trial_variance(sizes), self.rows.shared_covariance(sizes).diagonal())
         )
         return (xr.ufuncs.fmax(part["std"] ** 2, own) / part.trials + shared) ** 0.5

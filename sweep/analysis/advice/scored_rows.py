@@ -1,7 +1,7 @@
 """The uncertainty of a table's error, which is a mean over a limited number of rows that the trials share."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,6 +23,19 @@ class ScoredRows:
     """The number of rows that trials draw from, or 0 where only the held-out rows are scored."""
     dispersion: float = USUAL_DISPERSION
     """The variance of one row's squared error, divided by the square of its mean. It is 2 for normal residuals."""
+    is_rate: bool = False
+    """Whether each row's error is 0 or 1. The dispersion is then 1, and `scale` allows for the true one."""
+
+    def scale(self, errors: Any, counts: Any) -> Any:
+        """Return what the relative deviations of these `errors`, each a mean over `counts` rows, are multiplied by.
+
+        That is the error itself, or for an error rate p the standard deviation √(p(1 − p)) of one row's error. A rate
+        is first moved by half a row towards ½, since to find no wrong row does not show that there is none.
+        """
+        if not self.is_rate:
+            return errors
+        rates = (errors * counts + 0.5) / (counts + 1)
+        return (rates * (1 - rates)) ** 0.5
 
     def count(self, sizes: Array) -> Array:
         """Return the number of rows that one trial is scored on, at each N in `sizes`."""
@@ -45,7 +58,7 @@ class ScoredRows:
         At a small N that spread comes mostly from the fit, so only an N of a third of the population or more is used.
         """
         usable = (3 * sizes >= self.population) & (self._untrained(sizes) >= FEW_ROWS) & np.isfinite(relative_std)
-        if not usable.any():
+        if self.is_rate or not usable.any():
             return self
         found = self.dispersion * relative_std[usable][-1] ** 2 / self.trial_variance(sizes)[usable][-1]
         return replace(self, dispersion=float(np.clip(found, NORMAL_DISPERSION, GREATEST_DISPERSION)))

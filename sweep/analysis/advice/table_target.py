@@ -33,7 +33,8 @@ def table_target(recommendation: Recommendation, rows: ScoredRows, best: list[Re
     trusted = [record for record in best if record["scored_rows"] >= FEW_ROWS] or best
     can_continue = len(trusted) >= FEWEST_SIZES
     horizon = trusted[-1]["N"] * (HORIZON_FACTOR if can_continue else 1)
-    lowest_floor = _lowest_floor(recommendation, trusted[-1])
+    # The tail limits a squared error, and not an error rate.
+    lowest_floor = 0.0 if rows.is_rate else _lowest_floor(recommendation, trusted[-1])
     curve = _forecast(recommendation, rows, trusted, lowest_floor, target, horizon)
 
     is_complete = can_continue and not any(record["waiting"] for record in best)
@@ -67,6 +68,10 @@ def _forecast(
     # An error of 0 has no logarithm.
     errors = means.clip(min=max(float(round_off(recommendation.cube, None).max()), np.finfo(float).tiny))
     covariance = rows.shared_covariance(sizes)
+    if rows.is_rate:
+        errors = means.clip(min=0.5 / rows.count(sizes))
+        relative = rows.scale(means, rows.count(sizes)) / errors
+        covariance *= np.outer(relative, relative)
     np.fill_diagonal(covariance, np.maximum((stderrs / errors) ** 2, covariance.diagonal()))
     return forecast(sizes, errors, covariance, floor, target, horizon)
 

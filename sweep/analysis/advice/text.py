@@ -10,6 +10,7 @@ from sweep.analysis.advice.recommendation import CHOSEN_AXES
 from sweep.analysis.advice.sample_size import Answer, Record
 from sweep.analysis.output.text_table import aligned
 from sweep.analysis.selection.selecting import describe
+from sweep.problems.spec import error_words
 
 DIRECTION_WORDS = {"up": "up", "down": "down", "both": "both ways"}
 ERROR_WORDS = {"risk": "a risk", "unseen_error": "an unseen error", "holdout_error": "a holdout error"}
@@ -44,22 +45,26 @@ def advice_text(
     for problem in problems:
         for noise in dict.fromkeys(row["noise_var"] for row in rows):
             place = {"problem": problem["problem"], "noise_var": noise}
-            frame = _frame([row for row in rows if place.items() <= row.items()], problem)
+            own_rows = [row for row in rows if place.items() <= row.items()]
+            if not own_rows:
+                continue
+            frame = _frame(own_rows, problem)
             words |= {word for name in frame for word in name.split("_", 1)}
             title = f"noise_var = {noise:g}"
             if len(problems) > 1:
                 title = f"{_kernel_names(problem['kernels'])}; {title}"
             lines = [title, aligned(frame, [name for name in frame if name.endswith("_M")], HEADINGS)]
+            aim = f"{ERROR_WORDS[problem['by']]}{' rate' if 'task' in problem else ''}"
             for target in targets:
                 if place.items() <= target.items():
-                    lines += _target_lines(target, f"{ERROR_WORDS[problem['by']]} of {target_risk:g}", tau)
+                    lines += _target_lines(target, f"{aim} of {target_risk:g}", tau)
             parts.append("\n".join(lines))
     shown = [word for word in LEGEND if word in words]
-    width = max(map(len, shown))
-    parts.append("\n".join(f"{word:{width}}  {LEGEND[word]}" for word in shown))
+    width, have_classes = max(map(len, shown), default=0), ["task" in problem for problem in problems]
+    parts.append("\n".join(f"{word:{width}}  {error_words(have_classes, LEGEND[word])}" for word in shown))
     if len(problems) > 1:
         parts.append("Kernels with different targets, inputs or holdouts are not compared, so each has its own table.")
-    return "\n\n".join([*parts, *notes])
+    return "\n\n".join(filter(None, [*parts, *notes]))
 
 
 def _kernel_names(kernels: list[str]) -> str:

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 
 import xarray as xr
 
+from sweep.analysis.selection.classes import is_about, undefined_notes
 from sweep.analysis.selection.selecting import trial_count
 from sweep.bounds.bound import Bound
-from sweep.bounds.registry import BOUNDS, GUARANTEED_BOUNDS, TRUE_BOUNDS
+from sweep.bounds.registry import BOUNDS, CLASS_BOUNDS, GUARANTEED_BOUNDS, TRUE_BOUNDS
 from sweep.bounds.trials import fewest_trials
+from sweep.errors import InputError
 from sweep.store.reading.cube import workflow_of
 from sweep.store.variables import VARIABLES
 
@@ -16,33 +18,47 @@ def missing_bound(cube: xr.Dataset, bound: Bound) -> str:
     """Return the sentences that say how to get a bound that the cube lacks, or "" if it has the bound."""
     for needed in bound.needs:
         if needed not in cube:
-            return f"The store does not have the {bound.name} bound. {VARIABLES[needed].presence.remedy}."
+            remedy = VARIABLES[needed].presence.remedy_in(workflow_of(cube))
+            return f"The store does not have the {bound.name} bound. {remedy}."
     return ""
 
 
 def available_bounds(cube: xr.Dataset, component: str = "risk") -> list[str]:
-    """Return the built-in formulas that have this component, and for which the cube holds what they need."""
-    return [
-        name for name in TRUE_BOUNDS if component in BOUNDS[name].components and not missing_bound(cube, BOUNDS[name])
-    ]
+    """Return the built-in formulas for this component that the cube has."""
+    names = [name for name in _usable(cube, (*TRUE_BOUNDS, *CLASS_BOUNDS)) if not BOUNDS[name].quantity]
+    return [name for name in names if component in BOUNDS[name].components]
+
+
+def bounds_on_other_quantities(cube: xr.Dataset) -> list[str]:
+    """Return the cube's built-in bounds that are not about the risk, such as those on a perceptron's mistakes."""
+    return [name for name in _usable(cube, CLASS_BOUNDS) if BOUNDS[name].quantity]
+
+
+def _usable(cube: xr.Dataset, names: Iterable[str]) -> list[str]:
+    """Return those of the bounds that apply to some kernel of the cube, and for which it holds what they need."""
+    return [name for name in names if is_about(BOUNDS[name], cube) and not missing_bound(cube, BOUNDS[name])]
 
 
 def guaranteed_bounds(cube: xr.Dataset) -> list[str]:
     """Return the cube's bounds that are proven in every setting and read no trial, with the tightest first."""
-    return [name for name in GUARANTEED_BOUNDS if not missing_bound(cube, BOUNDS[name])]
+    return _usable(cube, GUARANTEED_BOUNDS)
 
 
 def tighter_bound_hint(cube: xr.Dataset) -> str:
     """Return the sentences that say how to get the tightest guaranteed bound, or "" if the cube has it."""
-    missing = missing_bound(cube, BOUNDS[GUARANTEED_BOUNDS[0]])
+    tightest = BOUNDS[GUARANTEED_BOUNDS[0]]
+    missing = missing_bound(cube, tightest) if is_about(tightest, cube) else ""
     return missing and f"{missing} It is proven, and often far tighter than certified."
 
 
 def default_bound(part: xr.Dataset, side: str = "upper") -> str:
     """Return the tightest guaranteed bound that has this side, and has values somewhere in a small part of a cube.
 
-    A bound has none while the stage that computes it has yet to run.
+    A bound has none while the stage that computes it has yet to run. The losses to which none applies get a bound of
+    their own.
     """
+    if not guaranteed_bounds(part):
+        return next(iter(_usable(part, CLASS_BOUNDS)), GUARANTEED_BOUNDS[-1])
     for name in guaranteed_bounds(part):
         bound = BOUNDS[name]
         if side in bound.sides and all(part[needed].notnull().any() for needed in bound.needs):
@@ -58,11 +74,22 @@ def too_few_trials(cube: xr.Dataset, bound: Bound) -> str:
     return f"needs {fewest_trials(tau):,} trials at τ = {tau:g}, and has {count:,}"
 
 
-def bound_note(cube: xr.Dataset, bounds: Iterable[Bound]) -> dict[str, str]:
-    """Return the attribute `bound_note`, which explains the NaNs of a bound that is made from the trials, if any is."""
+def bound_note(cube: xr.Dataset, bounds: Iterable[Bound], variables: Iterable[str] = ()) -> dict[str, str]:
+    """Return the attribute `bound_note`, which explains the NaNs of these bounds and variables, if they have any."""
+    bounds = list(bounds)
+    notes = undefined_notes(cube, variables, bounds)
     for bound in bounds:
         if shortage := too_few_trials(cube, bound):
-            return {"bound_note": f"The {bound.name} bound {shortage}. Raise trials, and run the sweep again."}
-        if bound.statistic:
-            return {"bound_note": f"The {bound.name} bound has no coverage, since it is made from these trials."}
-    return {}
+            notes.append(f"The {bound.name} bound {shortage}. Raise trials, and run the sweep again.")
+        elif bound.statistic:
+            notes.append(f"The {bound.name} bound has no coverage, since it is made from these trials.")
+    return {"bound_note": " ".join(notes)} if notes else {}
+
+
+def shared_quantity(bounds: Iterable[Bound]) -> str | None:
+    """Return the variable that all these bounds are about, or None for the risk. Refuse bounds that differ in that."""
+    names = {bound.quantity: bound.name for bound in bounds}
+    if len(names) > 1:
+        subjects = " and ".join(f"{name} is about {quantity or 'the risk'}" for quantity, name in names.items())
+        raise InputError(f"These bounds cannot be shown together, since {subjects}. Ask for each in turn.")
+    return next(iter(names), None)

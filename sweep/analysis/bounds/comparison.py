@@ -51,4 +51,4 @@ def with_bounds(
             variable = tight.variables[part]
             variable.attrs["long_name"] = f"{name}: {variable.attrs['long_name']}"
             added[f"{name}_{part}"] = variable
-    return maps.assign(added).assign_attrs(bound_note(cube, map(find_bound, bounds.values())))
+    return maps.assign(added).assign_attrs(bound_note(cube, map(find_bound, bounds.values()), [component]))

@@ -114,7 +114,7 @@ def constant_table(fit: xr.Dataset) -> xr.Dataset:
 
 
 def _least_constants(bound: Bound, component: str, share: float, setting: Setting) -> dict[str, Array]:
-    return {"by_setting": Trials(setting).least_factor(limits_of(bound, setting), component, share)}
+    return {"by_setting": Trials(setting, bound.quantity).least_factor(limits_of(bound, setting), component, share)}
 
 
 def _greatest(maps: xr.Dataset) -> tuple[xr.DataArray, dict[str, Any], int]:

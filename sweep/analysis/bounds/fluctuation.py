@@ -13,6 +13,7 @@ from sweep.analysis.statistics.variables import quartiles
 from sweep.errors import InputError
 from sweep.store.reading.cube import Cube, as_cube, workflow_of
 from sweep.store.variables import STATISTIC_NAMES
+from sweep.store.variables.declaration import WITH_FLUCTUATION
 
 FLUCTUATION: Outputs = {
     **{name: (float, f"{STATISTIC_NAMES[name]} of δ = ‖G − I‖") for name in ("median", "q25", "q75")},
@@ -49,9 +50,9 @@ def fluctuation(cube: Cube) -> xr.Dataset:
     (0.24, 0.15)
     """
     cube = as_cube(cube)
-    workflow_of(cube)
+    workflow = workflow_of(cube)
     if "delta" not in cube:
-        raise InputError("The cube has no δ. Set fluctuation = true and run the sweep again.")
+        raise InputError(f"The cube has no δ. {WITH_FLUCTUATION.remedy_in(workflow)}.")
 
     def compute(part: xr.Dataset) -> dict[str, Any]:
         delta, rate = part.delta, (np.log(part.N) / part.N) ** 0.5

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.bounds.availability import available_bounds
+from sweep.analysis.bounds.availability import available_bounds, shared_quantity
 from sweep.analysis.bounds.comparison import Bounds, named_bounds, with_bounds
 from sweep.analysis.bounds.coverage import required_coverage
 from sweep.analysis.bounds.yardstick import yardstick
 from sweep.analysis.engine.derived import derive, stack
 from sweep.analysis.engine.lazy import Outputs
 from sweep.analysis.engine.ranking import least, names_of_least, round_off
-from sweep.bounds.registry import find_bound
+from sweep.bounds.registry import GUARANTEED_BOUNDS, find_bound
 from sweep.errors import InputError, suggest
 from sweep.store.reading.cube import Cube, as_cube
 
@@ -76,8 +76,10 @@ def tightest(
     cube = as_cube(cube)
     if side not in ("upper", "lower"):
         raise InputError(f"Unknown side {side!r}. {suggest(side, ('upper', 'lower'))}.")
-    actual = yardstick(cube, component, against).assign(floor=round_off(cube, component))
-    named, needed = named_bounds(bounds or available_bounds(cube, component)), required_coverage(cube, level)
+    # A perceptron's error rate has no bound, and one that is undefined for it gives the answer that none holds.
+    named = named_bounds(bounds or available_bounds(cube, component) or GUARANTEED_BOUNDS[-1])
+    needed, quantity = required_coverage(cube, level), shared_quantity(map(find_bound, named.values()))
+    actual = yardstick(cube, component, against, quantity).assign(floor=round_off(cube, component))
     # A bound that is made from the trials has no coverage, and holds by its construction.
     from_trials = xr.DataArray([bool(find_bound(bound).statistic) for bound in named.values()], dims="bound")
     always_holds = from_trials & (needed <= required_coverage(cube))

@@ -42,6 +42,9 @@ def tightness(
     it. Where a bound, or one side of it, is undefined, it is NaN. On a large cube the result is lazy: only the part
     that you select from it is computed.
 
+    For classes the risk is the error rate. The bounds "novikoff", "freund_schapire" and "leave_one_out" are compared
+    with the mistakes or the leave-one-out error that they are about.
+
     Parameters
     ----------
     cube : xarray.Dataset, str or path
@@ -71,7 +74,8 @@ def tightness(
     (1.9, 1.0, True)
     """
     cube = as_cube(cube)
-    found, yardstick = usable_bound(cube, bound), yardstick_name(cube, against, component)
+    found = usable_bound(cube, bound)
+    yardstick = yardstick_name(cube, against, component, found.quantity)
     from_summaries = None
     statistics = [against, found.statistic] if found.statistic else [against]
     if isinstance(bound, str) and component in found.components and stores_statistics(cube, statistics):
@@ -82,7 +86,9 @@ def tightness(
             cube = cube.sel(bound=found.name, component=component, drop=True)
     maps = reduce_trials(cube, OUTPUTS, partial(_from_trials, found, component, against), from_summaries)
     maps.actual.attrs["long_name"] = yardstick
-    return maps.assign_attrs(bound_note(cube, [found]), bound=found.label, component=component, against=against)
+    return maps.assign_attrs(
+        bound_note(cube, [found], [component]), bound=found.label, component=component, against=against
+    )
 
 
 def usable_bound(cube: xr.Dataset, bound: str | BoundFunction) -> Bound:
@@ -101,7 +107,7 @@ def _has_current_summaries(cube: xr.Dataset, bound: Bound, component: str) -> bo
 
 def _from_trials(bound: Bound, component: str, against: str, setting: Setting) -> dict[str, Array]:
     """Compute the outputs by comparing the bound with each trial."""
-    trials = Trials(setting)
+    trials = Trials(setting, bound.quantity)
     comparison = trials.judge(limits_of(bound, setting), component)
     actual = trials.statistics(getattr(trials, component), [against])[against]
     return _with_ratios(bound, comparison, actual, trials.count)

@@ -6,6 +6,7 @@ import xarray as xr
 
 from sweep.analysis.engine.lazy import Outputs
 from sweep.analysis.engine.reduction import reduce_trials
+from sweep.analysis.selection.classes import risk_name
 from sweep.analysis.statistics.summaries import check_component, stored_statistic
 from sweep.arrays import Array
 from sweep.bounds.setting import Setting
@@ -17,14 +18,15 @@ YARDSTICKS = ("median", "quantile")
 """The values of `against`."""
 
 
-def yardstick_name(cube: xr.Dataset, against: str, component: str) -> str:
+def yardstick_name(cube: xr.Dataset, against: str, component: str, quantity: str | None = None) -> str:
     """Return the words for a yardstick, such as "median risk" or "95% quantile of the risk". Refuse an unknown one."""
     check_component(component)
     if against not in YARDSTICKS:
         raise InputError(f"Cannot take ratios against {against!r}. {suggest(against, YARDSTICKS)}.")
+    name = quantity.replace("_", " ") if quantity else risk_name(cube, component)
     if against == "median":
-        return f"median {component}"
-    return f"{100 * (1 - workflow_of(cube).tau):.10g}% quantile of the {component}"
+        return f"median {name}"
+    return f"{100 * (1 - workflow_of(cube).tau):.10g}% quantile of the {name}"
 
 
 def stores_statistics(cube: xr.Dataset, statistics: Iterable[str]) -> bool:
@@ -32,18 +34,19 @@ def stores_statistics(cube: xr.Dataset, statistics: Iterable[str]) -> bool:
     return all(f"risk_{statistic}" in cube for statistic in statistics)
 
 
-def yardstick(cube: xr.Dataset, component: str, against: str) -> xr.Dataset:
+def yardstick(cube: xr.Dataset, component: str, against: str, quantity: str | None = None) -> xr.Dataset:
     """Return the yardstick as `actual`, with the number of `trials` behind it, as lazy maps."""
 
     def from_trials(setting: Setting) -> dict[str, Array]:
-        trials = Trials(setting)
+        trials = Trials(setting, quantity)
         return {"actual": trials.statistics(getattr(trials, component), [against])[against], "trials": trials.count}
 
     def from_summaries(setting: Setting) -> dict[str, Array]:
         return {"actual": stored_statistic(setting, component, against), "trials": setting.read("summary_trials")}
 
     outputs: Outputs = {
-        "actual": (float, yardstick_name(cube, against, component)),
+        "actual": (float, yardstick_name(cube, against, component, quantity)),
         "trials": (int, "trials that are not pending"),
     }
-    return reduce_trials(cube, outputs, from_trials, from_summaries if stores_statistics(cube, [against]) else None)
+    is_stored = stores_statistics(cube, [against]) and not quantity
+    return reduce_trials(cube, outputs, from_trials, from_summaries if is_stored else None)

@@ -14,6 +14,7 @@ from sweep.analysis.bounds.tightness import usable_bound
 from sweep.analysis.engine.derived import derive, stack
 from sweep.analysis.engine.lazy import Outputs
 from sweep.analysis.engine.reduction import reduce_trials
+from sweep.analysis.selection.classes import DECAY_NOTE, has_classes
 from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
 from sweep.bounds.bound import Bound
@@ -75,8 +76,10 @@ def decay_exponents(
     # The actual curve has no rate in the paper.
     rates = [None, *(find_bound(bound).paper_rate for bound in named.values())]
     # As N grows, the actual error tends to that of a fixed design, in which the sample represents the inputs exactly.
-    # So does any statistic of the trials.
-    formulas = {name: bound for name, bound in named.items() if not find_bound(bound).statistic}
+    # So does any statistic of the trials. For classes that prediction is undefined, and so are these limits.
+    formulas = {
+        name: bound for name, bound in named.items() if not (find_bound(bound).statistic or find_bound(bound).loss)
+    }
     found = {name: usable_bound(cube, formulas.get(name, "fixed_design")) for name in curves}
     limits = reduce_trials(
         cube.isel(N=0, missing_dims="ignore"),
@@ -108,6 +111,8 @@ def decay_exponents(
         }
 
     fits = derive(maps, OUTPUTS, compute, ["N"], {"curve": curves})
+    if has_classes(cube):
+        fits.attrs["note"] = DECAY_NOTE
     return fits.assign_coords(paper_rate=("curve", np.array([rate.formula if rate else "" for rate in rates], object)))
 
 

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from sweep.analysis.bounds.availability import shared_quantity
 from sweep.analysis.bounds.comparison import Bounds, named_bounds, with_bounds
+from sweep.analysis.bounds.tightness import usable_bound
 from sweep.analysis.bounds.yardstick import yardstick
 from sweep.analysis.selection.selecting import SAME_VALUE, nearest
-from sweep.analysis.statistics.summaries import summary
+from sweep.analysis.statistics.summaries import quantity_summary, summary
 from sweep.arrays import Array
 from sweep.errors import InputError, suggest
 from sweep.parsing.expression import Expression
@@ -45,7 +47,7 @@ def learning_curves(cube: Cube, component: str = "risk", bounds: Bounds = (), *,
     xarray.Dataset
         The variables of `sweep.summary`. Each bound adds `<name>_lower`, `<name>_upper`, `<name>_upper_ratio`,
         `<name>_coverage` and `<name>_proven`, as in `sweep.tightness`. Ratios against the quantile add that as the
-        variable `quantile`.
+        variable `quantile`. With bounds on another quantity, such as `mistakes`, the statistics are of that.
 
     Examples
     --------
@@ -55,9 +57,10 @@ def learning_curves(cube: Cube, component: str = "risk", bounds: Bounds = (), *,
     ([0.0013, 0.0003], [0.0025, 0.0005])
     """
     cube, named = as_cube(cube), named_bounds(bounds)
-    errors = summary(cube, component)
+    quantity = shared_quantity(usable_bound(cube, bound) for bound in named.values())
+    errors = quantity_summary(cube, quantity) if quantity else summary(cube, component)
     if against != "median":
-        errors[against] = yardstick(cube, component, against).variables["actual"]
+        errors[against] = yardstick(cube, component, against, quantity).variables["actual"]
     return with_bounds(errors, cube, named, component, BOUND_PARTS, against).assign_attrs(bounds=list(named))
 
 

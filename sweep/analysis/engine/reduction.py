@@ -52,14 +52,16 @@ def _reduce_blocks(
     *grid_shape, noise_levels = sizes.values()
     dims = [dim for dim in SETTING_AXES if dim in cells]
     trials, tau = trial_count(cube), workflow_of(cube).tau
+    specs = [workflow_of(cube).kernels[label] for label in np.atleast_1d(cube.kernel.values)]
 
     for number, kernel in enumerate(cells.get("kernel", (0,))):
         reduce, values_per_cell = from_trials, noise_levels * trials
+        classifier = specs[kernel].classifier
         if from_summaries and _is_summarised(Setting(partial(_read, cube, kernel, positions), tau), trials):
             reduce, values_per_cell = from_summaries, noise_levels
         for region in tile(sizes, (*shrink(grid_shape, READ_VALUES / values_per_cell), noise_levels)):
             block = {dim: positions[dim][span] for dim, span in region.items()}
-            setting = Setting(partial(_read, cube, kernel, block), tau)
+            setting = Setting(partial(_read, cube, kernel, block), tau, classifier)
             reduced = in_parts(setting, max(values_per_cell, int(setting.read("M").max())), reduce)
             shape = [len(block[dim]) for dim in dims]
             variables = {name: xr.Variable(dims, values.reshape(shape)) for name, values in reduced.items()}
@@ -77,7 +79,9 @@ def _is_summarised(setting: Setting, trials: int) -> bool:
 def _read(cube: xr.Dataset, kernel: int, cells: SelectedCells, name: str) -> Array:
     """Return one variable at these cells of the kernel in that position, arranged as a `Setting` wants it."""
     if name not in cube.variables:
-        remedy = VARIABLES[name].presence.remedy if name in VARIABLES else suggest(name, VARIABLES)
+        remedy = (
+            VARIABLES[name].presence.remedy_in(workflow_of(cube)) if name in VARIABLES else suggest(name, VARIABLES)
+        )
         raise InputError(f"The cube has no {name}. {remedy}.")
     variable = cube.variables[name]
     index: dict[str, int | slice | Array] = {dim: as_slice(positions) for dim, positions in cells.items()}

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import dask
+import numpy as np
 import xarray as xr
 
 from sweep.analysis.bounds.comparison import Bounds, named_bounds
@@ -24,7 +25,7 @@ from sweep.store.arrays import Store
 from sweep.store.metadata import EXPORTED
 from sweep.store.reading.cube import Cube, as_dataset, live_cube
 from sweep.store.storage.location import Location
-from sweep.store.variables import EXPORT_COLUMNS, MAP
+from sweep.store.variables import CLASS_AXES, EXPORT_COLUMNS, MAP
 
 THREADS = 2
 """The number of threads that write. Each holds a few chunks, so one for each core would take too much memory."""
@@ -116,12 +117,18 @@ def _destination(out: str | os.PathLike[str], cube: xr.Dataset, overwrite: bool)
 
 
 def _as_rows(cube: xr.Dataset, variables: list[str]) -> xr.Dataset:
-    """Return the variables that make one table, with a column for each group."""
+    """Return the variables that make one table, with a column for each group and each pair of classes."""
     rows = cube[variables or [name for name in EXPORT_COLUMNS if name in cube]]
-    for name in [name for name in rows if "group" in rows[name].dims]:
-        columns = {f"{name}[{label}]": rows.variables[name].isel(group=g) for g, label in enumerate(cube.group.values)}
-        rows = rows.drop_vars([name]).assign(columns)
-    return rows.drop_dims("group", errors="ignore").transpose(*MAP, ..., missing_dims="ignore")
+    spread = ("group", *CLASS_AXES)
+    for name in list(rows):
+        axes = [axis for axis in spread if axis in rows[name].dims]
+        columns = {}
+        for place in np.ndindex(*(cube.sizes[axis] for axis in axes)) if axes else ():
+            index = dict(zip(axes, place, strict=True))
+            labels = ";".join(str(cube[axis].values[position]) for axis, position in index.items())
+            columns[f"{name}[{labels}]"] = rows.variables[name].isel(index)
+        rows = rows.drop_vars([name] if axes else []).assign(columns)
+    return rows.drop_dims(spread, errors="ignore").transpose(*MAP, ..., missing_dims="ignore")
 
 
 def _require_whole(data: xr.Dataset, cube: xr.Dataset) -> None:
@@ -170,7 +177,9 @@ def _write_zarr(cube: xr.Dataset, path: Path) -> None:
     }
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
-        copy = cube.drop_encoding().assign_attrs({EXPORTED: True}).chunk(chunks)
+        copy = (
+            cube.drop_encoding().assign_attrs({EXPORTED: True}).chunk(chunks).assign_coords(cube.drop_encoding().coords)
+        )
         copy.to_zarr(path, zarr_format=3, consolidated=True, encoding=encoding, write_empty_chunks=True)
 
 

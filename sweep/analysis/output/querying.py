@@ -10,18 +10,21 @@ from typing import Any
 import xarray as xr
 
 from sweep import analysis as analyses
+from sweep.analysis.bounds.availability import bound_note
 from sweep.analysis.bounds.comparison import Bounds, OneBound, named_bounds, with_bounds
 from sweep.analysis.bounds.constant import constant_table, fit_constant
 from sweep.analysis.bounds.coverage import required_coverage
+from sweep.analysis.bounds.tightness import usable_bound
 from sweep.analysis.bounds.yardstick import yardstick, yardstick_name
 from sweep.analysis.curves.learning import BOUND_PARTS, AxisRule, tie_axes
 from sweep.analysis.selection.kernels import has_tables
 from sweep.analysis.selection.selecting import select
 from sweep.analysis.statistics.errors import REMEDIES, missing_error
 from sweep.analysis.statistics.variables import over_trials
+from sweep.bounds.registry import find_bound
 from sweep.bounds.setting import COMPONENTS
 from sweep.errors import InputError, suggest
-from sweep.store.reading.cube import Cube, as_cube
+from sweep.store.reading.cube import Cube, as_cube, workflow_of
 from sweep.store.variables import NOISY_ERRORS, TRIAL_VARIABLES, VARIABLES
 
 STATISTICS = ("median", "q25", "q75", "mean")
@@ -95,15 +98,18 @@ def query(
     if analysis is None:
         if named or not variables or against != "median":
             variables = [component, *variables]
-        variables = list(dict.fromkeys(variables))
+        quantities = (usable_bound(cube, bound).quantity for bound in named.values())
+        variables = list(dict.fromkeys([*variables, *filter(None, quantities)]))
         result = with_bounds(_summaries(cube, variables, against), cube, named, component, BOUND_PARTS, against)
         result.attrs["headings"] = [*variables, *named]
+        result.attrs |= bound_note(cube, map(find_bound, named.values()), variables)
     elif extra := [name for name in variables if name != component]:
         raise InputError(f"The analysis {analysis} cannot show the variable {extra[0]}. Ask for one or the other.")
     else:
         result = ANALYSES[analysis](cube, Question(named, asked, against, coverage))
         if has_tables(cube):
             result = _with_labels(result)
+            result.attrs = bound_note(cube, (), [component]) | result.attrs
     return tie_axes(result, "N", dict(ties)) if ties else result
 
 
@@ -124,7 +130,7 @@ def check_variables(cube: xr.Dataset, names: Iterable[str]) -> None:
             if name in REMEDIES:
                 raise missing_error(name)
             if name in VARIABLES:
-                raise InputError(f"The cube has no {name}. {VARIABLES[name].presence.remedy}.")
+                raise InputError(f"The cube has no {name}. {VARIABLES[name].presence.remedy_in(workflow_of(cube))}.")
             raise InputError(f"Unknown variable {name!r}. {suggest(name, sorted(map(str, cube.data_vars)))}.")
 
 

@@ -8,7 +8,13 @@ from collections.abc import Iterator
 import numpy as np
 import xarray as xr
 
-from sweep.analysis.bounds.availability import available_bounds, guaranteed_bounds, tighter_bound_hint, too_few_trials
+from sweep.analysis.bounds.availability import (
+    available_bounds,
+    bounds_on_other_quantities,
+    guaranteed_bounds,
+    tighter_bound_hint,
+    too_few_trials,
+)
 from sweep.analysis.bounds.coverage import required_coverage
 from sweep.analysis.bounds.fluctuation import fluctuation
 from sweep.analysis.bounds.tightest import tightest
@@ -19,12 +25,13 @@ from sweep.analysis.engine.derived import in_blocks
 from sweep.analysis.engine.ranking import TIE_SEPARATOR, place_of_first, tie_remark, ties_for_least
 from sweep.analysis.overview.best_settings import best_setting_sentences
 from sweep.analysis.overview.thinning import can_scan, thinned
+from sweep.analysis.selection.classes import undefined_notes
 from sweep.analysis.selection.kernels import has_tables
 from sweep.analysis.selection.selecting import describe, select, trial_count, with_axes
 from sweep.analysis.statistics.error_sources import error_name, lacks_unseen_error
 from sweep.analysis.statistics.summaries import summary
 from sweep.arrays import Array
-from sweep.bounds.registry import BOUNDS
+from sweep.bounds.registry import BOUNDS, CLASS_BOUNDS
 from sweep.store.reading.cube import Cube, as_cube
 from sweep.store.variables import MAP
 
@@ -65,9 +72,11 @@ def findings(cube: Cube) -> list[str]:
     return [
         *sentences,
         *_coverage_sentences(sample, whole),
+        *_classifier_sentences(sample),
         *_tightest_sentences(sample),
         *_peak_sentences(sample, whole),
         *_fluctuation_sentences(sample),
+        *undefined_notes(whole),
     ]
 
 
@@ -86,7 +95,7 @@ def _coverage_sentences(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
         if name in guaranteed and judged:
             yield f"The {name} bound covers {level} of trials or more in {judged - failed:,} of {judged:,} settings."
             yield from _ratio_sentences(name, maps, sample, whole)
-        elif failed:
+        elif failed and name not in CLASS_BOUNDS:
             failing.append(f"{name} in {failed:,} of {judged:,}")
     if hint := tighter_bound_hint(sample):
         yield hint
@@ -94,12 +103,28 @@ def _coverage_sentences(sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
         yield f"Bounds that cover less than {level} of trials in some settings: {'; '.join(failing)}."
 
 
+def _classifier_sentences(sample: xr.Dataset) -> Iterator[str]:
+    """Say how the bounds that only classifiers have compare with what they are about."""
+    usable = {*available_bounds(sample), *bounds_on_other_quantities(sample)}
+    for name in (name for name in CLASS_BOUNDS if name in usable):
+        maps = tightness(sample, name)
+        judged, ratios = int(maps.coverage.count()), _finite_ratios(maps)
+        if not judged:
+            yield f"The {name} bound is defined in no setting."
+            continue
+        typical = f", and is typically {np.median(ratios):.3g}× the {maps.actual.long_name}" if len(ratios) else ""
+        yield (
+            f"The {name} bound is defined in {judged:,} settings and proven in {int(maps.proven.sum()):,}. It holds "
+            f"for every trial in {int((maps.coverage == 1).sum()):,}{typical}."
+        )
+
+
 def _ratio_sentences(name: str, maps: xr.Dataset, sample: xr.Dataset, whole: xr.Dataset) -> Iterator[str]:
     """Say how far a bound is above the median risk and above its quantile. `maps` is its tightness on the sample."""
     ratios = _finite_ratios(maps)
     if not len(ratios):
         return
-    typical = f"Where it is finite it is typically {np.median(ratios):.3g}× the median risk"
+    typical = f"Where it is finite it is typically {np.median(ratios):.3g}× the {maps.actual.long_name}"
     if not _is_part(sample, whole):
         yield f"{typical}, and at best {ratios.min():.3g}×."
     elif can_scan(whole):

@@ -63,7 +63,8 @@ def default_values(cube: Cube) -> dict[str, Any]:
     cube = as_cube(cube)
     kernel, ranks, sizes, ridges, noises = (np.atleast_1d(cube[axis].values) for axis in MAP)
     # An N above the number of a table's rows is undefined at every M, ridge and trial, so one of each is read.
-    first = cube.status.variable.isel(dict.fromkeys(("kernel", "M", "ridge", "trial"), 0), missing_dims="ignore")
+    # That ridge is the largest, since the hinge loss is undefined at 0.
+    first = cube.status.variable.isel(kernel=0, M=0, ridge=ridges.argmax(), trial=0, missing_dims="ignore")
     possible = sizes[np.atleast_1d(first.values != Status.UNDEFINED)]
     size = possible.max() if len(possible) else sizes.min()
     small_ranks = np.sort(ranks[2 * ranks <= size])

@@ -41,7 +41,7 @@ def siblings(cube: xr.Dataset, kernel: str, parameters: Collection[str]) -> list
     """Return the labels of the cube's kernels that differ from `kernel` in the swept `parameters` alone."""
     specs = workflow_of(cube).kernels
 
-    def shared(label: str) -> tuple[str, dict[str, float | None]]:
+    def shared(label: str) -> tuple[str, dict[str, float | str | None]]:
         values = {name: None if name in parameters else value for name, value in specs[label].swept.items()}
         return family_name(label), values
 

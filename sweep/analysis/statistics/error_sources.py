@@ -8,6 +8,7 @@ from enum import IntEnum
 
 import xarray as xr
 
+from sweep.analysis.selection.classes import has_only_classes
 from sweep.analysis.selection.kernels import kernel_specs
 from sweep.problems.table.spec import TableSpec
 from sweep.store.reading.cube import layout_of
@@ -61,7 +62,8 @@ def needs_holdout(cube: xr.Dataset) -> bool:
 
 def error_name(cube: xr.Dataset) -> str:
     """Return the name of the cube's prediction error, such as "risk", "unseen error" or "risk or unseen error"."""
-    return " or ".join(dict.fromkeys(ERROR_NAMES[source] for source in sorted(error_sources(cube).values())))
+    name = " or ".join(dict.fromkeys(ERROR_NAMES[source] for source in sorted(error_sources(cube).values())))
+    return f"{name} rate" if has_only_classes(cube) else name
 
 
 def needs_running_again(cube: xr.Dataset) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 
 from sweep.analysis.engine.reduction import reduce_trials
+from sweep.analysis.selection.classes import in_words_of
 from sweep.analysis.statistics.error_sources import RUN_AGAIN
 from sweep.analysis.statistics.summaries import statistic_outputs
 from sweep.arrays import Array
@@ -16,6 +17,7 @@ from sweep.bounds.setting import Setting
 from sweep.bounds.trials import Trials
 from sweep.cell_status import Status
 from sweep.errors import InputError
+from sweep.problems.spec import Classifier
 from sweep.store.reading.cube import Cube, as_cube
 from sweep.store.variables import ALL_STATISTICS, NOISY_ERRORS
 
@@ -84,7 +86,7 @@ def holdout(cube: Cube) -> xr.Dataset:
 def error_summary(cube: xr.Dataset, variable: str, statistics: Collection[str] = ALL_STATISTICS) -> xr.Dataset:
     """Return what `summary` gives for the risk, for another error that is a bias plus noise_var times a variance."""
     require_error(cube, variable)
-    long_name = NOISY_ERRORS[variable].long_name
+    long_name = in_words_of(cube, NOISY_ERRORS[variable].long_name)
     return reduce_trials(
         cube, statistic_outputs(statistics, long_name), partial(stored_error_statistics, variable, list(statistics))
     )
@@ -105,10 +107,12 @@ def stored_error_statistics(variable: str, names: Collection[str], setting: Sett
     """Return the named statistics of an error, from the two terms that the store holds for each trial."""
     error = NOISY_ERRORS[variable]
     terms = {"bias": error.bias, "variance_per_noise": error.variance_per_noise}
-    return error_statistics(lambda name: setting.read(terms.get(name) or name), names)
+    return error_statistics(lambda name: setting.read(terms.get(name) or name), names, setting.classifier)
 
 
-def error_statistics(read: Callable[[str], Array], names: Collection[str]) -> dict[str, Array]:
+def error_statistics(
+    read: Callable[[str], Array], names: Collection[str], classifier: Classifier | None = None
+) -> dict[str, Array]:
     """Return the named statistics of the error whose `bias` and `variance_per_noise` are given by `read`.
 
     A trial that is done but has no such error is left out, as when it trained on all of a group's rows. Where no trial
@@ -120,7 +124,7 @@ def error_statistics(read: Callable[[str], Array], names: Collection[str]) -> di
     all_left_out = left_out.any(axis=-1, keepdims=True) & (left_out == done).all(axis=-1, keepdims=True)
     # `Trials` leaves out the pending trials, and no others.
     counted = np.where(left_out, Status.PENDING, status)
-    trials = Trials(Setting(lambda name: counted if name == "status" else read(name), 0))
+    trials = Trials(Setting(lambda name: counted if name == "status" else read(name), 0, classifier))
     found = dict.fromkeys(names, np.nan) if all_left_out.all() else trials.statistics(trials.risk, names)
     count = np.where(all_left_out, (status != Status.PENDING).sum(axis=-1, keepdims=True), trials.count)
     return {name: np.where(all_left_out, np.nan, found[name]) for name in names} | {"trials": count}

@@ -9,6 +9,7 @@ import xarray as xr
 
 from sweep.analysis.engine.lazy import Outputs
 from sweep.analysis.engine.reduction import reduce_trials
+from sweep.analysis.selection.classes import risk_name
 from sweep.arrays import Array
 from sweep.bounds.setting import COMPONENTS, Setting
 from sweep.bounds.trials import Trials
@@ -71,8 +72,20 @@ def summary(cube: Cube, component: str = "risk") -> xr.Dataset:
         statistics = {name: stored_statistic(setting, component, name) for name in names}
         return statistics | {"trials": setting.read("summary_trials")}
 
-    outputs = statistic_outputs(names, component)
-    return reduce_trials(as_cube(cube), outputs, from_trials, from_summaries).assign_attrs(component=component)
+    cube = as_cube(cube)
+    outputs = statistic_outputs(names, risk_name(cube, component))
+    return reduce_trials(cube, outputs, from_trials, from_summaries).assign_attrs(component=component)
+
+
+def quantity_summary(cube: xr.Dataset, quantity: str) -> xr.Dataset:
+    """Return what `summary` gives for the risk, for another variable that a bound is about, such as `mistakes`."""
+
+    def from_trials(setting: Setting) -> dict[str, Array]:
+        trials = Trials(setting, quantity)
+        return trials.statistics(trials.risk) | {"trials": trials.count}
+
+    name = quantity.replace("_", " ")
+    return reduce_trials(cube, statistic_outputs(ALL_STATISTICS, name), from_trials).assign_attrs(error=name)
 
 
 def statistic_outputs(statistics: Collection[str], error: str) -> Outputs:

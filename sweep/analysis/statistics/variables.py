@@ -12,7 +12,7 @@ from sweep.analysis.statistics.summaries import summary
 from sweep.bounds.setting import COMPONENTS
 from sweep.bounds.trials import QUANTILES, quantiles
 from sweep.cell_status import Status
-from sweep.store.variables import NOISY_ERRORS, STATISTIC_NAMES, TRIAL_VARIABLES
+from sweep.store.variables import CLASS_AXES, NOISY_ERRORS, STATISTIC_NAMES, TRIAL_VARIABLES
 
 
 def over_trials(cube: xr.Dataset, name: str) -> xr.Dataset:
@@ -52,8 +52,8 @@ def _stored_statistics(cube: xr.Dataset, name: str) -> xr.Dataset:
     outputs = {key: (float, f"{word} over trials") for key, word in STATISTIC_NAMES.items()}
     # The status is that of a fit at one ridge, so it says nothing about a variable of the draw alone, such as δ.
     needed = [name, "status"] if "ridge" in TRIAL_VARIABLES[name].dims else [name]
-    groups = {"group": cube.group.values.tolist()} if "group" in cube[name].dims else None
-    return derive(cube[needed], outputs, compute, ["trial"], groups)
+    parts = {axis: cube[axis].values.tolist() for axis in ("group", *CLASS_AXES) if axis in cube[name].dims}
+    return derive(cube[needed], outputs, compute, ["trial"], parts)
 
 
 def quartiles(values: xr.DataArray) -> dict[str, Any]:

@@ -47,6 +47,7 @@ BOUND = Bound(
     summary="Holds with probability 1 − τ at every M, N and λ.",
     source="krr-sweep's manual, docs/certified.md",
     version=1,
+    for_many_classes=True,
     color="#0072b2",
     order=1,
 )

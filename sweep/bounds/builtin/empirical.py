@@ -24,5 +24,6 @@ BOUND = Bound(
     source="krr-sweep's manual, docs/bounds.md",
     sides=("upper",),
     statistic="empirical",
+    for_any_learner=True,
     color="#7a5c00",
 )

@@ -58,6 +58,10 @@ class KernelCosts(ABC):
     def work_values(self, ranks: Array, sizes: Array, trials: int) -> float:
         """Return a worker's work space in a task of this many trials, without the task's results."""
 
+    def ridge_values(self, ranks: Array, sizes: Array, ridge_count: int) -> float:
+        """Return the further work space that grows with the ridges, beyond what the solver of regression needs."""
+        return 0.0
+
 
 def sum_over_sizes(seconds: Callable[[int], float], sizes: Array) -> float:
     """Return the sum of `seconds` over `sizes`, from a sample of them where they are many."""

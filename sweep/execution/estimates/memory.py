@@ -52,7 +52,11 @@ def estimate_memory(layout: Layout, tiling: Tiling) -> Memory:
     ranks, sizes, kernels = np.array(workflow.grid.M), np.array(workflow.grid.N), kernel_costs(workflow)
     packed = packed_bytes(layout)
     trials = min(tiling.trial, workflow.trials)
-    solving = max((kernel.work_values(ranks, sizes, trials) for kernel in kernels), default=0)
+    ridges = len(workflow.grid.ridge)
+    spaces = (
+        kernel.work_values(ranks, sizes, trials) + kernel.ridge_values(ranks, sizes, ridges) for kernel in kernels
+    )
+    solving = max(spaces, default=0)
     other_tasks = _problem_values(layout), _sharp_values(layout), _summary_values(layout)
     task = max(solving + _result_values(layout, tiling), *other_tasks)
     kept_by_worker, kept_by_driver, sent = _kept_bytes(layout)

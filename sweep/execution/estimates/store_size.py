@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 
 from sweep.store.layout import Layout
+from sweep.store.variables import CELL
 
 
 def _written_share(layout: Layout, name: str) -> float:
@@ -39,4 +40,4 @@ def store_bytes(layout: Layout) -> int:
 def values_per_cell(layout: Layout) -> int:
     """Return how many values a trial stores for each (M, N, ridge)."""
     by_cell = (variable for variable in layout.variables.values() if {"ridge", "trial"} <= set(variable.dims))
-    return sum(layout.sizes["group"] if "group" in variable.dims else 1 for variable in by_cell)
+    return sum(prod(layout.shape(variable.dims[len(CELL) :])) for variable in by_cell)

@@ -38,9 +38,12 @@ def _count_costs(workflow: Workflow) -> Counter[KernelCosts]:
                 found.append(MercerCosts.of(spec, max(workflow.grid.M)))
     if tables := table_specs(workflow):
         # This imports SciPy, without which a sweep of other kernels starts sooner.
+        from sweep.execution.estimates.classes import ClassCosts
         from sweep.execution.estimates.table import TableCosts
 
-        found += [TableCosts.of(spec) for spec in tables.values()]
+        leaves_one_out = bool(workflow.leave_one_out)
+        for spec in tables.values():
+            found.append(ClassCosts.of_classifier(spec, leaves_one_out) if spec.classifier else TableCosts.of(spec))
     return Counter(found)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from sweep.arrays import shrink, spans
 from sweep.execution.estimates.kernel import KernelCosts
 from sweep.execution.estimates.workflow_costs import group_names, kernel_costs
-from sweep.store.layout import Layout
+from sweep.store.layout import Layout, class_axes
 from sweep.workflow.schema import Workflow
 
 TASK_CELLS = 2**20
@@ -32,6 +32,8 @@ ROOM_TO_GROW = 8
 """The least chunk length in a quick sweep, so that one which starts small does not grow into countless files."""
 CELL_GROUPS = 2
 """The number of a table's groups whose errors take about as much memory as all the other values of a cell."""
+CELL_COUNTS = 8
+"""The number of entries of confusion matrices that take about as much memory as all the other values of a cell."""
 FILE_GROUPS = 16
 """The number of a table's groups whose errors take about as many files as all the other results of a task."""
 
@@ -52,6 +54,11 @@ def _cached_seconds(
     kernel: KernelCosts, ranks: tuple[int, ...], sizes: tuple[int, ...], ridges: tuple[float, ...], fluctuation: bool
 ) -> float:
     return kernel.trial_seconds(np.sort(ranks), np.sort(sizes), np.array(ridges), fluctuation)
+
+
+def _class_count(workflow: Workflow) -> int:
+    """Return the length of each axis of classes, or 0 if there is none."""
+    return max(map(len, class_axes(workflow).values()), default=0)
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ def choose_tiling(workflow: Workflow, ranks: Sequence[int], sizes: Sequence[int]
     # Every kernel has the same tiling, which must suit the slowest.
     slowest = max(kernel_costs(workflow), key=lambda kernel: _seconds(workflow, kernel, ranks, sizes), default=None)
     groups = len(group_names(workflow))
-    most_cells = TASK_CELLS / max(1, groups / CELL_GROUPS)
+    most_cells = TASK_CELLS / max(1, groups / CELL_GROUPS, _class_count(workflow) ** 2 * (groups + 1) / CELL_COUNTS)
     shortest = SHORTEST_TASK * max(1, groups / FILE_GROUPS)
     aim = float(np.clip(whole * kernel_count * workflow.trials / TASKS_WANTED, shortest, LONGEST_TASK))
     least_trials = min(unit.trial, workflow.trials)
@@ -116,16 +123,20 @@ def choose_chunks(workflow: Workflow) -> Mapping[str, int]:
     grid = workflow.grid
     task = choose_tiling(workflow, grid.M, grid.N, Tiling(1, 1, 1))
     quick = trial_seconds(workflow, grid.M, grid.N) < SHORTEST_TASK / ROOM_TO_GROW
-    least_side = ROOM_TO_GROW if quick else 1
+    least_side = ROOM_TO_GROW if quick and not class_axes(workflow) else 1
     plane = [max(side, least_side) for side in (task.M, task.N, len(grid.ridge))]
     noises = min(max(len(grid.noise_var), 2), 4)
-    rank, size, ridge = shrink(plane, min(SUMMARY_VALUES / workflow.trials, CHUNK_VALUES))
+    # A chunk holds whole confusion matrices, and so fewer cells.
+    classes = _class_count(workflow)
+    most_settings = CHUNK_VALUES // max(1, classes**2 // CELL_COUNTS)
+    rank, size, ridge = shrink(plane, min(SUMMARY_VALUES / workflow.trials, most_settings))
     # With very many trials a chunk has few (M, N, ridge), so it must take many trials if it is not to be a tiny file.
-    enough_trials = min(CHUNK_VALUES // (rank * size * ridge), workflow.trials // TASKS_WANTED)
+    enough_trials = min(most_settings // (rank * size * ridge), workflow.trials // TASKS_WANTED)
     batches = ceil(workflow.trials / max(task.trial, enough_trials))
     trial = ceil(workflow.trials / batches) if batches > 1 else min(task.trial, max(workflow.trials, 2 * ROOM_TO_GROW))
     mode = int(np.clip(grid.M[-1], 64, 1024))
-    return {"M": rank, "N": size, "ridge": ridge, "noise_var": noises, "trial": trial, "mode": mode}
+    chunks = {"M": rank, "N": size, "ridge": ridge, "noise_var": noises, "trial": trial, "mode": mode}
+    return chunks | dict.fromkeys(class_axes(workflow), classes)
 
 
 def tiling_of(layout: Layout) -> Tiling:

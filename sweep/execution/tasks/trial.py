@@ -1,6 +1,6 @@
 """The trial stage, which computes the exact risk of each cell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from sweep.problems.problem import Problem, ProblemsByRank, nested_groups
 from sweep.store.arrays import Store
 from sweep.store.integrity import lacks_chunks
 from sweep.store.layout import Layout
+from sweep.store.variables import CELL, CLASS_AXES
 from sweep.store.variables.blocks import TrialBlock
 from sweep.store.variables.declaration import TrialVariable
 from sweep.store.variables.stages import TRIAL_STAGE
@@ -43,6 +44,7 @@ class TrialTask(Task):
 
     def compute(self, store: Store, problems: ProblemsByRank) -> dict[str, Array]:
         # The driver makes tasks but solves none, and starts a sixth sooner without SciPy.
+        from sweep.risk.classes.solver import solve_classes
         from sweep.risk.gram import seeded_draws
         from sweep.risk.solver import solve
 
@@ -57,34 +59,45 @@ class TrialTask(Task):
         else:
             results = {variable.name: store.read(variable.name, self.region) for variable in variables}
         for problem, at, used_ranks in nested_groups(problems, ranks):
-            drawable = (sizes <= problem.basis.inputs.limit)[:, None, None]
-            wanted = missing[at] & drawable
+            defined = _defined_cells(problem, sizes, ridges)
+            wanted = missing[at] & defined
             draws = seeded_draws(problem, layout.workflow.seed, trials.tolist())
-            solved = solve(problem, used_ranks, sizes, ridges, draws, wanted, layout.workflow.fluctuation)
+            grid = problem, used_ranks, sizes, ridges, draws, wanted
+            if problem.classes is None:
+                solved = solve(*grid, layout.workflow.fluctuation)
+            else:
+                solved = solve_classes(*grid, layout.workflow.fluctuation, bool(layout.workflow.leave_one_out))
             block = TrialBlock(problem, used_ranks, sizes, ridges, draws, solved)
             for variable in variables:
                 mask: Any = wanted if "ridge" in variable.dims else wanted.any(axis=2)
-                stored, fresh = results[variable.name], variable.values_in(block)
-                if "group" in variable.dims:
-                    for own, position in enumerate(_group_positions(layout, problem)):
-                        _update(stored[..., position], at, mask, fresh[..., own])
-                else:
-                    _update(stored, at, mask, fresh)
+                places = [self._positions(layout, problem, axis) for axis in variable.dims[len(CELL) :]]
+                _update(results[variable.name], at, mask, variable.values_in(block), places)
             require_same_features(layout, self.label(layout), problem, int(ranks[at].max()))
             outcome = np.where(np.isnan(solved["bias"]), Status.UNRESOLVED, Status.DONE)
-            _update(status, at, missing[at], np.where(drawable, outcome, Status.UNDEFINED))
+            _update(status, at, missing[at], np.where(defined, outcome, Status.UNDEFINED))
         return results | {"status": status}
 
+    def _positions(self, layout: Layout, problem: Problem, axis: str) -> list[int]:
+        """Return the position of each of a table's groups or classes on the store's axis, which all tables share."""
+        if axis in CLASS_AXES:
+            return layout.class_positions(self.label(layout))
+        assert problem.row_groups is not None
+        return [layout.axes["group"].index(name) for name in problem.row_groups.names]
 
-def _update(stored: Array, at: Array, mask: Array, fresh: Array) -> None:
-    """Overwrite `stored` with `fresh` at the positions `at` of the M axis, where `mask` is true."""
-    stored[at] = np.where(mask, fresh, stored[at])
+
+def _defined_cells(problem: Problem, sizes: Array, ridges: Array) -> Array:
+    """Return where there is an experiment, over (N, ridge, 1). A support vector machine needs a ridge."""
+    needs_ridge = problem.classes is not None and problem.classes.loss == "hinge"
+    return (sizes <= problem.basis.inputs.limit)[:, None, None] & ((ridges > 0) | (not needs_ridge))[:, None]
 
 
-def _group_positions(layout: Layout, problem: Problem) -> list[int]:
-    """Return the position of each of a table's groups on the store's group axis, which all its tables share."""
-    assert problem.row_groups is not None
-    return [layout.axes["group"].index(name) for name in problem.row_groups.names]
+def _update(stored: Array, at: Array, mask: Array, fresh: Array, places: Sequence[list[int]] = ()) -> None:
+    """Overwrite `stored` with `fresh` at the positions `at` of the M axis, where `mask` is true.
+
+    `places` gives the positions that `fresh` fills along each axis after the trial.
+    """
+    index = np.ix_(at, *map(np.arange, stored.shape[1 : len(CELL) - 1]), *map(np.array, places)) if places else at
+    stored[index] = np.where(mask.reshape(mask.shape + (1,) * len(places)), fresh, stored[index])
 
 
 def trial_tasks(layout: Layout, kernels: list[int]) -> Iterator[TrialTask]:

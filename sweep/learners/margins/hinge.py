@@ -88,7 +88,7 @@ class HingeProblem:
         best, least_gap = None, GAP_LIMIT
         for _ in range(ROUNDS):
             try:
-                machine = self._improve(machine, penalty)
+                machine = self.improve(machine, penalty)
             except LinAlgError:
                 break
             gap = self._gap(machine)
@@ -107,15 +107,18 @@ class HingeProblem:
         primal = coefficients @ coefficients / 2 + self.costs @ np.maximum(1 - self.signed @ coefficients, 0)
         return float(1 - (machine.multipliers.sum() - combined @ combined / 2) / primal)
 
-    def _improve(self, machine: Machine, penalty: float) -> Machine:
-        """Minimise the augmented Lagrangian over the coefficients, and update the multipliers."""
+    def improve(self, machine: Machine, penalty: float, tolerance: float = 0.01) -> Machine:
+        """Minimise the augmented Lagrangian over the coefficients, and update the multipliers.
+
+        With multipliers of 0 and infinite costs, that is ‖w‖² plus `penalty` times the squared hinge losses.
+        """
         coefficients = machine.coefficients
         unclipped = machine.multipliers + penalty * (1 - self.signed @ coefficients)
         for _ in range(NEWTON_STEPS):
             multipliers = unclipped.clip(0, self.costs)
             gradient = coefficients - multipliers @ self.signed
             change = multipliers - machine.multipliers
-            if gradient @ gradient <= max(0.01 * change @ change / penalty, 1e-24 * coefficients @ coefficients):
+            if gradient @ gradient <= max(tolerance * change @ change / penalty, 1e-24 * coefficients @ coefficients):
                 break
             direction = _newton_direction(self.signed[(unclipped > 0) & (unclipped < self.costs)], gradient, penalty)
             margin_changes = self.signed @ direction

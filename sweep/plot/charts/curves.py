@@ -12,10 +12,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from sweep.analysis.bounds.availability import default_bound
+from sweep.analysis.bounds.availability import default_bound, shared_quantity
 from sweep.analysis.bounds.comparison import Bounds, named_bounds
+from sweep.analysis.bounds.tightness import usable_bound
 from sweep.analysis.curves import learning as curves
 from sweep.analysis.curves.spectrum import spectrum as spectrum_of
+from sweep.analysis.selection.classes import has_classes, in_words_of, risk_name
+from sweep.analysis.selection.kernels import kernel_specs
 from sweep.analysis.statistics.groups import groups
 from sweep.analysis.statistics.summaries import check_component
 from sweep.bounds.registry import find_bound
@@ -84,9 +87,11 @@ def learning_curves(
     if bounds is None:
         bounds = () if by or on_table else default_bound(line.cube)
     named = named_bounds(bounds)
+    bounded = curves.learning_curves(line.cube, component or "risk", named)
+    if shared_quantity(map(find_bound, named.values())):
+        errors, on_table = bounded, False
     with_risk = on_table and (bool(named) or not by)
     sides = {f"{name}_{side}": f"{name}_{side}" for name in named for side in ("upper", "lower")}
-    bounded = curves.learning_curves(line.cube, component or "risk", named)
     table = line.rows(errors, **QUARTILES).join(line.rows(bounded, risk="median", **sides)[["risk", *sides]])
     series = []
     parts = table.groupby(by, sort=False) if by else [(None, table)]
@@ -111,7 +116,7 @@ def learning_curves(
     else:
         title = f"{errors.error.capitalize()} against {SYMBOLS.get(x, x.replace('_', ' '))}"
     if with_risk:
-        y_label = "median squared error"
+        y_label = in_words_of(line.cube, "median squared error")
     elif by:
         y_label = f"median {errors.error}"
     else:
@@ -183,7 +188,8 @@ def bias_variance(cube: CubeOrSlice, x: str = "N", **fixed: Any) -> Chart:
     series = [
         _median_curve(name, line.rows(line.error(name), **QUARTILES), x, *style) for name, style in styles.items()
     ]
-    return _chart("Bias and variance", line, line.caption_for("risk"), "median over trials", series)
+    caption = line.caption_for("risk") + (",  an error rate has no variance" if has_classes(line.cube) else "")
+    return _chart("Bias and variance", line, caption, "median over trials", series)
 
 
 def group_curves(cube: CubeOrSlice, x: str = "N", *, rows: str | None = None, **fixed: Any) -> Chart:
@@ -213,7 +219,8 @@ def group_curves(cube: CubeOrSlice, x: str = "N", *, rows: str | None = None, **
     for n, group in enumerate(errors.group.values):
         table = line.rows(errors.isel(group=n), error="error")
         series.append(Curve(str(group), table[x], table.error, *nth_style(n)))
-    return _chart(f"Error by group, {ROW_TITLES[errors.rows]}", line, line.caption, "median squared error", series)
+    y_label = in_words_of(line.cube, "median squared error")
+    return _chart(f"Error by group, {ROW_TITLES[errors.rows]}", line, line.caption, y_label, series)
 
 
 def spectrum(cube: Cube, **fixed: Any) -> Chart:
@@ -271,7 +278,9 @@ def trials(cube: Cube, bounds: Bounds | None = None, component: str = "risk", **
     check_component(component)
     cell = Slice.of(cube, (), fixed)
     named = named_bounds(default_bound(cell.cube) if bounds is None else bounds)
-    found = Trials(Setting(lambda name: np.atleast_1d(cell.cube[name].values), tau=0))
+    quantity = shared_quantity(usable_bound(cell.cube, bound) for bound in named.values())
+    (spec,) = kernel_specs(cell.cube).values()
+    found = Trials(Setting(lambda name: np.atleast_1d(cell.cube[name].values), 0, spec.classifier), quantity)
     numbers, status = found.setting.read("trial"), found.setting.read("status")
     values = np.where(np.isin(status, (Status.DONE, Status.UNRESOLVED)), getattr(found, component), np.nan)
     counts = [f"{np.sum(status == code):,} {code.name.lower()}" for code in Status if code in status]
@@ -283,7 +292,8 @@ def trials(cube: Cube, bounds: Bounds | None = None, component: str = "risk", **
             Curve(words, ends, np.full(len(ends), float(limits[f"{name}_{side}"])), color, dash, is_reference=True)
         )
     caption = cell.caption_for(component) + cell.shortages(map(find_bound, named.values()))
-    return curve_chart("Trials", caption, "trial", component, series, log_x=False, zero=cell.zero)
+    y_label = limits.error if quantity else risk_name(cell.cube, component)
+    return curve_chart("Trials", caption, "trial", y_label, series, log_x=False, zero=cell.zero)
 
 
 def _bound_lines(named: dict[str, Any]) -> Iterator[tuple[str, str, str, str, str]]:

@@ -16,6 +16,7 @@ from sweep.analysis.bounds.coverage import required_coverage
 from sweep.analysis.bounds.tightest import tightest
 from sweep.analysis.bounds.tightness import tightness
 from sweep.analysis.bounds.yardstick import yardstick_name
+from sweep.analysis.selection.classes import in_words_of, risk_name
 from sweep.analysis.selection.cross_sections import map_axes
 from sweep.analysis.statistics.groups import groups
 from sweep.analysis.statistics.summaries import summary
@@ -89,7 +90,7 @@ def tightness_map(
     }
     table["state"] = _states(plane, table.actual, table.trials, states | {"vacuous": limit <= 0})
     kind = "prediction" if found.prediction else f"{side} bound"
-    yardstick = yardstick_name(plane.cube, against, component)
+    yardstick = yardstick_name(plane.cube, against, component, found.quantity)
     scale = ratio_scale(f"{kind} / {yardstick}", table.ratio[table.state == "ok"].to_numpy(), side)
     if found.prediction:
         table = table.drop(columns=["lower", "coverage", "proven", "fails"]).rename(columns={"upper": "prediction"})
@@ -137,7 +138,8 @@ def coverage_map(
         "infinite": table.upper == np.inf,
     }
     table["state"] = _states(plane, table.actual, table.trials, states)
-    scale = share_scale(f"trials with the {component} inside the bound")
+    subject = found.quantity.replace("_", " ") if found.quantity else risk_name(plane.cube, component)
+    scale = share_scale(f"trials with the {subject} inside the bound")
     chart = _chart(f"Coverage of the {found.label} bound", plane, table, "coverage", scale)
     return replace(chart, subtitle=plane.caption + plane.shortages([found]))
 
@@ -276,7 +278,7 @@ def group_map(
         scale = {name: nth_style(n)[0] for n, name in enumerate(sorted(set(table.worst_group) & set(labels)))}
     else:
         table["state"] = _states(plane, table.risk, table.trials, states)
-        scale = log_scale("mean squared error", table[show][table.state == "ok"].to_numpy())
+        scale = log_scale(in_words_of(plane.cube, "mean squared error"), table[show][table.state == "ok"].to_numpy())
     return _chart(f"{GROUP_TITLES[show]}, {ROW_TITLES[found.rows]}", plane, table, show, scale)
 
 

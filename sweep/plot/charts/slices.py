@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from sweep.analysis.bounds.availability import too_few_trials
+from sweep.analysis.selection.classes import has_classes, is_about
 from sweep.analysis.selection.cross_sections import cross_section, varying_axes
 from sweep.analysis.selection.kernels import family_name, has_tables
 from sweep.analysis.statistics.error_sources import needs_running_again
@@ -75,6 +76,8 @@ class Slice:
             if most and length > most:
                 chosen = chosen.isel({axis: spaced_positions(length, most)})
                 words.append(f"{most} of {length:,} values of {SYMBOLS.get(axis, axis)}")
+        if has_classes(chosen) and (chosen.noise_var > 0).any():
+            words.append("classes are undefined at σ² > 0")
         return cls(chosen, tuple(free), ",  ".join(words))
 
     def analysed(self, analysis: Callable[..., xr.Dataset], *arguments: Any, **options: Any) -> xr.Dataset:
@@ -93,9 +96,15 @@ class Slice:
         return self.analysed(summary, component or "risk").assign_attrs(error=component or "risk")
 
     def shortages(self, bounds: Iterable[Bound]) -> str:
-        """Return the end of a caption, which says how many trials these bounds need if the slice has too few."""
+        """Return the end of a caption, which names the bounds that need more trials or do not apply to the slice."""
         needed = fewest_trials(workflow_of(self.cube).tau)
-        return "".join(f",  {each.name} needs {needed:,} trials" for each in bounds if too_few_trials(self.cube, each))
+        words = []
+        for bound in bounds:
+            if too_few_trials(self.cube, bound):
+                words.append(f",  {bound.name} needs {needed:,} trials")
+            elif not is_about(bound, self.cube):
+                words.append(f",  {bound.name} does not apply")
+        return "".join(words)
 
     def caption_for(self, component: str | None) -> str:
         """Return the caption for a chart of `error(component)`.

@@ -12,9 +12,10 @@ from sweep.arrays import Array
 from sweep.errors import ProblemError
 from sweep.problems.problem import Problem, ProblemsByRank
 from sweep.problems.table.basis import RowBasis, RowScan
+from sweep.problems.table.classes import with_classes
 from sweep.problems.table.limits import check_table_limits
 from sweep.problems.table.modes import Modes, ordered_modes, row_factor, spectral_modes
-from sweep.problems.table.population import Population, population_of
+from sweep.problems.table.population import Population, population_of, row_classes
 from sweep.problems.table.row_features import RowFeatures
 from sweep.problems.table.spec import TableSpec
 
@@ -54,6 +55,8 @@ def table_problems(spec: TableSpec, ranks: Sequence[int], seed: int) -> Problems
         )
         for modes, basis in bases.items()
     }
+    if classes := row_classes(spec):
+        problems = with_classes(problems, classes, features, nodes)
     return {rank: problems[modes] for rank, modes in modes_by_rank.items()}
 
 

@@ -13,6 +13,7 @@ from sweep.kernels.base import Kernel
 from sweep.learners.copies import FEWEST_DISTINCT_ROWS, copy_groups
 from sweep.learners.labels import LabelEncoding
 from sweep.learners.lengthscales import learn_lengthscales
+from sweep.problems.row_classes import RowClasses
 from sweep.problems.row_groups import RowGroups
 from sweep.problems.table.modes import Modes, row_factor, stacked_factor
 from sweep.problems.table.row_features import RowFeatures
@@ -32,7 +33,7 @@ class Population:
     inputs: Array
     """The inputs of every row of the table, before scaling, with their gaps filled from the population."""
     labels: Array
-    """The label of every row of the table, after centring."""
+    """The label of every row of the table, after centring. For classes it is their first output, which is ±1."""
     training: TrainingInputs
     """The population's inputs, from which the scaling and the features are learnt."""
     rows: Rows
@@ -55,7 +56,10 @@ class Population:
         """Split and scale the table of `spec`."""
         table = spec.table
         inside, outside = spec.split(len(table.labels), seed)
-        labels = LabelEncoding.fit(table.labels[inside], centre=spec.standardize).encode(table.labels).ravel()
+        if classes := row_classes(spec):
+            labels = classes.signs(np.arange(len(table.labels)))[:, 0].copy()
+        else:
+            labels = LabelEncoding.fit(table.labels[inside], centre=spec.standardize).encode(table.labels).ravel()
         names, membership = np.empty(0, str), np.zeros(len(labels), int)
         if table.groups is not None:
             names, membership = np.unique(table.groups.astype(str), return_inverse=True)
@@ -83,7 +87,8 @@ class Population:
             return kernel
         key = repr(kernel)
         if key not in self._learned:
-            labels = self.labels[self.rows.population, None]
+            classes, rows = row_classes(spec), self.rows.population
+            labels = classes.signs(rows) if classes else self.labels[rows, None]
             self._learned[key] = learn_lengthscales(kernel, self.training, labels, seed).kernel
         return self._learned[key]
 
@@ -121,6 +126,12 @@ class Population:
             population_factors=mode_factors(inside, self.population_rows) if self.group_names else [],
             holdout_factors=mode_factors(outside, self.holdout_rows),
         )
+
+
+def row_classes(spec: TableSpec) -> RowClasses | None:
+    """Return the classes of the kernel's table, or None where its labels are numbers."""
+    classifier = spec.classifier
+    return None if classifier is None else RowClasses(len(classifier.classes), spec.table.labels, classifier.loss)
 
 
 def population_of(spec: TableSpec, seed: int) -> Population:

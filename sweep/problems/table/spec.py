@@ -6,7 +6,7 @@ import os
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import (
@@ -31,14 +31,16 @@ from sweep.parsing.user_code import UserCode
 from sweep.paths import locate
 from sweep.problems.inputs import Inputs
 from sweep.problems.problem import ProblemsByRank
-from sweep.problems.spec import ProblemSpec
+from sweep.problems.spec import Classifier, ProblemSpec
 from sweep.problems.table.rows import Rows, split_rows
 
 if TYPE_CHECKING:
     from sweep.tables import Table
 
-CONTENT_KEYS = frozenset({"data_hash", "target_hash", "data_rows", "data_bytes", "kept_rows", "test_rows"})
+CONTENT_KEYS = frozenset({"data_hash", "target_hash", "data_rows", "data_bytes", "kept_rows", "test_rows", "classes"})
 """The keys that are filled in from the table itself when it is read."""
+MAX_CLASSES = 100
+"""The most classes in a sweep, each of whose cells holds a count for every pair of them."""
 
 
 def _as_names(given: Any) -> Any:
@@ -75,6 +77,8 @@ class TableKeys(ProblemSpec, KernelKeys):
     data: Any
     target: str | StrictInt
     groups: str | StrictInt | None = None
+    task: Literal["regression", "classification"] | None = None
+    loss: Literal["squared", "hinge", "perceptron"] | None = None
     features: Features | None = None
     holdout: Annotated[Number, Field(ge=0, lt=1)] = 0.2
     test: Any = None
@@ -89,6 +93,7 @@ class TableSpec(ReadingKeys, TableKeys):
     """
 
     hidden = ProblemSpec.hidden | CONTENT_KEYS
+    choice_keys = frozenset({"loss"})
 
     data_hash: str = ""
     target_hash: str | None = None
@@ -100,6 +105,8 @@ class TableSpec(ReadingKeys, TableKeys):
     """A compressed bit for each data row that says whether it was kept, or None if no row was dropped."""
     test_rows: int | None = None
     """How many of the last rows come from the table `test`, and are the holdout, or None if there is no such table."""
+    classes: tuple[str, ...] | None = None
+    """The sorted names of the classes, or None where the labels are numbers."""
     _table: "Table | None" = PrivateAttr(None)
 
     @field_validator("target", "groups", mode="before")
@@ -117,17 +124,24 @@ class TableSpec(ReadingKeys, TableKeys):
             return self
         if self.test is not None and "holdout" in self.model_fields_set and self.holdout:
             raise ValueError("test takes the place of holdout. Remove one of them")
+        if self.task != "classification" and self.loss not in (None, "squared"):
+            raise ValueError(f'loss = "{self.loss}" is for classes. Add task = "classification", or remove loss')
         source, test = (_located(given, context["folder"]) for given in (self.data, self.test))
         # Kernels that read one table in the same way share one copy of it.
         shared = context.get("shared", {})
         sources = (one if isinstance(one, os.PathLike) else id(one) for one in (source, test))
-        key = (*sources, self.target, self.groups, *self._reading_options.items())
+        key = (*sources, self.target, self.groups, self.task, *self._reading_options.items())
         if key not in shared:
             shared[key] = self._with_test_rows(self._read_from(source), test)
         table, test_rows = shared[key]
         if test is None and len(table.labels) - self.holdout_rows(len(table.labels)) < 2:
             raise ValueError(
                 f"holdout = {self.holdout:g} leaves under 2 of the {len(table.labels):,} rows to train on. Lower it"
+            )
+        if table.classes and len(table.classes) > MAX_CLASSES:
+            raise ValueError(
+                f"the target has {len(table.classes):,} classes, and a sweep takes at most {MAX_CLASSES}. Merge the "
+                "rare ones, or name another column"
             )
         kept = base64.b64encode(zlib.compress(np.packbits(table.kept).tobytes())).decode()
         resolved = self.model_copy(
@@ -136,6 +150,8 @@ class TableSpec(ReadingKeys, TableKeys):
                 "test": None if test is None else _recorded_name(self.test),
                 "test_rows": test_rows,
                 "holdout": self.holdout if test is None else 0.0,
+                "classes": table.classes,
+                "loss": (self.loss or "squared") if table.classes else None,
                 "warp": self.warp or None,
                 "features": self.features or self.kernel.default_features,
                 "data_hash": self._hash(table),
@@ -161,8 +177,11 @@ class TableSpec(ReadingKeys, TableKeys):
 
     def _read_from(self, source: Any) -> "Table":
         from sweep.tables import read_table
+        from sweep.tables.description import few_values_notices
 
-        return read_table(source, self.target, groups=self.groups, **self._reading_options)
+        task = self.task or "regression"
+        table = read_table(source, self.target, groups=self.groups, task=task, **self._reading_options)
+        return table if self.task else dataclasses.replace(table, notices=(*table.notices, *few_values_notices(table)))
 
     def _with_test_rows(self, table: "Table", source: Any) -> tuple["Table", int | None]:
         """Return `table` followed by the rows of the test table `source`, if there is one, and their number."""
@@ -257,6 +276,8 @@ class TableSpec(ReadingKeys, TableKeys):
     def identity(self) -> dict[str, Any]:
         # The hash stands for the path and the reading options, so that a file may be moved or saved in another way.
         left_out = {"data", "test", *READING_OPTIONS, *CONTENT_KEYS} - {"data_hash", "test_rows"}
+        if self.classes is None:
+            left_out |= {"task"}
         identity = {key: value for key, value in super().identity().items() if key not in left_out}
         return identity | {key: str(identity[key]).strip().casefold() for key in identity.keys() & {"target", "groups"}}
 
@@ -279,3 +300,7 @@ class TableSpec(ReadingKeys, TableKeys):
     @property
     def has_groups(self) -> bool:
         return self.groups is not None
+
+    @property
+    def classifier(self) -> Classifier | None:
+        return Classifier(self.loss, self.classes) if self.loss and self.classes else None

@@ -11,6 +11,7 @@ import xarray as xr
 
 from sweep.arrays import Array, as_slice
 from sweep.errors import InputError
+from sweep.problems.spec import error_words
 from sweep.store.arrays import Region, Store
 from sweep.store.integrity import read_exported, read_finished
 from sweep.store.layout import Layout
@@ -48,6 +49,7 @@ def open_cube(store: StoreSource) -> xr.Dataset:
         - `status`, the state of each cell, with the codes of `sweep.Status`.
         - `risk_median`, `risk_mean`, `risk_q25`, `risk_q75` and `risk_std`, which summarise the trials.
         - For a table, `unseen_error` and `holdout_error`, and with groups `group_error` and `unseen_group_error`.
+        - For classes, every error is an error rate, and `confusion` and `unseen_confusion` count the predictions.
 
         Each variable's `long_name` attribute describes it, and `docs/store.md` lists them all.
 
@@ -82,7 +84,9 @@ def live_cube(store: StoreSource) -> xr.Dataset:
     cube = cube.assign(dict(_noisy_errors(cube)))
     kernels = [workflow_of(cube).kernels[label] for label in cube.kernel.values]
     for parameter in {name: None for spec in kernels for name in spec.swept}:
-        values = [spec.swept.get(parameter, np.nan) for spec in kernels]
+        is_text = any(isinstance(spec.swept.get(parameter), str) for spec in kernels)
+        found = [spec.swept.get(parameter, "" if is_text else np.nan) for spec in kernels]
+        values = np.array(found, object if is_text else None)
         cube.coords[parameter] = ("kernel", values, {"long_name": parameter.replace("_", " ")})
     cube.encoding["source"] = location.url
     return cube
@@ -122,19 +126,23 @@ def _read_at(read: Callable[[Store, str, Region], Array], store: Store, name: st
 def _noisy_errors(cube: xr.Dataset) -> Iterator[tuple[str, xr.Variable]]:
     """Yield each error that is linear in the noise variance σ², and whose two terms the store has, with its name."""
     noise = cube.variables["noise_var"].to_base_variable()
+    have_classes = {spec.classifier is not None for spec in workflow_of(cube).kernels.values()}
     for name, declared in NOISY_ERRORS.items():
         if declared.variance_per_noise in cube.variables:
             slope = cube.variables[declared.variance_per_noise]
-            bias = xr.Variable((), 0.0) if declared.bias is None else cube.variables[declared.bias]
             sizes = {dim: cube.sizes[dim] for dim in (*MAP, *slope.dims)}
-            error = combined(_line, sizes, bias, slope, noise)
-            error.attrs = {"long_name": declared.long_name}
+            if declared.bias is None:
+                error = combined(np.multiply, sizes, slope, noise)
+            else:
+                error = combined(_line, sizes, cube.variables[declared.bias], slope, noise)
+            error.attrs = {"long_name": error_words(have_classes, declared.long_name)}
             error.encoding = {"preferred_chunks": chunk_lengths(slope) | {"noise_var": noise.size}}
             yield name, error
 
 
 def _line(intercept: Array, slope: Array, noise: Array) -> Array:
-    return intercept + noise * slope
+    # For classes the slope is NaN, since they take no added noise, and the error without it still stands.
+    return intercept + np.where(noise == 0, 0.0, noise * slope)
 
 
 def as_dataset(cube: Cube) -> xr.Dataset:

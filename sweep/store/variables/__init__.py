@@ -1,6 +1,6 @@
 """The variables of a store. Each is declared once, in a file in `declared`, and the registry finds it there."""
 
-from sweep.store.variables.axes import AXIS_NAMES, CELL, MAP, TEXT_AXES
+from sweep.store.variables.axes import AXIS_NAMES, CELL, CLASS_AXES, MAP, TEXT_AXES
 from sweep.store.variables.declared.summaries import ALL_STATISTICS, STATISTIC_NAMES
 from sweep.store.variables.registry import (
     EXPORT_COLUMNS,
@@ -19,6 +19,7 @@ __all__ = [
     "ALL_STATISTICS",
     "AXIS_NAMES",
     "CELL",
+    "CLASS_AXES",
     "EXPORT_COLUMNS",
     "MAP",
     "MARKERS",

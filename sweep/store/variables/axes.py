@@ -8,6 +8,8 @@ CELL = (*SETTING, "trial")
 """The axes of a value of one fit. The noise is not among them, since every error is linear in its variance."""
 MAP = (*SETTING, "noise_var")
 """The axes of a summary over trials."""
+CLASS_AXES = ("true_class", "predicted_class")
+"""The axes of a confusion matrix. Both list the classes of all the store's tables."""
 BY_BOUND = ("bound", "component", *MAP)
 
 AXIS_NAMES = {
@@ -19,9 +21,11 @@ AXIS_NAMES = {
     "trial": "trial",
     "mode": "Mercer mode k",
     "group": "group of rows",
+    "true_class": "true class",
+    "predicted_class": "predicted class",
     "bound": "bound",
     "component": "component of the risk",
 }
 """The long name of each axis."""
-TEXT_AXES = ("kernel", "group", "bound", "component")
+TEXT_AXES = ("kernel", "group", *CLASS_AXES, "bound", "component")
 """The axes whose values are strings."""

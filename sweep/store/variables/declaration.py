@@ -23,14 +23,27 @@ class Presence:
     """Whether one kernel of a workflow has the variable. It is NaN for the store's other kernels."""
     remedy: str
     """What to tell a user whose store lacks the variable."""
+    limit: str = ""
+    """The only classifiers that can have the variable, in words, if there is such a limit."""
+
+    def remedy_in(self, workflow: Workflow) -> str:
+        """Return the remedy, or else why no run of these kernels gives the variable."""
+        if self.limit and not any(spec.fits_one_target for spec in workflow.kernels.values()):
+            return f"For classes it is defined only with {self.limit}"
+        return self.remedy
 
 
+ONE_TARGET = "the squared loss and two classes"
 ALWAYS = Presence(lambda workflow, spec: True, "Run the sweep again")
 WITH_FLUCTUATION = Presence(
-    lambda workflow, spec: workflow.fluctuation, "Set fluctuation = true and run the sweep again"
+    lambda workflow, spec: workflow.fluctuation and spec.fits_one_target,
+    "Set fluctuation = true and run the sweep again",
+    ONE_TARGET,
 )
 WITH_SHARP = Presence(
-    lambda workflow, spec: workflow.sharp, "Set sharp = true in the workflow and run it again, which repeats no trial"
+    lambda workflow, spec: workflow.sharp and spec.fits_one_target,
+    "Set sharp = true in the workflow and run it again, which repeats no trial",
+    ONE_TARGET,
 )
 FOR_TABLES = Presence(lambda workflow, spec: spec.has_holdout, "Sweep a table")
 FOR_GROUPS = Presence(lambda workflow, spec: spec.has_groups, 'Sweep a table with groups = "column"')
@@ -51,6 +64,8 @@ class Variable:
     """Only a stage's marker has another type, since any other variable needs NaN for its unfinished values."""
     never_nan: bool = False
     """Whether every finished value is a number, so that a NaN among them is damage."""
+    needs_noise: bool = False
+    """Whether it is about added label noise. Classes have none, so it is NaN for them."""
     depends_on_tau: bool = False
     """Whether the values are deleted and computed again when the workflow's τ changes."""
     at_infinite_N: Callable[[Setting], Array | float] | None = None
@@ -80,7 +95,7 @@ class ProblemVariable(Variable):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TrialVariable(Variable):
-    """A variable with a value for each trial. Its axes are CELL or DRAW, or CELL followed by the group."""
+    """A variable with a value for each trial. Its axes are DRAW, or CELL followed by any of the classes and group."""
 
     compute: Callable[[TrialBlock], Array] | None = None
     """Returns values that broadcast over the axes after the kernel. None takes the solver's result of the same name."""

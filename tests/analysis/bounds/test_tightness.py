@@ -37,7 +37,7 @@ def constant(value):
     return lambda s: value + 0 * s.N
 
 
-@pytest.mark.parametrize("bound", BOUNDS)
+@pytest.mark.parametrize("bound", [name for name, bound in BOUNDS.items() if not bound.loss])
 def test_stored_summaries_equal_those_from_trials(cube, bound):
     loaded = cube.compute()
     assert (loaded.status == Status.UNRESOLVED).any()

@@ -5,7 +5,9 @@ from sweep.store.variables.declaration import NoisyError, TrialVariable
 
 VARIABLES = [
     TrialVariable("bias", CELL, "bias", never_nan=True, column=3),
-    TrialVariable("variance_per_noise", CELL, "variance per unit noise variance", never_nan=True, column=None),
+    TrialVariable(
+        "variance_per_noise", CELL, "variance per unit noise variance", never_nan=True, needs_noise=True, column=None
+    ),
     TrialVariable(
         "train_bias",
         CELL,
@@ -19,6 +21,7 @@ VARIABLES = [
         CELL,
         "training error per unit noise variance",
         never_nan=True,
+        needs_noise=True,
         at_infinite_N=lambda s: 1.0,
         column=None,
     ),
