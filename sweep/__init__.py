@@ -12,8 +12,8 @@ Ask questions
 Look at the results
     `sweep.plot` has maps and curves, `report` writes one HTML file, and `dashboard` serves an interactive page.
 Fit a model to a table
-    `tune` chooses a kernel by cross-validation, and `FiniteRankKRR` is the scikit-learn estimator.
-    `load` reads a model that was saved.
+    `tune` chooses a kernel by cross-validation, and `FiniteRankKRR` and `FiniteRankClassifier` are the scikit-learn
+    estimators. `load` reads a model that was saved.
 Compare a model's errors between groups
     `audit` takes any model's predictions, and `model_card` describes a tuned model in one HTML file.
 Bring your own mathematics
@@ -52,6 +52,7 @@ _EXPORTS = {
     "audit": "sweep.fairness.auditing:audit",
     "model_card": "sweep.views.card.writing:model_card",
     "FiniteRankKRR": "sweep.learners.estimator:FiniteRankKRR",
+    "FiniteRankClassifier": "sweep.learners.classes.estimator:FiniteRankClassifier",
     "CustomBasis": "sweep.problems.mercer.bases.custom:CustomBasis",
     "Limits": "sweep.bounds.setting:Limits",
     "Setting": "sweep.bounds.setting:Setting",

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -32,6 +33,23 @@ LEAST_SHOWN_SHARE, MOST_SHOWN_COLUMNS = 0.001, 15
 def tune(
     table: Annotated[Path, Argument(metavar="TABLE", help="A CSV, Excel, Parquet, NumPy, ARFF or libsvm file.")],
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
+    task: Annotated[
+        str | None,
+        Option(metavar="regression|classification", help="[default: classification for a text or true/false target]"),
+    ] = None,
+    loss: Annotated[
+        str | None, Option(metavar="squared|hinge|perceptron", help="What a classifier minimises. [default: squared]")
+    ] = None,
+    cost: Annotated[
+        list[str] | None,
+        Option(
+            metavar="CLASS=COST",
+            help="The cost of missing a class, or with TRUE:PREDICTED=COST of one mistake. Others cost 1. Repeatable.",
+        ),
+    ] = None,
+    positive: Annotated[
+        str | None, Option(metavar="CLASS", help="The class that counts as selected. [default: the later of two]")
+    ] = None,
     split_by: Annotated[
         str | None, Option(metavar="COLUMN", help="Keep the rows of each subject in this column together.")
     ] = None,
@@ -115,6 +133,10 @@ def tune(
     if report is not None:
         check_destination(report, (".html", ".htm"))
     given = {
+        "task": task,
+        "loss": loss,
+        "costs": dict(map(_parse_cost, cost)) if cost else None,
+        "positive": positive,
         "split_by": split_by,
         "time": time,
         "weights": weights,
@@ -144,13 +166,15 @@ def tune(
     with remedies_as_flags(given):
         data, options, tested = prepare(table, target, chosen, test, local=scheduler is None)
     if interval is not None:
+        if data.classes:
+            raise InputError("--interval is for a target that is a number. Omit it: classes get probabilities.")
         check_level(interval, len(data.labels))
     new_rows = None if predict is None else NewRows(predict, data.schema, sheet=predict_sheet)
     # Reading the new rows now shows any fault in them before the search, and not after it.
     with remedies_as_flags(sheet="predict_sheet"):
         for _ in new_rows or ():
             pass
-    print(as_flags(data.describe()), *notices_of_test(tested), sep="\n", file=sys.stderr)
+    print(as_flags(data.describe(), ["task"]), *notices_of_test(tested), sep="\n", file=sys.stderr)
     search = run_search(data, options, tested, store, workers, scheduler, progress=True)
     if search.resumed:
         print(f"Resumed {search.resumed} trial(s) from {store}", file=sys.stderr)
@@ -176,30 +200,50 @@ def tune(
         print(f"Wrote {report}", file=sys.stderr)
 
 
+def _parse_cost(text: str) -> tuple[str, float]:
+    mistake, _, cost = text.rpartition("=")
+    with suppress(ValueError):
+        if mistake:
+            return mistake, float(cost)
+    raise InputError(f"--cost {text!r} is not understood. Write CLASS=COST or TRUE:PREDICTED=COST, as in --cost ill=5.")
+
+
 def _describe(search: "Search") -> str:
     """Return the text that the command prints: the winner's estimator, its errors, and the columns that matter."""
     summary, options = search.summary(), search.options
-    arguments = ", ".join(f"{name}={value!r}" for name, value in search.parameters.items())
     rows, weighted = summary["rows"], "Mean" if options.weights is None else "Weighted mean"
+    measure = "squared errors" if search.classification is None else "log losses"
+    extra = [] if search.classification is None else ["test_error_rate", *["test_cost"] * bool(options.costs)]
     kinds = [kind for kind, column in (("subject", options.split_by), ("time", options.time)) if column is not None]
     split = f", split by {' and '.join(kinds)}" if kinds else ""
     lines = [
-        f"sweep.FiniteRankKRR({arguments})",
+        search.call,
         "",
-        f"{'':<8}{'cv_error':>15}{'test_error':>15}",
+        _row("", "cv_error", "test_error", "", extra),
         *(
-            f"{name:<8}{_number(errors.cv_error):>15}{_number(errors.test_error):>15}"
-            f" ± {_number(errors.test_standard_error, 2)}"
+            _row(
+                name,
+                _number(errors.cv_error),
+                _number(errors.test_error),
+                f" ± {_number(errors.test_standard_error, 2)}",
+                [_number(getattr(errors, key)) for key in extra],
+            )
             for name, errors in {"winner": search.errors, **search.baselines}.items()
         ),
         "",
-        f"{weighted} squared errors: {search.folds.max() + 1} folds of {rows['search']:,} rows{split}, and "
+        f"{weighted} {measure}: {search.folds.max() + 1} folds of {rows['search']:,} rows{split}, and "
         f"{rows['test']:,} test rows (± one standard error). {len(summary['trials'])} trials.",
     ]
+    if summary.get("threshold") is not None:
+        lines.append(f"It predicts {summary['positive']!r} where its probability is above {summary['threshold']:.3g}.")
     best = search.winner.best
     if best.rank == search.winner.candidate.rank < rows["search"] and best.features == "nystroem":
         lines.append("The winner has the highest rank that was tried. A larger --max-rank may do better.")
     return "\n".join([*lines, *_describe_columns(search.importance)])
+
+
+def _row(name: str, cv_error: str, test_error: str, spread: str, extra: list[str]) -> str:
+    return f"{name:<8}{cv_error:>15}{test_error:>15}{spread:<10}{''.join(f'{cell:>17}' for cell in extra)}".rstrip()
 
 
 def _describe_columns(importance: dict[str, float]) -> list[str]:

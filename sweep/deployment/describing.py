@@ -9,9 +9,9 @@ import numpy as np
 
 from sweep.arrays import Array, spans
 from sweep.deployment import features as parts
+from sweep.deployment.classes import ClassOutput
 from sweep.deployment.description import Description, NumberOutput, Term
 from sweep.deployment.inputs import TableInputs
-from sweep.deployment.intervals import Intervals
 from sweep.deployment.predictor import SavedModel
 from sweep.deployment.scaling import ColumnScaling
 from sweep.errors import InputError
@@ -29,8 +29,10 @@ if TYPE_CHECKING:
     from sweep.learners.model import Model
 
 
-def saved_model(model: Model, inputs: TableInputs, intervals: Intervals | None = None, **about: float) -> SavedModel:
-    """Return a model of a number in the form that is saved. `about` gives facts to record, such as its errors."""
+def saved_model(
+    model: Model, inputs: TableInputs, output: NumberOutput | ClassOutput | None = None, **about: float
+) -> SavedModel:
+    """Return a model in the form that is saved, by default as one of a number. `about` gives facts to record."""
     compact = model.compact()
     scaling = compact.featurizer.scaling
     description = Description(
@@ -39,7 +41,7 @@ def saved_model(model: Model, inputs: TableInputs, intervals: Intervals | None =
         scaling=None if scaling is None else ColumnScaling.of(scaling),
         terms=_terms(compact.featurizer.feature_map, compact.learner.coefficients[0, 0]),
         intercepts=compact.encoding.mean,
-        output=NumberOutput(intervals=intervals),
+        output=output or NumberOutput(),
     )
     return SavedModel(description)
 

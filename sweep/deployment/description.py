@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from sweep.arrays import Array, row_blocks
+from sweep.deployment.classes import ClassOutput
 from sweep.deployment.features import Features
 from sweep.deployment.inputs import TableInputs
 from sweep.deployment.intervals import Intervals
@@ -58,7 +59,7 @@ class Description(Part):
     scaling: ColumnScaling | None
     terms: Annotated[list[Term], Field(min_length=1)]
     intercepts: Vector
-    output: NumberOutput
+    output: Annotated[NumberOutput | ClassOutput, Field(discriminator="type")]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -12,6 +12,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.deployment.archive import read_model, write_model
+from sweep.deployment.classes import ClassOutput
 from sweep.deployment.description import Description
 from sweep.errors import InputError
 from sweep.features.featurizer import is_matrix
@@ -37,6 +38,8 @@ class SavedModel:
         The names of the columns that new rows need.
     target : str or None
         The name of the column that it predicts, if it was tuned on a table.
+    classes_ : ndarray or None
+        A classifier's classes, in the order of the columns of `predict_proba`.
     about : dict
         The `release` that saved it, and for a tuned model its `cv_error`, `test_error` and `test_standard_error`.
     """
@@ -44,6 +47,7 @@ class SavedModel:
     def __init__(self, description: Description) -> None:
         self.description, self.about, self.target = description, description.about, description.inputs.target
         self.columns = [column.name for column in description.inputs.columns]
+        self.classes_ = description.output.labels if isinstance(description.output, ClassOutput) else None
 
     def __repr__(self) -> str:
         return f"SavedModel(target={self.target!r}, columns={len(self.columns)})"
@@ -65,6 +69,24 @@ class SavedModel:
             The prediction for each row.
         """
         return self._gathered(X, None, reading)["prediction"]
+
+    def predict_proba(self, X: Any, **reading: Any) -> Array:
+        """Return a classifier's probability of each class.
+
+        Parameters
+        ----------
+        X, **reading
+            The new rows, as `predict` takes them.
+
+        Returns
+        -------
+        ndarray
+            The probabilities over (row, class), in the order of `classes_`.
+        """
+        if self.classes_ is None:
+            raise InputError("This model predicts a number, so it has no probabilities. Use predict_interval.")
+        _, *by_class = self._gathered(X, None, reading).values()
+        return np.column_stack(by_class)
 
     def predict_interval(self, X: Any, level: float = 0.9, **reading: Any) -> PredictedIntervals:
         """Predict the labels of new rows, each with an interval that is wider where the noise is greater.
@@ -96,6 +118,8 @@ class SavedModel:
 
     def check_level(self, level: float) -> list[str]:
         """Raise an InputError unless the model can give intervals at this level, and return any notices about them."""
+        if isinstance(self.description.output, ClassOutput):
+            raise InputError("This model predicts classes, which have probabilities and no intervals. Ask for none.")
         if self.description.output.intervals is None:
             raise InputError(
                 "This model has no intervals, because they need the errors that a search finds on held-out rows. "
@@ -149,7 +173,7 @@ class SavedModel:
         with np.errstate(all="ignore"):
             columns = self.description.output.columns(inputs, self.description.scores(inputs), level)
         fault = "The model overflows on new row {:,}. Check that row for a wrong value."
-        _require_finite(np.column_stack(list(columns.values())), earlier_rows, fault)
+        _require_finite(np.column_stack([one for one in columns.values() if one.dtype != object]), earlier_rows, fault)
         return columns
 
 

@@ -19,7 +19,7 @@ class Examples:
     row_count: int
     feature_count: int
     output_count: int
-    """The number of columns of labels: one for regression, and otherwise one for each class."""
+    """The number of columns of labels: one for regression or two classes, and otherwise one for each class."""
     weights: Array | None = None
     """The weight of each row in the loss, with a mean of 1, or None where all are equal."""
 

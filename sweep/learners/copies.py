@@ -36,6 +36,11 @@ def copy_groups(inputs: Array, labels: Array, fewest: int) -> Array:
     return groups
 
 
+def exact_copies(inputs: Array, labels: Array) -> Array:
+    """Return a number for each row that its copies share, however many there are, from 0 in order of appearance."""
+    return _number_rows(np.column_stack([_number_rows(inputs), _number_rows(labels[:, None])]))
+
+
 def all_equal(inputs: Array) -> bool:
     """Return whether every row has the same inputs."""
     if is_matrix(inputs):

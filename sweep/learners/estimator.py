@@ -2,40 +2,19 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping
-from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import (
-    check_array,
-    check_consistent_length,
-    check_is_fitted,
-    check_random_state,
-    validate_data,
-)
+from sklearn.base import RegressorMixin
 
 from sweep.arrays import Array
-from sweep.errors import InputError
-from sweep.kernels.base import Kernel
-from sweep.kernels.inputs import as_objects
-from sweep.kernels.registry import parameter_names, parse_kernel
+from sweep.learners.base_estimator import FiniteRankEstimator
 from sweep.learners.model import Model
-from sweep.learners.recipe import Recipe, with_python_scalars
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
-    from sweep.deployment.predictor import PredictedIntervals, SavedModel
-    from sweep.tuning.outcome import Search
-
-FLOATS = (np.float64, np.float32)
-SEARCH_ATTRIBUTES = ("search_", "cv_error_", "test_error_")
+    from sweep.deployment.predictor import PredictedIntervals
 
 
-class FiniteRankKRR(RegressorMixin, BaseEstimator):
+class FiniteRankKRR(RegressorMixin, FiniteRankEstimator):
     """Kernel ridge regression with a kernel of finite rank M, as a scikit-learn regressor.
 
     On N rows it finds the function g that minimises (1/N) Σ (g(x_i) − y_i)² + λ‖g‖², where ‖g‖ is the kernel's norm.
@@ -121,26 +100,6 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         self.random_state = random_state
         self._kernel_parameters = kernel_parameters
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """Return the parameters by name, including those of the kernel that the signature does not list."""
-        return super().get_params(deep) | self._kernel_parameters
-
-    def set_params(self, **params: Any) -> Self:
-        """Set parameters by name, including those of any kernel that the signature does not list."""
-        unlisted = {*parameter_names(), *self._kernel_parameters} - super().get_params(deep=False).keys()
-        self._kernel_parameters = self._kernel_parameters | {key: params[key] for key in params if key in unlisted}
-        return super().set_params(**{key: params[key] for key in params if key not in unlisted})
-
-    @classmethod
-    def from_search(cls, search: Search) -> Self:
-        """Return the fitted winner of a search. `sweep.tune` calls this."""
-        winner = cls(**search.parameters)
-        winner.model_, winner.search_ = search.model, search
-        winner.cv_error_, winner.test_error_ = search.errors.cv_error, search.errors.test_error
-        if search.options.takes_vectors:
-            winner.n_features_in_ = sum(len(column.encoded_names) for column in search.schema.columns)
-        return winner
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model to training rows.
 
@@ -164,15 +123,8 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         (2,)
         """
         recipe = self._recipe()
-        if recipe.function.takes_vectors:
-            X, y = validate_data(self, X, y, dtype=FLOATS, y_numeric=True)
-        else:
-            X, y = as_objects(X), validate_data(self, y=y, y_numeric=True)
-            check_consistent_length(X, y)
-            self.__dict__.pop("n_features_in_", None)
-        self.model_ = Model.fit(recipe, X, y.astype(float), weights=_checked_weights(sample_weight, len(y)))
-        for name in SEARCH_ATTRIBUTES:
-            self.__dict__.pop(name, None)
+        X, y, weights = self._training_rows(recipe, X, y, sample_weight, y_numeric=True)
+        self.model_ = Model.fit(recipe, X, y.astype(float), weights=weights)
         return self
 
     def predict(self, X: Any, **reading: Any) -> Array:
@@ -196,19 +148,8 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         >>> sweep.FiniteRankKRR("linear", ridge=0).fit([[0], [1], [2]], [1, 3, 5]).predict([[10]])
         array([21.])
         """
-        check_is_fitted(self)
-        if hasattr(self, "search_") and (isinstance(X, str | os.PathLike | Mapping) or _is_dataframe(X)):
-            from sweep.tables import read_new_rows
-
-            return self.model_.predict(read_new_rows(X, self.search_.schema, **reading))
-        if reading:
-            raise InputError(
-                f"{', '.join(reading)} applies only to a table given to the result of sweep.tune. Omit it."
-            )
-        # As in scikit-learn, only a model of numeric columns has n_features_in_.
-        if hasattr(self, "n_features_in_"):
-            return self.model_.predict(validate_data(self, X, dtype=FLOATS, reset=False))
-        return self.model_.predict(as_objects(X))
+        inputs = self._new_inputs(X, reading)
+        return self.model_.predict(inputs)
 
     def predict_interval(self, X: Any, level: float = 0.9, **reading: Any) -> PredictedIntervals:
         """Predict the labels of new rows, each with a conformal interval. Only the result of `sweep.tune` can.
@@ -235,76 +176,7 @@ class FiniteRankKRR(RegressorMixin, BaseEstimator):
         """
         return self._as_saved().predict_interval(X, level, **reading)
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the fitted model to a file that `sweep.load` and `sweep predict` read. It contains the landmark rows.
-
-        Parameters
-        ----------
-        path : str or path
-            The file to write. It may replace an earlier model, and no other file.
-
-        Returns
-        -------
-        pathlib.Path
-            The file's path.
-
-        Raises
-        ------
-        InputError
-            If the kernel is a function of your own, since the file holds no code.
-
-        Examples
-        --------
-        >>> path = sweep.FiniteRankKRR("linear", ridge=0).fit([[0], [1], [2]], [1, 3, 5]).save("line.model")
-        >>> sweep.load(path).predict([[10]])
-        array([21.])
-        """
-        return self._as_saved().save(path)
-
-    def _as_saved(self) -> SavedModel:
-        from sweep.deployment.describing import saved_model
-        from sweep.deployment.inputs import TableInputs
-
-        check_is_fitted(self)
-        if hasattr(self, "search_"):
-            return self.search_.as_saved()
-        names = list(self.feature_names_in_) if hasattr(self, "feature_names_in_") else None
-        return saved_model(self.model_, TableInputs.of_array(getattr(self, "n_features_in_", None), names))
-
     @property
     def coef_(self) -> Array:
         """The coefficient of each feature."""
         return self.model_.learner.coefficients[0, 0, 0]
-
-    @property
-    def kernel_(self) -> Kernel:
-        """The kernel with its lengthscales filled in."""
-        return self.model_.featurizer.feature_map.kernel
-
-    def _recipe(self) -> Recipe:
-        """Check the parameters, and gather them into a recipe."""
-        values = with_python_scalars(self.get_params(deep=False))
-        given = {key: values.pop(key) for key in {*parameter_names(), *self._kernel_parameters} & values.keys()}
-        kernel = {key: given[key] for key in sorted(given) if given[key] is not None}
-        function = parse_kernel({"kernel": values.pop("kernel"), **kernel})
-        values["features"] = self.features or function.default_features
-        if not isinstance(values["random_state"], int):
-            values["random_state"] = int(check_random_state(self.random_state).randint(2**31 - 1))
-        return Recipe.parse({"function": function, **values})
-
-
-def _checked_weights(given: Any, rows: int) -> Array | None:
-    """Return one weight for each row, or None if none were given."""
-    if given is None:
-        return None
-    weights = np.full(rows, given) if isinstance(given, Real) else given
-    weights = check_array(weights, ensure_2d=False, dtype=float, input_name="sample_weight")
-    if weights.shape != (rows,):
-        raise InputError(f"sample_weight has the shape {weights.shape}. Give one weight for each of the {rows:,} rows.")
-    if weights.min() < 0 or not weights.any():
-        raise InputError("sample_weight has a negative weight, or every weight is zero. Give weights above 0.")
-    return weights
-
-
-def _is_dataframe(X: Any) -> bool:
-    return hasattr(X, "iloc") and X.ndim == 2

@@ -6,13 +6,15 @@ from typing import Self
 import numpy as np
 
 from sweep.arrays import Array
+from sweep.deployment.classes import scores_by_class
 
 
 @dataclass(frozen=True, eq=False)
 class LabelEncoding:
     """Encodes a number as one column, and a class as one column for each class: 1 for its own, and −1 for the others.
 
-    The training rows' mean is then subtracted from each column. That is a model's only intercept.
+    Two classes have only the second one's column. The training rows' mean is then subtracted from each column. That is
+    a model's only intercept.
     """
 
     class_count: int | None
@@ -33,10 +35,10 @@ class LabelEncoding:
     def decode(self, scores: Array) -> Array:
         """Return the label that each row of `scores` predicts: a number, or the class with the highest score."""
         uncentred = scores + self.mean
-        return uncentred[:, 0] if self.class_count is None else uncentred.argmax(axis=1)
+        return uncentred[:, 0] if self.class_count is None else scores_by_class(uncentred).argmax(axis=1)
 
 
 def _as_columns(labels: Array, class_count: int | None) -> Array:
     if class_count is None:
         return labels[:, None]
-    return np.where(labels[:, None] == np.arange(class_count), 1.0, -1.0)
+    return np.where(labels[:, None] == np.arange(1 if class_count == 2 else 0, class_count), 1.0, -1.0)

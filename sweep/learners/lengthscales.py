@@ -33,6 +33,7 @@ EVALUATIONS = RANDOM_EVALUATIONS + NEIGHBOUR_EVALUATIONS
 START_NOISE, LEAST_NOISE = 0.05, 1e-6
 """The variance of the noise, as a share of the kernel's."""
 MAX_LOG_CHANGE = 15
+FEW_ROWS, FEW_ROWS_PER_COLUMN = 500, 10
 
 # The prior. A penalty multiplies the square of a small change in a logarithm, or twice the size of a large one.
 OWN_PENALTY = 4
@@ -41,6 +42,8 @@ SHORTER_PENALTY, LONGER_PENALTY = 4, 0.4
 """For one column in every term. Ignoring a column is cheap, so that columns of noise drop out."""
 WEAK_PENALTY = 0.1
 """For all the columns of a term together, and for the variances."""
+CLASS_PRIOR_FACTOR = 5
+"""How much larger the columns' penalties are for classes. Only the few rows near a boundary say much about them."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,11 @@ class Learned:
     """The mean squared error of each row given its neighbours, as a share of the labels' variance."""
 
 
+def can_fit_noise(independent_rows: int, columns: int) -> bool:
+    """Return whether lengthscales could fit the noise of so few rows, so that each fold has to learn its own."""
+    return independent_rows < max(FEW_ROWS, FEW_ROWS_PER_COLUMN * columns)
+
+
 def learn_lengthscales(
     kernel: Kernel,
     training: TrainingInputs,
@@ -61,6 +69,7 @@ def learn_lengthscales(
     seed: int,
     weights: Array | None = None,
     subjects: Array | None = None,
+    are_classes: bool = False,
 ) -> Learned:
     """Learn from the `training` rows, which have these `labels` over (row, output), positive `weights` and `subjects`.
 
@@ -76,7 +85,7 @@ def learn_lengthscales(
     sample = _Sample(training[at], _standardised(labels[at], weights), weights, subjects)
     # Round-off depends on the number of threads, and the optimiser would magnify the difference.
     with single_threaded(), np.errstate(over="ignore", under="ignore"):
-        return _Objective(kernel, sample).optimise()
+        return _Objective(kernel, sample, CLASS_PRIOR_FACTOR if are_classes else 1).optimise()
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +113,7 @@ class _Objective:
     of each term's scale, of the noise, and of the subjects' variance. Shared ones let the optimiser move quickly.
     """
 
-    def __init__(self, kernel: Kernel, sample: _Sample) -> None:
+    def __init__(self, kernel: Kernel, sample: _Sample, prior_factor: float = 1) -> None:
         self.kernel, self.sample = kernel, sample
         self.all_terms = kernel.terms if isinstance(kernel, Sum) else (kernel,)
         self.terms = [term for term in self.all_terms if isinstance(term, LengthscaleKernel) and term.learns]
@@ -116,7 +125,8 @@ class _Objective:
         multiples = [columns if term.distance_power == 1 else 2 * np.sqrt(columns) for term in self.terms]
         self.start = np.outer(multiples, self.units)
         self.sizes = [count * columns, columns, count, count, 2]
-        penalties = [OWN_PENALTY, SHORTER_PENALTY, WEAK_PENALTY / 8, WEAK_PENALTY, WEAK_PENALTY]
+        own, shorter, self.longer_penalty = prior_factor * np.array([OWN_PENALTY, SHORTER_PENALTY, LONGER_PENALTY])
+        penalties = [own, shorter, WEAK_PENALTY / 8, WEAK_PENALTY, WEAK_PENALTY]
         self.penalties = np.repeat(penalties, self.sizes)
         self.is_shared_column = np.repeat([False, True, False, False, False], self.sizes)
 
@@ -169,7 +179,7 @@ class _Objective:
                 [found.noise * (1 - self.total_scale * LEAST_NOISE / noise), found.subject],
             ]
         )
-        penalties = np.where(self.is_shared_column & (changes > 0), LONGER_PENALTY, self.penalties)
+        penalties = np.where(self.is_shared_column & (changes > 0), self.longer_penalty, self.penalties)
         roots = np.hypot(1, changes)
         return found.loss + 2 * penalties @ (roots - 1), gradient + 2 * penalties * changes / roots, found
 

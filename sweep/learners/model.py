@@ -13,8 +13,18 @@ from sweep.features.similarities import Similarities
 from sweep.learners.base import Learner
 from sweep.learners.labels import LabelEncoding
 from sweep.learners.preparation import LabelledRows, Preparation, examples_of, feature_blocks
-from sweep.learners.recipe import Recipe
+from sweep.learners.recipe import Loss, Recipe
 from sweep.learners.ridge import Ridge
+
+
+def learner_of(loss: Loss) -> type[Learner]:
+    """Return the learner that minimises a loss."""
+    if loss == "squared":
+        return Ridge
+    # These import SciPy's optimisers, which ridge regression does without.
+    from sweep.learners.margins import Hinge, Perceptron
+
+    return {"hinge": Hinge, "perceptron": Perceptron}[loss]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,10 +42,14 @@ class Model:
         inputs: Array,
         labels: Array,
         class_count: int | None = None,
-        learner: type[Learner] = Ridge,
+        learner: type[Learner] | None = None,
         weights: Array | None = None,
     ) -> Self:
-        """Fit at the recipe's rank and ridge. With a `class_count`, the labels are classes numbered from 0."""
+        """Fit at the recipe's rank and ridge. With a `class_count`, the labels are classes numbered from 0.
+
+        The `learner` is by default that of the recipe's loss.
+        """
+        learner = learner or learner_of(recipe.loss)
         prepared = Preparation.of(recipe, LabelledRows(inputs, labels, weights, class_count=class_count))
         if learner is Ridge and prepared.has_full_rank and recipe.ridge:
             model = cls.fit_full_rank(prepared, np.array([recipe.ridge]))
@@ -45,7 +59,10 @@ class Model:
         # Multiplying the kernel by a weight has the same effect as dividing the ridge by it.
         ridge = recipe.ridge / featurizer.feature_map.weight(recipe.rank)
         examples = examples_of(prepared.rows, featurizer, prepared.encoding)
-        return cls(featurizer, prepared.encoding, learner.fit_one(examples, ridge))
+        fitted = learner.fit_one(examples, ridge)
+        if recipe.loss != "squared" and np.isnan(fitted.coefficients).any():
+            raise InputError(f"The {recipe.loss} loss has no solution at the ridge {ridge:g}. Give a larger ridge.")
+        return cls(featurizer, prepared.encoding, fitted)
 
     @classmethod
     def fit_full_rank(cls, prepared: Preparation, ridges: Array) -> Self:
@@ -90,6 +107,10 @@ class Model:
         if len(failed):
             raise InputError(f"The kernel overflows on row {failed[0] + 1}. Check that row for a wrong value.")
         return scores
+
+    def class_scores(self, inputs: Array) -> Array:
+        """Return the scores with the labels' mean added back, which is how a calibration takes them."""
+        return self.scores(inputs) + self.encoding.mean
 
     def predict(self, inputs: Array) -> Array:
         """Return the predicted label of each input: a number, or the number of a class."""

@@ -2,17 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from sweep.arrays import Array, row_blocks
 from sweep.errors import InputError, ProblemError
-from sweep.features.featurizer import Featurizer, TrainingInputs, column_count, complete_kernel, root_of_columns
+from sweep.features.featurizer import (
+    Featurizer,
+    TrainingInputs,
+    column_count,
+    complete_kernel,
+    is_matrix,
+    root_of_columns,
+)
 from sweep.features.similarities import Similarities
 from sweep.kernels.base import Kernel
 from sweep.learners.base import Examples
+from sweep.learners.copies import exact_copies
 from sweep.learners.labels import LabelEncoding
 from sweep.learners.lengthscales import Learned, learn_lengthscales
 from sweep.learners.progress import report_progress
@@ -41,9 +49,24 @@ class LabelledRows:
             return self
         weights = self.weights / self.weights.max()
         kept = slice(None) if weights.all() else weights > 0
-        subjects = None if self.subjects is None else self.subjects[kept]
-        scaled = weights[kept] / weights[kept].mean()
-        return LabelledRows(self.inputs[kept], self.labels[kept], scaled, subjects, self.class_count)
+        return replace(self.take(kept), weights=weights[kept] / weights[kept].mean())
+
+    def take(self, at: Array | slice) -> "LabelledRows":
+        """Return some of the rows."""
+        weights, subjects = (None if values is None else values[at] for values in (self.weights, self.subjects))
+        return LabelledRows(self.inputs[at], self.labels[at], weights, subjects, self.class_count)
+
+    def sorted(self) -> "LabelledRows":
+        """Return the rows in an order that depends only on their contents. Text and objects keep their order."""
+        return self.take(np.lexsort((self.labels, *self.inputs.T))) if is_matrix(self.inputs) else self
+
+    def merged_and_shuffled(self, seed: int) -> "LabelledRows":
+        """Return the distinct rows in a random order, each with the weight of all its copies."""
+        rows = self.sorted()
+        copies = exact_copies(rows.inputs, rows.labels)
+        totals = np.bincount(copies, rows.weights)
+        merged = replace(rows.take(np.unique(copies, return_index=True)[1]), weights=totals / totals.mean())
+        return merged.take(np.random.default_rng(seed).permutation(len(merged)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +85,17 @@ class Preparation:
     def of(cls, recipe: Recipe, rows: LabelledRows) -> Self:
         """Learn from `rows`. Those that have no weight are left out."""
         rows, learned = rows.without_weightless(), None
+        if recipe.loss == "perceptron":
+            # It learns badly from a table that is sorted, and would treat copies of a row unlike a weight.
+            rows = rows.merged_and_shuffled(recipe.random_state)
         training = TrainingInputs.fit(rows.inputs, recipe.standardize, warp=recipe.warp, weights=rows.weights)
-        encoding = LabelEncoding.fit(rows.labels, recipe.standardize, rows.class_count, rows.weights)
+        is_centred = recipe.standardize and recipe.loss == "squared"
+        encoding = LabelEncoding.fit(rows.labels, is_centred, rows.class_count, rows.weights)
         with _as_input_error():
             kernel = complete_kernel(recipe.function, training, root_of_columns)
             if kernel.learns:
-                labels = encoding.encode(rows.labels)
-                learned = learn_lengthscales(kernel, training, labels, recipe.random_state, rows.weights, rows.subjects)
+                labels, seed, are_classes = encoding.encode(rows.labels), recipe.random_state, bool(rows.class_count)
+                learned = learn_lengthscales(kernel, training, labels, seed, rows.weights, rows.subjects, are_classes)
                 kernel = learned.kernel
         return cls(recipe, rows, training, encoding, kernel, learned)
 

@@ -1,6 +1,6 @@
 """The settings that decide a model."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -12,6 +12,7 @@ from sweep.parsing.section import Count, Number, Section
 MAX_MODEL_RANK = 16_384
 """The highest rank of a model. At this rank the Gram matrix alone takes 2 GB."""
 
+Loss = Literal["squared", "hinge", "perceptron"]
 Rank = Annotated[Count, Field(le=MAX_MODEL_RANK)]
 Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
 
@@ -31,13 +32,14 @@ class Recipe(Section):
     standardize: bool = True
     warp: bool = False
     random_state: Seed
+    loss: Loss = "squared"
 
     def __repr__(self) -> str:
         return f"Recipe({', '.join(f'{name}={value!r}' for name, value in self.parameters().items())})"
 
     def parameters(self) -> dict[str, Any]:
-        """Return the arguments of the FiniteRankKRR that follows this recipe."""
-        left_out = {"function", "standardize"} | (set() if self.warp else {"warp"})
+        """Return the arguments of the FiniteRankKRR that follows this recipe. A classifier also takes its loss."""
+        left_out = {"function", "standardize", "loss"} | (set() if self.warp else {"warp"})
         kernel = self.function.model_dump(exclude_unset=True)
         if "terms" in kernel:
             kernel["terms"] = list(kernel["terms"])

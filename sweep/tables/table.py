@@ -47,6 +47,8 @@ class Table:
         Sentences on the rows that were left out, the gaps that were filled, and columns that look like identifiers.
     groups_column : str, optional
         The name of the column that gave the `groups`.
+    class_values : tuple
+        What a model returns for each of the `classes`, where those are not their names: numbers or truth values.
 
     Examples
     --------
@@ -69,6 +71,7 @@ class Table:
     ignored: tuple[str, ...] = ()
     notices: tuple[str, ...] = ()
     groups_column: str | None = None
+    class_values: tuple[float | str, ...] = ()
 
     def __repr__(self) -> str:
         classes = "" if self.classes is None else f", classes={reprlib.repr(self.classes)}"

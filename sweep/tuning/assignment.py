@@ -4,6 +4,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import InputError
+from sweep.learners.classes.stratifying import stratified_places
 from sweep.learners.splitting import HOLDOUT, assign_folds, holdout_count
 
 UNSCORED = -2
@@ -17,8 +18,11 @@ def rows_needed(folds: int, holdout: float) -> int:
     return int(np.ceil(max(FEWEST_TEST_GROUPS / holdout if holdout else 0, (2 * folds + 1) / (1 - holdout))))
 
 
-def at_random(groups: Array, folds: int, holdout: float, seed: int) -> Array:
-    """Return each row's fold, keeping a share `holdout` of the `groups` for the test. They are numbered from 0."""
+def at_random(groups: Array, folds: int, holdout: float, seed: int, classes: Array | None = None) -> Array:
+    """Return each row's fold, keeping a share `holdout` of the `groups` for the test. They are numbered from 0.
+
+    Given each row's class, every fold and the test get their share of each.
+    """
     count = int(groups.max()) + 1
     tested = max(holdout_count(holdout, count), FEWEST_TEST_GROUPS) if holdout else 0
     if count < tested + folds:
@@ -26,7 +30,10 @@ def at_random(groups: Array, folds: int, holdout: float, seed: int) -> Array:
             f"The split_by column has {count} distinct value(s), which is too few: {folds} folds and the test need "
             f"{tested + folds}. Give fewer folds, or name a column with more."
         )
-    return assign_folds(np.random.default_rng([seed, count]).permutation(count), tested, folds)[groups]
+    places = np.random.default_rng([seed, count]).permutation(count)
+    if classes is not None:
+        places = stratified_places(classes, groups, places, tested)
+    return assign_folds(places, tested, folds)[groups]
 
 
 def by_time(times: Array, subjects: Array | None, folds: int, holdout: float) -> Array:

@@ -9,12 +9,13 @@ from sweep.arrays import Array, row_blocks
 from sweep.deployment.calibration import HeldOutRows
 from sweep.features.featurizer import column_count
 from sweep.features.similarities import Similarities
+from sweep.learners.lengthscales import FEW_ROWS, FEW_ROWS_PER_COLUMN
 from sweep.learners.model import Model
 from sweep.learners.recipe import Recipe
 from sweep.learners.splitting import HOLDOUT
 from sweep.linalg.concurrent import factorise, invert_from_factor
 from sweep.tuning.folds import SplitTable
-from sweep.tuning.learned.scoring import FEW_ROWS, FEW_ROWS_PER_COLUMN, FULL_RANK_ROWS
+from sweep.tuning.learned.scoring import FULL_RANK_ROWS
 
 
 def calibration_rows(split: SplitTable, residuals: Array, model: Model, recipe: Recipe) -> HeldOutRows:

@@ -1,6 +1,6 @@
 """What a search keeps for judging its winner by group, and for describing its table in a model card."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from sweep.learners.splitting import HOLDOUT
 from sweep.tables import Table
 from sweep.tables.matrix import column_starts
 from sweep.tuning.assignment import UNSCORED
+from sweep.tuning.classes.judging import Classification
 from sweep.tuning.folds import SplitTable
 
 
@@ -47,7 +48,9 @@ class TableFacts:
         )
 
 
-def unseen_predictions(split: SplitTable, table: Table, test: Table | None, predicted: Array) -> Predictions:
+def unseen_predictions(
+    split: SplitTable, table: Table, test: Table | None, predicted: Array | Classification
+) -> Predictions:
     """Return the rows on which to judge the winner, given its prediction for each from a model that did not see it.
 
     They are those of the `test` table if there is one, and otherwise all that are in a fold or in the test.
@@ -56,10 +59,15 @@ def unseen_predictions(split: SplitTable, table: Table, test: Table | None, pred
     if split.weights is not None:
         is_judged &= split.weights > 0
     names = (test or table).groups
-    return Predictions(
+    found = Predictions(
         labels=split.labels[is_judged],
-        predicted=predicted[is_judged],
+        predicted=(predicted.predicted if isinstance(predicted, Classification) else predicted)[is_judged],
         groups=None if names is None else categories_of(names[is_judged[-len(names) :]]),
         weights=None if split.weights is None else split.weights[is_judged],
         subjects=split.groups[is_judged],
     )
+    if not isinstance(predicted, Classification):
+        return found
+    positive = predicted.positive
+    scores = predicted.probabilities[np.flatnonzero(is_judged), found.predicted if positive is None else positive]
+    return replace(found, classes=predicted.classes, positive=positive, scores=scores, threshold=predicted.threshold)

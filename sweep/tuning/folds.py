@@ -7,6 +7,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.errors import InputError
+from sweep.learners.classes.stratifying import groups_of_each_class
 from sweep.learners.copies import all_equal, copy_groups
 from sweep.learners.preparation import LabelledRows
 from sweep.learners.splitting import HOLDOUT, held_out_rows, training_rows
@@ -56,7 +57,10 @@ class SplitTable:
             subjects = groups[scored] if has_subjects else None
             folds[scored] = by_time(table.side["time"][scored], subjects, options.folds, holdout)
         else:
-            folds[scored] = at_random(groups[scored], options.folds, holdout, options.seed)
+            classes = table.labels[scored] if table.classes else None
+            folds[scored] = at_random(groups[scored], options.folds, holdout, options.seed, classes)
+        if table.classes:
+            _check_classes(table, groups, folds, options.folds)
         inputs, labels, appended = table.inputs, table.labels, 0
         if test is not None:
             appended, test_weights = len(test.labels), _weights(test)
@@ -64,7 +68,8 @@ class SplitTable:
             groups = np.append(groups, groups.max() + 1 + _groups(test, needed, np.arange(appended)))
             folds = np.append(folds, np.full(appended, HOLDOUT))
             weights = None if weights is None or test_weights is None else np.append(weights, test_weights)
-        return cls(inputs, labels, folds, groups, table.gaps, weights, has_subjects, has_times, appended)
+        class_count = len(table.classes) if table.classes else None
+        return cls(inputs, labels, folds, groups, table.gaps, weights, has_subjects, has_times, appended, class_count)
 
     @property
     def fold_numbers(self) -> range:
@@ -113,6 +118,25 @@ class SplitTable:
         if len(np.unique(self.groups[is_tested])) < FEWEST_TEST_GROUPS:
             kind = "subject" if self.has_subjects else "distinct row"
             raise InputError(f"The test has only one {kind}, which is too few. Give more rows, or a larger holdout.")
+
+
+def _check_classes(table: Table, groups: Array, folds: Array, fold_count: int) -> None:
+    """Refuse a class that is too rare for each fold to have it, or to be learned without the test rows."""
+    names, unit = table.classes or (), "subject(s)" if "split_by" in table.side else "distinct row(s)"
+    unit += " with a weight" * ("weights" in table.side)
+
+    def refuse_fewer(least: int, is_counted: Array, fault: str, remedy: str = "") -> None:
+        counts = groups_of_each_class(table.labels[is_counted], groups[is_counted], len(names))
+        if len(rare := np.flatnonzero(counts < least)):
+            others = f" {len(rare) - 1:,} other class(es) have too few as well." * (len(rare) > 1)
+            raise InputError(
+                f"The class {names[rare[0]]!r} of {table.schema.target.name!r} has only {counts[rare[0]]} {unit}"
+                f"{fault}.{others} Add rows of it, merge it with another class, or remove its rows{remedy}."
+            )
+
+    refuse_fewer(2, groups >= 0, ", which is too few to both learn and test it")
+    refuse_fewer(fold_count, groups >= 0, f", and {fold_count} folds need {fold_count}", ", or give fewer folds")
+    refuse_fewer(2, (groups >= 0) & (folds != HOLDOUT), " outside the test, and needs 2", ", or give a smaller holdout")
 
 
 def _weights(table: Table) -> Array | None:

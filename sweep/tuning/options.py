@@ -6,7 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from sweep.errors import suggest
 from sweep.kernels.dot_product.linear import Linear
-from sweep.learners.recipe import Rank, Seed
+from sweep.learners.recipe import Loss, Rank, Seed
 from sweep.parsing.section import Count, Number, Section, Whole
 from sweep.tables.labels import SideKind
 from sweep.tuning.learned.candidates import LEARNING_KERNELS
@@ -29,6 +29,10 @@ def _takes_vectors(name: str) -> bool:
 class Options(Section):
     """The options of a search, which the docstring of `sweep.tune` describes."""
 
+    task: Literal["regression", "classification"] | None = None
+    loss: Loss = "squared"
+    costs: Annotated[Any, Field(exclude=True)] = None
+    positive: str | bool | int | float | None = None
     learned: Annotated[Whole, Field(ge=0)] | None = None
     order: Literal["fixed", "similar"] = "fixed"
     method: Literal["grid", "random", "bayes"] = "grid"
@@ -43,6 +47,10 @@ class Options(Section):
     time: str | Whole | None = None
     weights: str | Whole | None = None
     groups: str | Whole | None = None
+
+    def __repr__(self) -> str:
+        given = [f"{name}={value!r}" for name, value in self if name in self.model_fields_set]
+        return f"Options({', '.join(given)})"
 
     @model_validator(mode="after")
     def _settle_budget(self) -> Self:

@@ -8,18 +8,22 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.deployment.calibration import HeldOutRows
+from sweep.deployment.classes import ClassOutput, cheapest_classes
 from sweep.deployment.describing import saved_model
+from sweep.deployment.description import NumberOutput
 from sweep.deployment.inputs import TableInputs
 from sweep.deployment.predictor import SavedModel
 from sweep.fairness.measures import Standard
 from sweep.fairness.predictions import Predictions
 from sweep.fairness.results import Audit
 from sweep.kernels.dot_product.linear import Linear
+from sweep.learners.classes.costs import plain_costs
 from sweep.learners.labels import LabelEncoding
 from sweep.learners.metrics import mean_squared_error, standard_error
 from sweep.learners.model import Model
 from sweep.learners.splitting import HOLDOUT, held_out_rows
 from sweep.tables import Schema
+from sweep.tuning.classes.judging import Classification, log_losses
 from sweep.tuning.evidence import TableFacts
 from sweep.tuning.folds import SplitTable
 from sweep.tuning.options import Options
@@ -28,7 +32,7 @@ from sweep.tuning.scoring import ScoredCandidate
 
 @dataclass(frozen=True, repr=False)
 class Errors:
-    """A model's mean squared errors, in the square of the target's units.
+    """A model's mean squared errors, in the square of the target's units, or for classes its log losses.
 
     Attributes
     ----------
@@ -48,10 +52,7 @@ class Errors:
     @classmethod
     def of(cls, cv_error: float, test_residuals: Array, split: SplitTable) -> Self:
         """Summarise a model's errors, given the residuals of the test rows, over (row, output)."""
-        # The errors of a row's copies, or of a subject's rows, are alike, so each group counts as one observation.
-        groups, weights = split.groups[held_out_rows(split.folds)], split.held_out_weights()
-        spread = standard_error(np.vecdot(test_residuals, test_residuals), groups, weights)
-        return cls(float(cv_error), float(mean_squared_error(test_residuals, weights)), spread)
+        return cls(float(cv_error), *_test_mean(np.vecdot(test_residuals, test_residuals), split))
 
     @classmethod
     def of_the_mean(cls, split: SplitTable) -> Self:
@@ -60,11 +61,43 @@ class Errors:
         def residuals(fold: int) -> Array:
             rows = split.training_rows(fold)
             weights = None if split.weights is None else split.weights[rows]
-            centring = LabelEncoding.fit(split.labels[rows], True, split.class_count, weights)
+            centring = LabelEncoding.fit(split.labels[rows], True, weights=weights)
             return centring.encode(split.labels[held_out_rows(split.folds, fold)])
 
         errors = [mean_squared_error(residuals(fold), split.held_out_weights(fold)) for fold in split.fold_numbers]
         return cls.of(float(np.mean(errors)), residuals(HOLDOUT), split)
+
+
+@dataclass(frozen=True, repr=False)
+class ClassErrors(Errors):
+    """A classifier's log losses, with how often its predictions for the test rows are wrong.
+
+    Attributes
+    ----------
+    test_error_rate : float
+        The share of the test rows whose predicted class is wrong.
+    test_cost : float
+        Their mean cost. It is the error rate unless the search was given costs.
+    """
+
+    test_error_rate: float
+    test_cost: float
+
+    @classmethod
+    def of_probabilities(cls, cv_error: float, logs: Array, split: SplitTable, costs: Array | None) -> Self:
+        """Summarise a classifier's errors, given the logarithms of its probabilities over (row, class)."""
+        rows = held_out_rows(split.folds)
+        labels, predicted = split.labels[rows], cheapest_classes(np.exp(logs[rows]), costs)
+        rate = _test_mean(labels != predicted, split)[0]
+        cost = rate if costs is None else _test_mean(costs[labels, predicted], split)[0]
+        return cls(cv_error, *_test_mean(log_losses(split, logs, HOLDOUT), split), rate, cost)
+
+
+def _test_mean(errors: Array, split: SplitTable) -> tuple[float, float]:
+    """Return the weighted mean of the test rows' errors, and its standard error."""
+    # The errors of a row's copies, or of a subject's rows, are alike, so each group counts as one observation.
+    groups, weights = split.groups[held_out_rows(split.folds)], split.held_out_weights()
+    return float(np.average(errors, weights=weights)), standard_error(errors, groups, weights)
 
 
 def contenders(trials: list[ScoredCandidate], options: Options) -> list[ScoredCandidate]:
@@ -90,15 +123,18 @@ class Search:
     errors : Errors
         The winner's errors.
     baselines : dict of Errors
-        The errors of the "linear" model, where the inputs are numbers, and of predicting the "mean".
+        The errors of the "linear" model, where the inputs are numbers, and of predicting the "mean". For classes,
+        that gives each class its share of the rows as its probability.
     folds : ndarray
         Each row's fold, or −1 for a test row. It is −2 for a row that only trains: one of the earliest in a split by
         time, or one with no weight.
     test_rows : int
         The number of test rows, which may come from another table.
-    residuals : ndarray
+    residuals : ndarray or None
         Each row's label minus its prediction by a model that did not train on it, on its subject or on later rows. It
-        is NaN where the fold is −2.
+        is NaN where the fold is −2. Classes have none.
+    classification : Classification or None
+        For classes, their names, each row's held-out probabilities and predicted class, and the threshold.
     importance : dict of float
         Each input column's share of the change in the predictions when one column is shuffled, greatest first.
     model : Model
@@ -109,8 +145,8 @@ class Search:
         The table's name and size, and the range of each column.
     unseen : Predictions
         The rows that `audit` judges, with their predictions by models that did not train on them.
-    held_out : HeldOutRows
-        Up to 20,000 of the rows that have a residual, on which intervals are calibrated.
+    held_out : HeldOutRows or None
+        Up to 20,000 of the rows that have a residual, on which intervals are calibrated. Classes have none.
     """
 
     options: Options
@@ -121,13 +157,14 @@ class Search:
     baselines: dict[str, Errors]
     folds: Array
     test_rows: int
-    residuals: Array
+    residuals: Array | None
+    classification: Classification | None
     importance: dict[str, float]
     model: Model
     schema: Schema
     facts: TableFacts
     unseen: Predictions
-    held_out: HeldOutRows
+    held_out: HeldOutRows | None
 
     def __repr__(self) -> str:
         return (
@@ -142,18 +179,33 @@ class Search:
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """The arguments of the FiniteRankKRR that rebuilds the winner."""
-        return self.winner.best.parameters()
+        """The arguments of the estimator that rebuilds the winner."""
+        best = self.winner.best
+        if self.classification is None:
+            return best.parameters()
+        output = self.classification.output
+        costs = {} if output.costs is None else {"costs": plain_costs(self.options.costs)}
+        return {**best.parameters(), "loss": best.loss, **costs, "calibration": output.calibration.model_dump()}
+
+    @property
+    def call(self) -> str:
+        """The Python call that makes that estimator."""
+        estimator = "FiniteRankKRR" if self.classification is None else "FiniteRankClassifier"
+        return f"sweep.{estimator}({', '.join(f'{name}={value!r}' for name, value in self.parameters.items())})"
 
     @cached_property
     def audit(self) -> Audit:
         """The winner's errors on unseen rows, overall and in any `groups`, as `sweep.audit` gives them."""
         return Audit.of(self.unseen, Standard())
 
-    def as_saved(self, with_intervals: bool = True) -> SavedModel:
-        """Return the winner as `sweep.load` would. Calibrating its intervals takes a moment the first time."""
-        intervals = self.held_out.intervals if with_intervals else None
-        return saved_model(self.model, TableInputs.of(self.schema), intervals, **asdict(self.errors))
+    def as_saved(self, with_intervals: bool = True, output: ClassOutput | None = None) -> SavedModel:
+        """Return the winner as `sweep.load` would. Calibrating its intervals takes a moment the first time.
+
+        An `output` takes the place of a classifier's own, to give it other costs.
+        """
+        numbers = NumberOutput(intervals=self.held_out.intervals if with_intervals and self.held_out else None)
+        own = numbers if self.classification is None else self.classification.output
+        return saved_model(self.model, TableInputs.of(self.schema), output or own, **asdict(self.errors))
 
     def summary(self) -> dict[str, Any]:
         """Summarise the search in plain values, as `sweep tune --json` prints it.
@@ -161,9 +213,10 @@ class Search:
         Returns
         -------
         dict
-            The winner's `parameters` and errors, the `baselines`, the numbers of `rows`, the `inputs` and their
-            `importance`, the `options`, how many trials were `resumed`, and the best setting of each of the
-            `trials`. With `groups`, it also has the keys of the audit's summary.
+            The `task`, the winner's `parameters` and errors, the `baselines`, the numbers of `rows`, the `inputs` and
+            their `importance`, the `options`, how many trials were `resumed`, and the best setting of each of the
+            `trials`. With `groups`, it also has the keys of the audit's summary. For classes it has the `classes`, the
+            `positive` one and its `threshold`.
 
         Examples
         --------
@@ -173,6 +226,7 @@ class Search:
         """
         return {
             **({} if self.options.groups is None else self.audit.summary()),
+            **self._task_summary(),
             "parameters": self.parameters,
             **asdict(self.errors),
             "baselines": {name: asdict(errors) for name, errors in self.baselines.items()},
@@ -186,3 +240,11 @@ class Search:
                 for trial in self.contenders
             ],
         }
+
+    def _task_summary(self) -> dict[str, Any]:
+        found = self.classification
+        if found is None:
+            return {"task": "regression"}
+        positive = None if found.positive is None else found.classes[found.positive]
+        classes = {"classes": list(found.classes), "positive": positive, "threshold": found.threshold}
+        return {"task": "classification", **classes}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sweep.arrays import Array
 from sweep.errors import InputError, RunError
 from sweep.features.featurizer import column_count
 from sweep.kernels.base import Features, Kernel
@@ -18,14 +19,16 @@ from sweep.store.metadata import ROOT_KEY
 from sweep.store.storage.location import Location, StoreSource
 from sweep.tables import Table
 from sweep.tuning.calibration import calibration_rows
+from sweep.tuning.classes.judging import Classification, HeldOutScores, cv_log_loss, log_shares_by_fold
+from sweep.tuning.classes.target import ClassTarget
 from sweep.tuning.evidence import TableFacts, unseen_predictions
 from sweep.tuning.folds import SplitTable
 from sweep.tuning.journal import Journal
-from sweep.tuning.learned.scoring import score_learned
+from sweep.tuning.learned.scoring import score_fixed, score_learned
 from sweep.tuning.metalearning.ordering import ordered_candidates
 from sweep.tuning.methods import METHODS, best_of_each_family
 from sweep.tuning.options import Options
-from sweep.tuning.outcome import Errors, Search, contenders
+from sweep.tuning.outcome import ClassErrors, Errors, Search, contenders
 from sweep.tuning.scoring import ScoredCandidate, Scorer
 from sweep.tuning.space import families
 from sweep.tuning.tasks import fit_and_test, fit_every_row, held_out_residuals
@@ -88,7 +91,7 @@ def _score_linear(scorer: Scorer, options: Options) -> ScoredCandidate:
     rank = min(options.max_rank or FINALIST_RANK, len(scorer.split.own_rows), columns)
     # The principal axes of very many columns cost far more than landmarks do.
     features: Features = "eigen" if rank == columns else "nystroem"
-    return scorer.score([_recipe(Linear(), features, rank, options)], "Scoring the linear model")[0]
+    return score_fixed(scorer, [_recipe(Linear(), features, rank, options)], "Scoring the linear model")[0]
 
 
 def _score_by_method(scorer: Scorer, options: Options) -> None:
@@ -104,7 +107,9 @@ def _score_by_method(scorer: Scorer, options: Options) -> None:
         done = len(scorer.trials) - first
         trials = f"Trials {done + 1} to {done + len(kernels)} of {options.budget}"
         recipes = [_recipe(kernel, "nystroem", rank, options) for kernel in kernels]
-        return [trial.cv_error for trial in scorer.score(recipes, trials if rank == search_rank else "Finalists")]
+        return [
+            trial.cv_error for trial in score_fixed(scorer, recipes, trials if rank == search_rank else "Finalists")
+        ]
 
     METHODS[options.method](space, options.budget, options.seed, score)
     if top_rank > search_rank:
@@ -113,14 +118,15 @@ def _score_by_method(scorer: Scorer, options: Options) -> None:
 
 
 def _recipe(kernel: Kernel, features: Features, rank: int, options: Options) -> Recipe:
-    return Recipe.parse({"function": kernel, "features": features, "rank": rank, "random_state": options.seed})
+    shared = {"random_state": options.seed, "loss": options.loss}
+    return Recipe.parse({"function": kernel, "features": features, "rank": rank, **shared})
 
 
 def _finish(
     scorer: Scorer, options: Options, baselines: dict[str, ScoredCandidate], table: Table, test: Table | None
 ) -> Search:
     """Choose the winner, test it and the baselines, and fit it to every row."""
-    split, columns = scorer.split, table.schema.columns
+    split, columns, classes = scorer.split, table.schema.columns, ClassTarget.of(table, options)
     winner = min(contenders(scorer.trials, options), key=lambda trial: trial.cv_error)
     if not np.isfinite(winner.cv_error):
         raise RunError("No candidate has a finite error. Check the table for extreme values, or try other kernels.")
@@ -133,24 +139,44 @@ def _finish(
     (tested, test_residuals, shares), *others = scorer.workers.run("Testing and fitting the winner", tasks)
     model = tested if split.appended else others.pop(0)
     residuals[split.folds == HOLDOUT] = test_residuals
-    baseline_errors = {
-        name: Errors.of(trial.cv_error, found, split)
-        for (name, trial), found in zip(baselines.items(), others, strict=True)
-    }
+    tests = list(zip(baselines.values(), others, strict=True))
+    if classes is None:
+        errors = [Errors.of(trial.cv_error, found, split) for trial, found in [(winner, test_residuals), *tests]]
+        errors.append(Errors.of_the_mean(split))
+        classification = None
+    else:
+        errors, classification = _judge_classes(scorer, [(winner, test_residuals), *tests], classes)
     return Search(
         options=options,
         trials=scorer.trials,
         resumed=scorer.resumed,
         winner=winner,
-        errors=Errors.of(winner.cv_error, test_residuals, split),
-        baselines=baseline_errors | {"mean": Errors.of_the_mean(split)},
+        errors=errors[0],
+        baselines=dict(zip([*baselines, "mean"], errors[1:], strict=True)),
         folds=split.folds[:rows],
         test_rows=len(test_residuals),
-        residuals=residuals[:rows] if split.class_count else residuals[:rows, 0],
+        residuals=None if classes else residuals[:rows, 0],
+        classification=classification,
         importance={columns[at].name: float(shares[at]) for at in np.argsort(-shares, kind="stable")},
         model=model,
         schema=table.schema,
-        held_out=calibration_rows(split, residuals[:rows, 0], model, winner.best),
+        held_out=None if classes else calibration_rows(split, residuals[:rows, 0], model, winner.best),
         facts=TableFacts.of(table, test),
-        unseen=unseen_predictions(split, table, test, split.labels - residuals[:, 0]),
+        unseen=unseen_predictions(split, table, test, classification or split.labels - residuals[:, 0]),
     )
+
+
+def _judge_classes(
+    scorer: Scorer, tests: list[tuple[ScoredCandidate, Array]], classes: ClassTarget
+) -> tuple[list[Errors], Classification]:
+    """Given trials with their test rows' residuals, return their errors and the mean's, and the first one's results."""
+    split, errors, judged = scorer.split, list[Errors](), []
+    for trial, test_residuals in tests:
+        residuals = scorer.residuals(trial).copy()
+        residuals[split.folds == HOLDOUT] = test_residuals
+        scores = HeldOutScores.of(split, residuals)
+        judged.append((scores, logs := scores.log_probabilities()))
+        errors.append(ClassErrors.of_probabilities(trial.cv_error, logs, split, classes.costs))
+    logs = log_shares_by_fold(split)
+    errors.append(ClassErrors.of_probabilities(cv_log_loss(split, logs), logs, split, classes.costs))
+    return errors, Classification.of(*judged[0], classes)

@@ -23,8 +23,8 @@ class ScoredCandidate:
     candidate : Recipe
         The kernel, its features and the top rank.
     errors : ndarray
-        The mean over folds of the mean squared error, over (`ranks`, `ridges`). It is NaN where the ridge is lost in
-        round-off.
+        The mean over folds of the mean squared error, or for classes of the log loss, over (`ranks`, `ridges`). It is
+        NaN where the ridge is lost in round-off.
     ranks, ridges : ndarray
         The rank of each row of `errors`, and the ridge of each column.
     residuals : ndarray or None

@@ -15,6 +15,7 @@ from sweep.parsing.reading import READING_OPTIONS
 if TYPE_CHECKING:
     from distributed import Client
 
+    from sweep.learners.classes.estimator import FiniteRankClassifier
     from sweep.learners.estimator import FiniteRankKRR
     from sweep.store.storage.location import StoreSource
     from sweep.tables import Table
@@ -34,7 +35,7 @@ def tune(
     client: Client | str | None = None,
     progress: bool = True,
     **options: Any,
-) -> FiniteRankKRR:
+) -> FiniteRankKRR | FiniteRankClassifier:
     """Learn a kernel's lengthscales, choose its ridge by cross-validation, and return it fitted to every row.
 
     Parameters
@@ -56,6 +57,10 @@ def tune(
     **options
         The options for reading the table, which `sweep.tables.Reading` describes, and these for the search:
 
+        - `task`: "regression" or "classification". By default, a target of text or of true and false means classes.
+        - `loss`: for classes, "squared" (the default), "hinge" or "perceptron".
+        - `costs`: for classes, what mistakes cost, as `FiniteRankClassifier` takes them.
+        - `positive`: the class that `search_.audit` counts as being selected (the later of two).
         - `split_by`: a column that names each row's subject, whose rows stay together.
         - `time`: a column of times. The latest rows are the test, and each fold is predicted from earlier rows.
         - `weights`: a column of the rows' weights in the fit and in the errors.
@@ -73,9 +78,9 @@ def tune(
 
     Returns
     -------
-    FiniteRankKRR
+    FiniteRankKRR or FiniteRankClassifier
         The fitted winner. It predicts from tables with the same columns. Its `cv_error_` and `test_error_` are mean
-        squared errors, and its `search_` is the record of the whole search.
+        squared errors, or for classes log losses, and its `search_` is the record of the whole search.
 
     Raises
     ------
@@ -95,10 +100,12 @@ def tune(
     else:
         for notice in (*data.notices, *notices_of_test(tested)):
             warnings.warn(notice, stacklevel=3)
+    from sweep.learners.classes.estimator import FiniteRankClassifier
     from sweep.learners.estimator import FiniteRankKRR
     from sweep.tuning.running import run_search
 
-    return FiniteRankKRR.from_search(run_search(data, checked, tested, store, workers, client, progress))
+    search = run_search(data, checked, tested, store, workers, client, progress)
+    return FiniteRankClassifier.from_search(search) if data.classes else FiniteRankKRR.from_search(search)
 
 
 def prepare(
@@ -107,6 +114,8 @@ def prepare(
     """Check the options, and read the table and any `test` table. Meanwhile, `local` processes import libraries."""
     from sweep.learners.recipe import with_python_scalars
     from sweep.tables import read_table, read_test_table
+    from sweep.tables.description import few_values_notices
+    from sweep.tuning.classes.target import ClassTarget, with_class_values
     from sweep.tuning.options import SIDE_COLUMNS, Options
 
     options = with_python_scalars(options)
@@ -119,14 +128,22 @@ def prepare(
     checked = Options.parse({key: value for key, value in options.items() if key not in reading})
     if local and checked.budget:
         warm_up()
-    table = read_table(
-        source, target, encode=checked.takes_vectors, side=checked.side_columns, groups=checked.groups, **reading
-    )
+    roles: dict[str, Any] = {"side": checked.side_columns, "groups": checked.groups}
+    table = read_table(source, target, task=checked.task or "auto", encode=checked.takes_vectors, **roles, **reading)
+    if table.classes and not _holds_text(source, target):
+        table = with_class_values(table)
+    if ClassTarget.of(table, checked) is None and checked.task is None:
+        table = replace(table, notices=(*table.notices, *few_values_notices(table)))
     if test is None:
         return table, checked, None
     # The times only order the rows that are split, so the test table need not have them.
     side = {purpose: column for purpose, column in table.schema.side.items() if purpose != "time"}
     return table, checked, read_test_table(test, replace(table.schema, side=side), groups=checked.groups)
+
+
+def _holds_text(source: Any, column: str | int) -> bool:
+    """Return whether a column of a DataFrame or a dict holds Python strings, and not numbers that a file spells out."""
+    return hasattr(source, "get") and any(isinstance(cell, str) for cell in source.get(column, ()))
 
 
 def notices_of_test(test: Table | None) -> list[str]:

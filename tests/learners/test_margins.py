@@ -23,7 +23,7 @@ def classes_of(seed, size=120, rank=8, count=2, noise=0.5):
 def examples_of(features, classes, count, weights):
     labels = LabelEncoding.fit(classes, centre=False, class_count=count).encode(classes)
     halves = [(features[:50], labels[:50]), (features[50:], labels[50:])]
-    return Examples(lambda: iter(halves), *features.shape, count, weights)
+    return Examples(lambda: iter(halves), *features.shape, labels.shape[1], weights)
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])
@@ -34,16 +34,15 @@ def test_each_learner_has_the_coefficients_of_scikit_learn(count, is_weighted):
     ranks, ridges = np.array([3, 8]), np.array([1e-3, 1.0, 0.03])
     examples = examples_of(features, classes, count, weights)
     hinge, perceptron = Hinge.fit(examples, ranks, ridges), Perceptron.fit(examples, ranks, ridges)
-    outputs = slice(1, 2) if count == 2 else slice(None)
     for m, rank in enumerate(ranks):
         peer = linear_model.Perceptron(shuffle=False, fit_intercept=False)
         peer.fit(features[:, :rank], classes, sample_weight=weights)
         for k, ridge in enumerate(ridges):
-            np.testing.assert_array_equal(perceptron.coefficients[m, k, outputs, :rank], peer.coef_)
+            np.testing.assert_array_equal(perceptron.coefficients[m, k, :, :rank], peer.coef_)
             cost = 1 / (2 * len(classes) * ridge)
             machine = LinearSVC(loss="hinge", C=cost, fit_intercept=False, tol=1e-9, max_iter=10**6, random_state=0)
             machine.fit(features[:, :rank], classes, sample_weight=weights)
-            np.testing.assert_allclose(hinge.coefficients[m, k, outputs, :rank], machine.coef_, atol=1e-5)
+            np.testing.assert_allclose(hinge.coefficients[m, k, :, :rank], machine.coef_, atol=1e-5)
     np.testing.assert_array_equal(hinge.coefficients[0, ..., 3:], 0)
 
 

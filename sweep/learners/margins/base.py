@@ -22,16 +22,12 @@ class SignLearner(Learner):
         """Fit a model at every rank and ridge."""
         features, labels = (np.concatenate(blocks) for blocks in zip(*examples.blocks(), strict=True))
         signs = np.where(labels > 0, 1.0, -1.0).T
-        # With two classes, the second model is the first with its sign changed.
-        is_mirrored = len(signs) == 2 and np.array_equal(signs[0], -signs[1])
         coefficients = np.zeros((len(ranks), len(ridges), len(signs), examples.feature_count))
         for at_rank, rank in zip(coefficients, ranks, strict=True):
             leading = np.ascontiguousarray(features[:, :rank])
             if not np.isfinite(leading).all():
                 at_rank[:] = np.nan
             elif rank:
-                for output, column in enumerate(signs[:1] if is_mirrored else signs):
+                for output, column in enumerate(signs):
                     at_rank[:, output, :rank] = cls.fit_output(leading, column, examples.weights, ridges)
-        if is_mirrored:
-            coefficients[:, :, 1] = -coefficients[:, :, 0]
         return cls(ranks, coefficients)

@@ -8,11 +8,12 @@ from sweep.arrays import Array
 from sweep.features.featurizer import column_count
 from sweep.features.tiles import PANEL
 from sweep.kernels.registry import parse_kernel
-from sweep.learners.lengthscales import EVALUATIONS, Learned
+from sweep.learners.lengthscales import EVALUATIONS, FEW_ROWS, Learned, can_fit_noise
 from sweep.learners.metrics import mean_squared_error
-from sweep.learners.recipe import Recipe
+from sweep.learners.recipe import Loss, Recipe
 from sweep.learners.splitting import HOLDOUT
 from sweep.tuning.assignment import UNSCORED
+from sweep.tuning.classes.judging import HeldOutScores, cv_log_loss
 from sweep.tuning.folds import SplitTable
 from sweep.tuning.learned.candidates import Candidate
 from sweep.tuning.learned.tasks import fold_moments, learn, refitted_residuals, shared_features, shared_residuals
@@ -26,8 +27,10 @@ FULL_RANK_ROWS = 5000
 LARGE_TABLE_RANK, LEAST_DEFAULT_RANK = 2048, 512
 LARGE_TABLE_ROWS = 400_000
 """Beyond this many rows the default rank falls, so that the time to fit stays about level."""
-FEW_ROWS, FEW_ROWS_PER_COLUMN = 500, 10
-"""Lengthscales can fit the noise of a table with fewer independent rows than either, so each fold learns its own."""
+MARGIN_RANK, MOST_MARGIN_FEATURES, LEAST_MARGIN_RANK = 512, 50_000_000, 32
+"""The default rank for the hinge loss and the perceptron. They hold every row's features, so many rows lower it."""
+FIRST_RIDGE = 1e-3
+"""Where the search for a ridge starts, for a kernel that learned no level of noise."""
 DEFAULT_COUNT, DEFAULT_COUNT_FOR_FEW_ROWS = 2, 3
 """How many candidates are learned unless the options say."""
 WINDOW = 5
@@ -43,14 +46,14 @@ def score_learned(scorer: Scorer, options: Options, candidates: list[Candidate])
     """Add the trials of the first of the `candidates`, as many as the options allow, to those of the `scorer`."""
     split = scorer.split
     independent = len(np.unique(split.groups[split.training_rows()]))
-    is_nested = independent < max(FEW_ROWS, FEW_ROWS_PER_COLUMN * column_count(split.inputs))
+    is_nested = can_fit_noise(independent, column_count(split.inputs))
     is_screened = options.learned is None and "kernels" not in options.model_fields_set
     count = options.learned
     if is_screened:
         count = DEFAULT_COUNT_FOR_FEW_ROWS if independent < FEW_ROWS else DEFAULT_COUNT
     rows = len(split.own_rows)
-    rank = min(rows, options.max_rank or default_rank(rows))
-    shared = {"features": "nystroem", "rank": rank, "random_state": options.seed}
+    rank = min(rows, options.max_rank or default_rank(rows, options.loss))
+    shared = {"features": "nystroem", "rank": rank, "random_state": options.seed, "loss": options.loss}
     recipes = [Recipe.parse({"function": one.kernel, "warp": one.warp, **shared}) for one in candidates[:count]]
     folds = [HOLDOUT, *split.fold_numbers] if is_nested else [HOLDOUT]
     learned = _learn(scorer, [(recipe, fold) for recipe in recipes for fold in folds])
@@ -66,8 +69,23 @@ def score_learned(scorer: Scorer, options: Options, candidates: list[Candidate])
         scorer.trials.append(_score(scorer, _with_kernel(recipe, whole), by_fold, whole.noise))
 
 
-def default_rank(rows: int) -> int:
+def score_fixed(scorer: Scorer, recipes: list[Recipe], stage: str) -> list[ScoredCandidate]:
+    """Add the trials of kernels that learn no lengthscales. For classes, only their top rank is scored."""
+    split = scorer.split
+    if split.class_count is None:
+        return scorer.score(recipes, stage)
+    # A calibration needs every fold's scores at once, and those of a whole grid would not fit in memory.
+    noise = FIRST_RIDGE * len(split.training_rows(0))
+    for recipe in recipes:
+        known = next((trial for trial in scorer.trials if trial.candidate == recipe), None)
+        scorer.trials.append(known or _score(scorer, recipe, [recipe] * len(split.fold_numbers), noise))
+    return scorer.trials[len(scorer.trials) - len(recipes) :]
+
+
+def default_rank(rows: int, loss: Loss = "squared") -> int:
     """Return the rank of a model of so many rows, unless the options give one. A fit costs rows × rank²."""
+    if loss != "squared":
+        return min(rows, MARGIN_RANK, max(MOST_MARGIN_FEATURES // rows, LEAST_MARGIN_RANK))
     if rows <= FULL_RANK_ROWS:
         return rows
     affordable = int(LARGE_TABLE_RANK * (LARGE_TABLE_ROWS / rows) ** 0.5) // PANEL * PANEL
@@ -101,27 +119,37 @@ def _score(scorer: Scorer, recipe: Recipe, by_fold: list[Recipe], noise: float) 
         return ScoredCandidate(recipe, saved["errors"], ranks, saved["ridges"], saved["residuals"])
     split = scorer.split
     is_shared = len(split.own_rows) > max(FULL_RANK_ROWS, recipe.rank) and set(by_fold) == {recipe}
+    is_shared &= recipe.loss == "squared"
     fold_task = _shared_tasks(scorer, recipe) if is_shared else _refitting_tasks(split, by_fold)
     centre = int(abs(np.log(RIDGES * len(split.training_rows(0)) / noise)).argmin())
-    errors, residuals = _walk_ridges(scorer, fold_task, centre)
+    if recipe.loss == "perceptron":
+        # It ignores the ridge, so one is enough.
+        window = range(1)
+    else:
+        window = range(max(centre - WINDOW // 2, 0), min(centre + WINDOW // 2 + 1, len(RIDGES)))
+    errors, residuals = _walk_ridges(scorer, fold_task, window)
+    if split.class_count and np.isfinite(residuals[split.folds >= 0]).all():
+        # The ridges were compared under calibrations that saw the rows. What that gained at the best is taken back.
+        honest = cv_log_loss(split, HeldOutScores.of(split, residuals).log_probabilities())
+        optimism = honest - np.nanmin(list(errors.values()))
+        errors = {at: error + optimism for at, error in errors.items()}
     scored = sorted(errors)
     entry = {"errors": np.array([[errors[at] for at in scored]]), "ridges": RIDGES[scored], "residuals": residuals}
     scorer.journal.save(recipe, entry)
     return ScoredCandidate(recipe, ranks=ranks, **entry)
 
 
-def _walk_ridges(scorer: Scorer, fold_task: FoldTask, centre: int) -> tuple[dict[int, float], Array]:
-    """Score the ridges around `centre`, and then further ones for as long as the error falls towards an edge.
+def _walk_ridges(scorer: Scorer, fold_task: FoldTask, window: range) -> tuple[dict[int, float], Array]:
+    """Score the ridges in the `window`, and then further ones for as long as the error falls towards an edge.
 
     Returns the error at each position in RIDGES that was scored, and each row's residual at the best.
     """
     split, errors = scorer.split, dict[int, float]()
-    window = range(max(centre - WINDOW // 2, 0), min(centre + WINDOW // 2 + 1, len(RIDGES)))
     least, residuals = np.inf, np.empty(0)
     while window:
         tasks = [fold_task(fold, RIDGES[window]) for fold in split.fold_numbers]
         by_fold = list(scorer.workers.run("Cross-validating", tasks))
-        found = np.mean([mean_squared_error(part, split.held_out_weights(at)) for at, part in enumerate(by_fold)], 0)
+        found = _errors_by_ridge(split, by_fold)
         errors |= zip(window, found, strict=True)
         ranked = np.where(np.isnan(found), np.inf, found)
         if ranked.min() < least or (ranked.min() == least and window.start == min(errors)):
@@ -130,9 +158,19 @@ def _walk_ridges(scorer: Scorer, fold_task: FoldTask, centre: int) -> tuple[dict
     return errors, residuals
 
 
+def _errors_by_ridge(split: SplitTable, by_fold: list[Array]) -> Array:
+    """Return the mean squared error, or for classes the log loss, given each fold's residuals at some ridges."""
+    if split.class_count is None:
+        return np.mean([mean_squared_error(part, split.held_out_weights(at)) for at, part in enumerate(by_fold)], 0)
+    by_ridge = zip(*by_fold, strict=True)
+    return np.array([HeldOutScores.of(split, split.spread(list(parts))).pooled_loss() for parts in by_ridge])
+
+
 def _next_window(errors: dict[int, float]) -> range:
     """Return the positions in RIDGES beyond the edge where the error is least and still falling, if there is one."""
     low, high = min(errors), max(errors)
+    if low == high:
+        return range(0)
     if np.isnan(errors[high]) or errors[high] < (1 - LEAST_GAIN) * errors[high - 1]:
         return range(high + 1, min(high + 1 + WINDOW, len(RIDGES)))
     if errors[low] < (1 - LEAST_GAIN) * errors[low + 1]:

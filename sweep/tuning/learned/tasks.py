@@ -8,7 +8,7 @@ from sweep.arrays import Array
 from sweep.features.featurizer import Featurizer
 from sweep.learners.labels import LabelEncoding
 from sweep.learners.lengthscales import Learned
-from sweep.learners.model import Model
+from sweep.learners.model import Model, learner_of
 from sweep.learners.preparation import LabelledRows, Preparation, examples_of
 from sweep.learners.recipe import Recipe
 from sweep.learners.ridge import Ridge
@@ -24,6 +24,11 @@ def learn(split: SplitTable, recipe: Recipe, fold: int) -> Learned | None:
 def refitted_residuals(split: SplitTable, recipe: Recipe, fold: int, ridges: Array) -> Array:
     """Fit the recipe to the rows that train for `fold`, and return the fold's residuals over (ridge, row, output)."""
     prepared = Preparation.of(recipe, split.training(fold))
+    if recipe.loss != "squared":
+        featurizer = prepared.featurizer()
+        examples = examples_of(prepared.rows, featurizer, prepared.encoding)
+        learner = learner_of(recipe.loss).fit(examples, np.array([featurizer.count]), ridges)
+        return Model(featurizer, prepared.encoding, learner).residuals(split.held_out(fold))
     if prepared.has_full_rank:
         return Model.fit_full_rank(prepared, ridges).residuals(split.held_out(fold))
     features = SharedFeatures(prepared.featurizer(), prepared.encoding)
