@@ -41,7 +41,7 @@ class Predictions:
 
     @property
     def outcomes(self) -> Array:
-        """Whether the event that the scores foretell happened to each row."""
+        """Whether each row truly has the class that its score is for."""
         return self.labels == (self.predicted if self.positive is None else self.positive)
 
     @property

@@ -27,10 +27,17 @@ class Band:
 
 
 def bands_of(values: Array) -> tuple[Array, Array, Array]:
-    """Divide values into bands of about equal size. Return each one's band, and each band's least and greatest."""
+    """Divide values into bands. Return each one's band, and each band's least and greatest value.
+
+    The cuts lie halfway between those for equal sizes and those for equal widths. The first alone would put all the
+    doubtful rows of a confident model in one band, and the second would leave some bands nearly empty.
+    """
     starts = levels = np.unique(values)
     if len(levels) > MOST_LEVELS:
-        starts = np.unique(np.quantile(values, np.arange(BANDS) / BANDS, method="higher"))
+        low, high = np.quantile(values, [0.01, 0.99])
+        by_width = np.linspace(low, high, BANDS + 1)[1:-1]
+        cuts = (np.quantile(values, np.arange(1, BANDS) / BANDS) + by_width) / 2
+        starts = levels[np.union1d(0, np.searchsorted(levels, cuts).clip(max=len(levels) - 1))]
     ends = levels[np.append(np.searchsorted(levels, starts[1:]) - 1, -1)]
     return np.searchsorted(starts, values, side="right") - 1, starts, ends
 

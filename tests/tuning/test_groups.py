@@ -53,6 +53,20 @@ def test_rows_that_only_train_are_not_judged_and_subjects_count_once():
     ).search_.audit.by_group.too_small.all()
 
 
+@pytest.mark.parametrize("cuts", [[0.5], [-0.5, 1]])
+def test_a_classifier_is_audited_as_its_own_predictions_for_a_test_table_would_be(cuts):
+    table, test = (
+        rows.assign(y=np.array(["low", "mid", "top"])[np.digitize(rows.y, cuts)]) for rows in (sites(), sites(seed=1))
+    )
+    model = sweep.tune(table, "y", groups="site", test=test, **QUICK)
+    probabilities = model.predict_proba(test)
+    scored = test.assign(p=model.predict(test), s=probabilities[:, 1] if len(cuts) == 1 else probabilities.max(axis=1))
+    ours, expected = model.search_.audit, sweep.audit(scored, "y", "p", score="s", groups="site")
+    assert ours.positive == expected.positive
+    for name in ("by_group", "by_class", "calibration"):
+        pd.testing.assert_frame_equal(getattr(ours, name), getattr(expected, name), atol=1e-6)
+
+
 def test_adding_groups_resumes_the_search(tmp_path):
     options = QUICK | {"store": tmp_path}
     sweep.tune(sites(), "y", **options)

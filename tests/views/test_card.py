@@ -1,11 +1,13 @@
 """The model card states the search's own figures, works offline, and shows a user's text as text."""
 
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from sklearn.metrics import confusion_matrix
 
 import sweep
 from tests.browser import Visit
@@ -34,7 +36,8 @@ def test_the_command_writes_a_card_with_the_figures_that_it_prints(command, tmp_
     assert rows_of(page, "errors")["south"][:2] == expected
     assert rows_of(page, "baselines")["this model"][1].startswith(f"{found['test_error']:.4g} (± ")
     assert rows_of(page, "columns")["site"][:2] == ["north, south", f"{found['importance']['site']:.1%}"]
-    assert [row[0] for row in rows_of(page, "breakdown").values()] == ["rows", *["80"] * 5]
+    sizes = [int(row[0]) for row in list(rows_of(page, "breakdown").values())[1:]]
+    assert len(sizes) == 5 and sum(sizes) == 400
     assert "'site' is an input" in page.text and "sites.csv" in page.text and str(tmp_path) not in str(page)
     assert "clearly higher for 'south'" in command(*arguments, cwd=tmp_path).stdout
     refused = command(*arguments, "--report", "card.pdf", cwd=tmp_path)
@@ -66,6 +69,30 @@ def test_a_users_text_stays_text_in_a_browser_and_nothing_is_fetched(browser, tm
     assert visit.page.locator("#x, script").count() == 0
     assert visit.page.evaluate("document.documentElement.scrollWidth") == 400
     assert visit.requests == [path.as_uri()] and not visit.complaints
+
+
+def test_a_classifiers_card_has_its_decision_its_counts_and_charts_that_load(visit, tmp_path):
+    table = sites().assign(y=lambda table: np.where(table.y > 0.5, MARKUP, "no")).replace({"south": f"南 {MARKUP}"})
+    with warnings.catch_warnings(action="error"):
+        model = sweep.tune(table, "y", groups="site", positive=MARKUP, costs={MARKUP: 3}, **QUICK)
+        page = read(path := sweep.model_card(model, tmp_path / "card.html"))
+    found = model.search_.classification
+    counts = confusion_matrix(table.y, np.array(found.classes)[found.predicted], labels=found.classes)
+    assert [rows_of(page, "breakdown")[name] for name in found.classes] == counts.astype(str).tolist()
+    assert f"{MARKUP!r} where its probability is above 0.25" in page.text and "3 for predicting 'no'" in page.text
+    assert rows_of(page, "thresholds")["0.25 (in use)"][0] == rows_of(page, "errors")["(all rows)"][1].split()[0]
+    visit.page.goto(path.as_uri())
+    assert visit.page.evaluate("[...document.images].map((image) => image.naturalWidth > 0)") == [True, True]
+    assert visit.page.locator("#x, script").count() == 0 and visit.requests == [path.as_uri()]
+
+
+@pytest.mark.parametrize("mistaken", [0, 3])
+def test_with_many_classes_the_card_lists_the_commonest_mistakes(mistaken, tmp_path):
+    kinds = np.repeat(list("abcdefghijkl"), 20)
+    table = {"kind": kinds, "x": np.random.default_rng(0).random(240), "y": ["b"] * mistaken + [*kinds[mistaken:]]}
+    page = read(sweep.model_card(sweep.tune(table, "y", **QUICK), tmp_path / "card.html"))
+    assert rows_of(page, "breakdown").get("b") == (["a", "3", "23"] if mistaken else None)
+    assert ("No prediction was wrong" in page.text) == (not mistaken) and "Too few rows were judged" in page.text
 
 
 def test_a_model_without_a_search_has_no_card(tmp_path):

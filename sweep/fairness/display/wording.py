@@ -38,7 +38,7 @@ MEASURES = {
     "base_rate": Words("base rate", "the share of rows that are positive"),
     "precision": Words("precision", "the share of the selected rows that are positive"),
     "false_omission_rate": Words("false omission rate", "the share of the rows not selected that are positive"),
-    "calibration_error": Words("calibration error", "the mean score minus the rate that the scores foretell"),
+    "calibration_error": Words("calibration error", "the mean score minus how often the outcome came true"),
     "mean_squared_error": Words("mean squared error", "in the square of the target's units", False),
     "mean_absolute_error": Words("mean absolute error", "how far a prediction is from the target on average", False),
     "mean_error": Words("mean error", "above 0 where the predictions are too high on average", False),
@@ -98,8 +98,10 @@ def findings(audit: Audit) -> list[str]:
     if not any(comparison.gaps.values()):
         sentences.append("Fewer than two groups are large enough to judge, so there are no gaps.")
     elif not sentences:
-        measures = "in the error over all classes " if audit.class_comparisons else ""
-        sentences.append(f"No gap {measures}is clearly above 0. The intervals show how large each could still be.")
+        measures = "their overall error rate" if audit.class_comparisons else "any of these measures"
+        sentences.append(
+            f"The groups do not clearly differ in {measures}. The intervals show how much they still could."
+        )
     by_class = audit.class_comparisons.items()
     if uneven := [
         repr(name) for name, found in by_class if _differs(found, "false_positive_rate", "false_negative_rate")

@@ -94,7 +94,8 @@ def calibration_curves(audit: Audit) -> Chart:
         scores, rates, low, high = np.reshape(points, (-1, 4)).T
         curves.append(Curve(label, scores, rates, color, quartiles=(low, high)))
     if audit.has_probabilities:
-        ends = [audit.bands[0].least_score, audit.bands[-1].greatest_score]
+        means = [band.mean_score for band in audit.bands if band.outcome_rate.rows]
+        ends = [min(means), max(means)]
         curves.append(Curve("calibrated", ends, ends, MUTED, "dotted", is_reference=True))
     chart = curve_chart("Calibration", subtitle, "mean score", "outcome rate", curves, log_x=False, log_y=False)
     return replace(chart, table=chart.table.rename(columns={"q25": "low", "q75": "high"}))

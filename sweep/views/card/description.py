@@ -14,6 +14,12 @@ from sweep.tuning.outcome import Search
 MOST_COLUMNS, MOST_LEVELS = 30, 6
 KINDS = {"number": "numbers", "date": "dates", "category": "categories", "unencoded": "text or objects"}
 
+CLASSIFIERS = {
+    "squared": "Kernel ridge regression on labels of ±1",
+    "hinge": "A support vector machine",
+    "perceptron": "A perceptron",
+}
+
 
 @dataclass(frozen=True)
 class InputColumn:
@@ -28,12 +34,12 @@ def data(search: Search) -> dict[str, str]:
     """Return facts about the table, by heading."""
     facts, schema = search.facts, search.schema
     kinds = [column.kind for column in schema.columns]
-    counts = [f"{kinds.count(kind):,} of {name}" for kind, name in KINDS.items() if kind in kinds]
+    counts = [f"{kinds.count(kind):,} column(s) of {name}" for kind, name in KINDS.items() if kind in kinds]
     found = {
         "Table": facts.source,
         "Rows": f"{facts.rows:,} used" + (f", and {facts.left_out:,} left out" if facts.left_out else ""),
         "Target": f"{schema.target.name}: {_values(search, schema.target)}",
-        "Inputs": f"{len(kinds):,} column(s): {', '.join(counts)}",
+        "Inputs": ", ".join(counts),
         "Weights": schema.side["weights"].name if "weights" in schema.side else "",
         "Not used": listed(facts.ignored),
         "Notes on reading it": " ".join(map(as_flags, facts.notices)),
@@ -44,7 +50,7 @@ def data(search: Search) -> dict[str, str]:
 def split(search: Search) -> dict[str, str]:
     """Return facts about how the rows were divided, by heading."""
     side, facts, folds = search.schema.side, search.facts, search.folds
-    rule = "At random."
+    rule = "At random." if search.classification is None else "At random, with each class spread over the folds."
     if "time" in side:
         rule = f"In order of {side['time'].name!r}. Each fold was predicted from earlier rows alone."
     if "split_by" in side:
@@ -68,17 +74,34 @@ def model(search: Search) -> dict[str, str]:
     kernel = " + ".join(term["kernel"] for term in terms)
     if any(np.size(term.get("lengthscale")) > 1 for term in terms):
         kernel += ", with a lengthscale learned for each column"
+    ridge = "" if search.options.loss == "perceptron" else f", with a ridge of {parameters['ridge']:g}"
     return {
-        "Method": "Kernel ridge regression",
+        "Method": "Kernel ridge regression" if search.classification is None else CLASSIFIERS[search.options.loss],
         "Kernel": kernel,
-        "Size": f"Rank {parameters['rank']:,}, with a ridge of {parameters['ridge']:g}",
+        "Size": f"Rank {parameters['rank']:,}{ridge}",
         "Chosen from": f"{len(search.contenders):,} candidate(s), with the seed {search.options.seed}",
+        **_decision(search),
     }
 
 
-def call(search: Search) -> str:
-    """Return the Python call that rebuilds the model."""
-    return f"sweep.FiniteRankKRR({', '.join(f'{name}={value!r}' for name, value in search.parameters.items())})"
+def _decision(search: Search) -> dict[str, str]:
+    """Return facts about how a classifier's scores become a class, by heading."""
+    if (found := search.classification) is None:
+        return {}
+    rule, costs = "The most probable class", found.output.costs
+    if found.threshold is not None:
+        rule = f"{search.audit.positive!r} where its probability is above {found.threshold:.3g}"
+    elif costs is not None:
+        rule = "The class with the least expected cost"
+    facts = {"Probabilities": "Calibrated on scores for rows that were not trained on", "Prediction": rule}
+    if costs is not None:
+        unusual = np.argwhere(costs != 1 - np.eye(len(costs)))
+        mistakes = [
+            f"{costs[true, guess]:g} for predicting {found.classes[guess]!r} where it is {found.classes[true]!r}"
+            for true, guess in unusual
+        ]
+        facts["Costs"] = f"{listed(mistakes)}. Any other mistake costs 1" if mistakes else "1 for every mistake"
+    return facts
 
 
 def columns(search: Search) -> list[InputColumn]:

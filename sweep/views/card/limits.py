@@ -1,6 +1,9 @@
 """The part of a model card that says what its figures do not show."""
 
+import numpy as np
+
 from sweep.fairness.display.wording import NO_VERDICT
+from sweep.tables.description import listed
 from sweep.tuning.outcome import Search
 
 FEW_TEST_ROWS = 100
@@ -19,6 +22,10 @@ def _weak_evidence(search: Search) -> list[str]:
         found.append(f"The test has only {search.test_rows} rows, so its error is a rough estimate.")
     if errors.test_error - 3 * errors.test_standard_error > errors.cv_error:
         found.append("The test error is well above the cross-validated one, so new rows may differ from the table's.")
+    if (classes := search.unseen.classes) is not None:
+        counts, fewest = np.bincount(search.unseen.labels, minlength=len(classes)), search.audit.standard.min_rows
+        if rare := [repr(name) for name, count in zip(classes, counts, strict=True) if count < fewest]:
+            found.append(f"Too few rows were judged to say how well it finds the class(es) {listed(rare)}.")
     return found
 
 
@@ -35,6 +42,8 @@ def _scope(search: Search) -> list[str]:
     found.append(
         "Nothing here tests the model beyond the ranges of the columns, or on a category that the table lacks."
     )
+    if search.classification is not None:
+        found.append("Its probabilities assume that each class is as common among new rows as it was in the table.")
     found.append(
         "The model reproduces the target as it was recorded, with any bias in it. It does not say what would happen if "
         "an input were changed."
