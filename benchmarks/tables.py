@@ -1,6 +1,6 @@
 """Times learning curves on tables against scikit-learn's, and measures a sweep over 200,000 × 768 embeddings.
 
-Run as `python -m benchmarks.tables [--quick]`. Each figure is of a whole process, on all cores.
+Run as `python -m benchmarks.tables [--quick] [--classes]`. Each figure is of a whole process, on all cores.
 """
 
 import argparse
@@ -15,10 +15,11 @@ import sweep
 from benchmarks.measure import SWEEP, measure, write_workflow
 
 CURVES = {
-    "full": [("linear", 2_000, 16, 16), ("linear", 20_000, 384, 384), ("nystroem", 20_000, 16, 256)],
-    "quick": [("nystroem", 400, 4, 16)],
+    "full": [("linear", 2_000, 16, 16, 0), ("linear", 20_000, 384, 384, 0), ("nystroem", 20_000, 16, 256, 0)],
+    "classes": [("linear", 20_000, 384, 384, 2), ("nystroem", 20_000, 16, 256, 2), ("nystroem", 20_000, 16, 256, 10)],
+    "quick": [("nystroem", 400, 4, 16, 0), ("nystroem", 400, 4, 16, 3)],
 }
-"""The feature map, the numbers of rows and columns, and the rank of each comparison."""
+"""The feature map, the numbers of rows and columns, the rank, and the number of classes or 0, of each comparison."""
 CURVE_GRIDS = {"full": {"trials": 10, "sizes": 10, "ridges": 25}, "quick": {"trials": 2, "sizes": 2, "ridges": 2}}
 EMBEDDINGS = {"full": (200_000, 768, [64, 256, 768], [1_000, 10_000, 100_000]), "quick": (1_000, 16, [4, 16], [100])}
 KERNELS = {
@@ -33,7 +34,7 @@ PEER = """
 import json, sys
 import numpy as np
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.model_selection import ShuffleSplit, learning_curve
 from sklearn.preprocessing import scale
 
@@ -43,45 +44,66 @@ class MeanRidge(Ridge):
         self.intercept_ = 0.0
         return self
 
+class MeanRidgeClassifier(RidgeClassifier):
+    def fit(self, X, y):
+        vars(self).update(vars(RidgeClassifier(self.alpha * len(y), fit_intercept=False).fit(X, y)), alpha=self.alpha)
+        return self
+
 data, features, trials, grid = np.load(sys.argv[1]), sys.argv[2], int(sys.argv[3]), json.loads(sys.argv[4])
-X, y = scale(data["X"].astype(float)), data["y"] - data["y"].mean()
+X, y = scale(data["X"].astype(float)), data["y"]
+has_classes = y.dtype.kind == "i"
 if features == "nystroem":
     X = Nystroem(gamma=0.5 / X.shape[1], n_components=grid["M"], random_state=0).fit_transform(X)
 options = dict(train_sizes=grid["N"], cv=ShuffleSplit(trials, test_size=0.2, random_state=0), n_jobs=-1)
-curves = [learning_curve(MeanRidge(r), X, y, scoring="neg_mean_squared_error", **options)[2] for r in grid["ridge"]]
-print(-np.mean(curves, axis=-1).max())
+if has_classes:
+    errors = [1 - learning_curve(MeanRidgeClassifier(r), X, y, **options)[2] for r in grid["ridge"]]
+else:
+    options["scoring"] = "neg_mean_squared_error"
+    errors = [-learning_curve(MeanRidge(r), X, y - y.mean(), **options)[2] for r in grid["ridge"]]
+print(np.mean(errors, axis=-1).min())
 """
 
 
-def write_table(path: Path, rows: int, columns: int) -> None:
+def write_table(path: Path, rows: int, columns: int, classes: int = 0) -> None:
     random = np.random.default_rng(0)
     inputs = random.standard_normal((rows, columns), np.float32)
     inputs[:, 1:] += inputs[:, :1]
     signal = inputs @ random.standard_normal(columns, np.float32) / np.sqrt(columns)
-    np.savez(path, X=inputs, y=signal + np.sin(inputs[:, 0]) + 0.3 * random.standard_normal(rows))
+    labels = signal + np.sin(inputs[:, 0]) + 0.3 * random.standard_normal(rows)
+    if classes:
+        scores = inputs @ random.standard_normal((columns, classes)) / np.sqrt(columns)
+        labels = (scores + 0.3 * random.standard_normal(scores.shape)).argmax(axis=1)
+    np.savez(path, X=inputs, y=labels)
 
 
-def sweep_command(path: Path, trials: int, grid: dict[str, object], labels: list[str]) -> list[object]:
+def sweep_command(
+    path: Path, trials: int, grid: dict[str, object], labels: list[str], task: str = "regression"
+) -> list[object]:
     """Write a workflow on table.npz, and return the command that runs it."""
-    kernels = {label: {"type": "table", "data": "table.npz", "target": "y"} | KERNELS[label] for label in labels}
+    kernels = {
+        label: {"type": "table", "data": "table.npz", "target": "y", "task": task} | KERNELS[label] for label in labels
+    }
     write_workflow(path, {"trials": trials, "grid": grid, "kernels": kernels})
     return [*SWEEP, "run", path, "--store", path.with_suffix(".zarr")]
 
 
 def learning_curves(
-    folder: Path, tables: list[tuple[str, int, int, int]], trials: int, sizes: int, ridges: int
+    folder: Path, tables: list[tuple[str, int, int, int, int]], trials: int, sizes: int, ridges: int
 ) -> None:
     print(f"Learning curves: {sizes} sizes, {ridges} ridges, {trials} draws")
-    print(f"{'features':10}{'table':>14}{'M':>6}{'sweep s':>10}{'sklearn s':>11}{'ratio':>8}   best errors")
-    for label, rows, columns, rank in tables:
-        write_table(folder / "table.npz", rows, columns)
+    print(
+        f"{'features':10}{'table':>14}{'M':>6}{'classes':>9}{'sweep s':>10}{'sklearn s':>11}{'ratio':>8}   best errors"
+    )
+    for label, rows, columns, rank, classes in tables:
+        write_table(folder / "table.npz", rows, columns, classes)
         counts = np.linspace(0.8 * rows / sizes, 0.8 * rows, sizes).astype(int).tolist()
         grid = {"M": rank, "N": counts, "ridge": np.geomspace(1e-6, 1, ridges).tolist()}
-        ours = measure(*sweep_command(folder / f"{label}{rows}.toml", trials, grid, [label]))
+        path = folder / f"{label}-{rows}-{classes}.toml"
+        ours = measure(*sweep_command(path, trials, grid, [label], "classification" if classes else "regression"))
         theirs = measure(sys.executable, "-c", PEER, folder / "table.npz", label, trials, json.dumps(grid))
-        best = float(sweep.open(folder / f"{label}{rows}.zarr").holdout_error.mean("trial").min())
+        best = float(sweep.open(path.with_suffix(".zarr")).holdout_error.mean("trial").min())
         print(
-            f"{label:10}{rows:8,} × {columns:3}{rank:6}{ours.seconds:10.1f}{theirs.seconds:11.1f}"
+            f"{label:10}{rows:8,} × {columns:3}{rank:6}{classes or '':9}{ours.seconds:10.1f}{theirs.seconds:11.1f}"
             f"{theirs.seconds / ours.seconds:8.1f}   {best:.4f}, {float(theirs.output):.4f}"
         )
 
@@ -98,9 +120,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="tiny inputs, to check that it runs")
     parser.add_argument("--embeddings", action="store_true", help="only the large table")
+    parser.add_argument("--classes", action="store_true", help="only the learning curves of classifiers")
     options = parser.parse_args()
     mode = "quick" if options.quick else "full"
     with tempfile.TemporaryDirectory() as scratch:
         if not options.embeddings:
-            learning_curves(Path(scratch), CURVES[mode], **CURVE_GRIDS[mode])
-        embeddings(Path(scratch), *EMBEDDINGS[mode])
+            learning_curves(Path(scratch), CURVES["classes" if options.classes else mode], **CURVE_GRIDS[mode])
+        if not options.classes:
+            embeddings(Path(scratch), *EMBEDDINGS[mode])

@@ -33,18 +33,6 @@ class RowClasses:
         positives = np.arange(self.count - self.output_count, self.count)
         return np.where(self.labels[rows, None] == positives, 1.0, -1.0)
 
-    def decide(self, scores: Array) -> Array:
-        """Return the class that scores predict, given the output as their first axis. A tie goes to the first class."""
-        if self.count == 2:
-            return scores[0] > 0
-        # NumPy's argmax along a short axis is several times slower than these passes over whole arrays.
-        highest, found = scores.max(axis=0), np.zeros(scores.shape[1:], np.uint8)
-        is_later = np.ones(found.shape, bool)
-        for output in scores[:-1]:
-            is_later &= output < highest
-            found += is_later
-        return found
-
 
 def output_count(class_count: int) -> int:
     """Return how many columns of ±1 stand for this many classes."""

@@ -10,6 +10,7 @@ import sweep
 from sweep.problems.building import build_problems
 from sweep.problems.table.population import population_of
 from sweep.risk.classes import solver
+from sweep.risk.classes.deciding import Operand, predicted_classes
 from sweep.risk.gram import seeded_draws
 from sweep.workflow.schema import load_workflow
 from tests.classes.tables import INPUTS, LOSSES, NAMES, kernel_of, sweep_of, table_of
@@ -90,6 +91,23 @@ def test_the_squared_risk_is_that_of_least_squares_on_signs(cube, name, size, ri
     cell = cube.sel(kernel=f"{name}[loss=squared]", M=4, N=size, ridge=ridge, noise_var=0, trial=0)
     assert cell.squared_risk.item() == pytest.approx(np.square(scores - signs)[population].sum(axis=1).mean() / 2)
     assert cell.risk.item() == np.mean((scores.argmax(axis=1) != signs.argmax(axis=1))[population])
+
+
+@pytest.mark.parametrize("outputs", [1, 3, 100])
+@pytest.mark.parametrize("scale", [1e-100, 1, 1e100])
+def test_predictions_are_those_of_double_precision(outputs, scale):
+    random = np.random.default_rng(outputs)
+    coefficients, modes = scale * random.normal(size=(outputs, 4, 20)), random.normal(size=(300, 20))
+    # In one fit the scores differ by less than single precision shows, and in another they are all 0.
+    if outputs == 1:
+        direction = coefficients[0, 0] / np.linalg.norm(coefficients[0, 0])
+        modes[:100] -= (1 - 1e-10) * np.outer(modes[:100] @ direction, direction)
+    else:
+        coefficients[:, 0] = coefficients[0, 0] + 1e-10 * coefficients[:, 0]
+    for fits in (coefficients, coefficients[:, 1:], 0 * coefficients):
+        scores = fits @ modes.T
+        expected = scores[0] > 0 if outputs == 1 else scores.argmax(axis=0)
+        np.testing.assert_array_equal(predicted_classes(Operand.of_fits(fits), Operand.of_rows(modes)), expected)
 
 
 def test_what_does_not_apply_is_undefined(cube):

@@ -56,7 +56,7 @@ class ClassCosts(TableCosts):
         tops = self._problems(ranks)[1]
         solved = self.modes(ranks) if self._is_nested else tops
         fits = 1 if self.loss == "perceptron" else len(ridges)
-        for_each_row = self._outputs * (2 * PRODUCT * solved + ELEMENT) + 2 * ELEMENT
+        for_each_row = self._outputs * (1.5 * PRODUCT * solved + ELEMENT) + 2 * ELEMENT
         scoring = np.sum(fits * (self.rows * for_each_row + 4 * ELEMENT * self._counts) + 10 * ELEMENT * self.rows)
 
         def fitting(size: int) -> float:
