@@ -26,12 +26,14 @@ def solve(
     draws: Sequence[Draw],
     wanted: Array | bool = True,
     fluctuation: bool = False,
+    errors: bool = True,
 ) -> dict[str, Array]:
     """Solve the `wanted` cells of the grid (M, N, ridge, trial). An axis may be in any order, and `ranks` may repeat.
 
     Each result has the name and the axes of the stored variable that holds it, less the kernel. It is NaN where a cell
     is unresolved or was not wanted. Every problem has the results in `ERROR_NAMES`. A table also has those of
     `empty_table_errors`, with its own groups on the group axis, and `fluctuation` adds those of `empty_fluctuations`.
+    Without `errors`, only those are computed.
     """
     distinct, position = np.unique(ranks, return_inverse=True)
     # Until the last line, N and the trial are the last axes, since together they make up a batch's samples.
@@ -39,7 +41,7 @@ def solve(
     wanted = np.broadcast_to(wanted, (len(ranks), len(sizes), len(ridges), len(draws)))
     for index, mask in zip(position, wanted, strict=True):
         needed[index] |= mask.swapaxes(0, 1)
-    results = {name: np.full(needed.shape, np.nan) for name in ERROR_NAMES}
+    results = {name: np.full(needed.shape, np.nan) for name in ERROR_NAMES if errors}
     if problem.row_groups is not None:
         results |= empty_table_errors(problem.row_groups, needed.shape)
     if fluctuation:
@@ -49,7 +51,7 @@ def solve(
         with np.errstate(all="ignore"):
             # NumPy would copy rows shorter than its buffer into it. This setting lasts as long as the error state.
             np.setbufsize(256)
-            found = batch.solve()
+            found = batch.solve() if errors else {}
             if fluctuation:
                 found |= batch.fluctuations()
         for name, part in found.items():

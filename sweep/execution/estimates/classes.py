@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 
 from sweep.arrays import BLOCK_VALUES, Array
-from sweep.execution.estimates.kernel import nested_seconds, sum_over_sizes
+from sweep.execution.estimates.kernel import sum_over_sizes
 from sweep.execution.estimates.table import TableCosts
 from sweep.problems.row_classes import output_count
 from sweep.problems.table.spec import TableSpec
 from sweep.risk.classes.counting import LEAST_ROWS, SCORE_VALUES, Role
 from sweep.risk.classes.solver import BATCH_VALUES
-from sweep.risk.costs import ELEMENT, PRODUCT
+from sweep.risk.costs import ELEMENT, PRODUCT, fluctuation_seconds
 
 NEWTON_SECONDS = 1e-4
 """The time that Python adds to each Newton step."""
@@ -62,8 +62,7 @@ class ClassCosts(TableCosts):
         def fitting(size: int) -> float:
             seconds = float(np.sum(self._fit_seconds(solved.astype(float), size, ridges)))
             if fluctuation and self.loss == "squared" and self._outputs == 1:
-                nests = [solved] if self._is_nested else solved[:, None]
-                seconds += sum(nested_seconds(nest, size, len(ridges), fluctuation) for nest in nests)
+                seconds += fluctuation_seconds(solved, size)
             return seconds
 
         passes = np.ceil(len(sizes) * len(ridges) * (self._outputs * solved.sum() + self._counts) / BATCH_VALUES)

@@ -10,7 +10,6 @@ from sweep.arrays import Array, spans
 from sweep.problems.problem import Problem
 from sweep.risk.classes.counting import Counter, Role, errors_from
 from sweep.risk.classes.fits import FITTERS, Fitter, LeaveOneOutFitter
-from sweep.risk.fluctuation import empty_fluctuations
 from sweep.risk.gram import Draw
 from sweep.risk.solver import solve
 
@@ -56,8 +55,8 @@ def solve_classes(
     undefined = {name.replace("bias", "variance_per_noise"): results[name] for name in results if name.endswith("bias")}
     results |= {name: np.broadcast_to(np.nan, values.shape) for name, values in undefined.items()}
     if fluctuation and classes.loss == "squared" and classes.output_count == 1:
-        regressed = solve(replace(problem, row_groups=None), ranks, sizes, ridges, draws, wanted, fluctuation)
-        results |= {name: regressed[name] for name in empty_fluctuations((0, 0, 0, 0))}
+        without_rows = replace(problem, row_groups=None)
+        results |= solve(without_rows, ranks, sizes, ridges, draws, wanted, fluctuation=True, errors=False)
     return results
 
 
