@@ -7,12 +7,19 @@ import argparse
 import json
 import sys
 import tempfile
+import time
+import warnings
 from pathlib import Path
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.kernel_approximation import Nystroem
+from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
 
 import sweep
 from benchmarks.measure import SWEEP, measure, write_workflow
+from sweep.learners.margins.hinge import hinge_path
 
 CURVES = {
     "full": [("linear", 2_000, 16, 16, 0), ("linear", 20_000, 384, 384, 0), ("nystroem", 20_000, 16, 256, 0)],
@@ -22,6 +29,7 @@ CURVES = {
 """The feature map, the numbers of rows and columns, the rank, and the number of classes or 0, of each comparison."""
 CURVE_GRIDS = {"full": {"trials": 10, "sizes": 10, "ridges": 25}, "quick": {"trials": 2, "sizes": 2, "ridges": 2}}
 EMBEDDINGS = {"full": (200_000, 768, [64, 256, 768], [1_000, 10_000, 100_000]), "quick": (1_000, 16, [4, 16], [100])}
+HINGE = {"full": (5_000, 256, 25), "quick": (100, 8, 3)}
 KERNELS = {
     "linear": {"kernel": "linear"},
     "nystroem": {"kernel": "rbf", "features": "nystroem"},
@@ -108,6 +116,30 @@ def learning_curves(
         )
 
 
+def hinge_paths(folder: Path, rows: int, rank: int, ridges: int) -> None:
+    """Compare the support vector machine's solver with `LinearSVC` at its defaults, in CPU seconds on one thread."""
+    write_table(folder / "table.npz", rows, 16, classes=2)
+    data, grid = np.load(folder / "table.npz"), np.geomspace(1e-6, 1, ridges)
+    features = Nystroem(gamma=1 / 32, n_components=rank, random_state=0).fit_transform(data["X"].astype(float))
+    signs = 2.0 * data["y"] - 1
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        start = time.process_time()
+        ours = [machine.coefficients for machine in hinge_path(features, signs, grid)]
+        middle = time.process_time()
+        peers = [
+            LinearSVC(loss="hinge", C=1 / (2 * rows * ridge), fit_intercept=False, random_state=0) for ridge in grid
+        ]
+        theirs = [peer.fit(features, signs).coef_[0] for peer in peers]
+        end = time.process_time()
+
+    def objectives(fits: list[np.ndarray]) -> np.ndarray:
+        return np.maximum(1 - signs * (fits @ features.T), 0).mean(axis=1) + grid * np.vecdot(fits, fits)
+
+    excess = (objectives(theirs) / objectives(ours)).max() - 1
+    print(f"Hinge loss: {rows:,} rows, M = {rank}, {ridges} ridges: {middle - start:.2f} s", end=", ")
+    print(f"against {end - middle:.2f} s for LinearSVC, whose objective is up to {excess:.2%} higher")
+
+
 def embeddings(folder: Path, rows: int, columns: int, ranks: list[int], sizes: list[int]) -> None:
     write_table(folder / "table.npz", rows, columns)
     grid = {"M": ranks, "N": sizes, "ridge": np.geomspace(1e-6, 1, 13).tolist()}
@@ -120,11 +152,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="tiny inputs, to check that it runs")
     parser.add_argument("--embeddings", action="store_true", help="only the large table")
-    parser.add_argument("--classes", action="store_true", help="only the learning curves of classifiers")
+    parser.add_argument("--classes", action="store_true", help="only the classifiers")
     options = parser.parse_args()
     mode = "quick" if options.quick else "full"
     with tempfile.TemporaryDirectory() as scratch:
         if not options.embeddings:
             learning_curves(Path(scratch), CURVES["classes" if options.classes else mode], **CURVE_GRIDS[mode])
+        if options.classes or options.quick:
+            hinge_paths(Path(scratch), *HINGE[mode])
         if not options.classes:
             embeddings(Path(scratch), *EMBEDDINGS[mode])

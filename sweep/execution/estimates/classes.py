@@ -18,7 +18,9 @@ NEWTON_SECONDS = 1e-4
 """The time that Python adds to each Newton step."""
 STEPS_FOR_EACH_RIDGE, EXTRA_RIDGES = 30, 3
 """The Newton steps that a support vector machine takes at each ridge, and the ridges that it passes on its way."""
-LEFT_OUT_SHARE, STEPS_FOR_EACH_LEFT_OUT = 0.25, 25
+STEADY_ROWS = 4000
+"""Beyond this many rows, the number of those steps grows."""
+LEFT_OUT_SHARE, STEPS_FOR_EACH_LEFT_OUT = 0.25, 16
 """The share of rows whose leave-one-out prediction needs another fit, and the Newton steps of that fit."""
 MISTAKE_BOUND_STEPS, PASSES = 100, 60
 """The Newton steps that the bounds on a perceptron's mistakes take, and its passes over the rows."""
@@ -83,9 +85,10 @@ class ClassCosts(TableCosts):
         if self.loss == "perceptron":
             bounds = MISTAKE_BOUND_STEPS * (step + PRODUCT * size * ranks * side)
             return self._outputs * (3e-3 + bounds + PASSES * size * ELEMENT * (10 + ranks))
-        steps = STEPS_FOR_EACH_RIDGE * (len(ridges) + EXTRA_RIDGES)
+        decades = -np.log10(ridges[ridges > 0].min(initial=1))
+        steps = STEPS_FOR_EACH_RIDGE * max(len(ridges) + EXTRA_RIDGES, decades + 2) * max(size / STEADY_ROWS, 1) ** 0.4
         if self.leaves_one_out:
-            steps += round(len(ridges) * LEFT_OUT_SHARE * size * STEPS_FOR_EACH_LEFT_OUT)
+            steps += len(ridges) * LEFT_OUT_SHARE * size * STEPS_FOR_EACH_LEFT_OUT
         return self._outputs * steps * (step + PRODUCT * side**2 * ranks)
 
     def problem_seconds(self, ranks: Array, sizes: Array) -> float:
