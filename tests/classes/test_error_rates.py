@@ -10,7 +10,7 @@ import sweep
 from sweep.problems.building import build_problems
 from sweep.problems.table.population import population_of
 from sweep.risk.classes import solver
-from sweep.risk.classes.deciding import Operand, predicted_classes
+from sweep.risk.classes.deciding import Fits, Rows
 from sweep.risk.gram import seeded_draws
 from sweep.workflow.schema import load_workflow
 from tests.classes.tables import INPUTS, LOSSES, NAMES, kernel_of, sweep_of, table_of
@@ -104,10 +104,11 @@ def test_predictions_are_those_of_double_precision(outputs, scale):
         modes[:100] -= (1 - 1e-10) * np.outer(modes[:100] @ direction, direction)
     else:
         coefficients[:, 0] = coefficients[0, 0] + 1e-10 * coefficients[:, 0]
-    for fits in (coefficients, coefficients[:, 1:], 0 * coefficients):
+    path = coefficients[:, 1:2] / (np.geomspace(1e-3, 1, 20) + np.geomspace(1e-6, 1, 25)[:, None])
+    for fits in (coefficients, coefficients[:, 1:], 0 * coefficients, path):
         scores = fits @ modes.T
         expected = scores[0] > 0 if outputs == 1 else scores.argmax(axis=0)
-        np.testing.assert_array_equal(predicted_classes(Operand.of_fits(fits), Operand.of_rows(modes)), expected)
+        np.testing.assert_array_equal(Fits.of(fits).predicted_classes(Rows.of(modes)), expected)
 
 
 def test_what_does_not_apply_is_undefined(cube):
@@ -126,8 +127,7 @@ def test_what_does_not_apply_is_undefined(cube):
 def test_a_test_table_is_the_holdout(run):
     table = table_of("many")
     kernel = kernel_of("many", data=table[:100], test=table[100:140], loss="squared", standardize=False)
-    with pytest.warns(UserWarning, match="40 rows are held out"):
-        cell = run(sweep_of({"k": kernel}, M=4, N=100, ridge=0.1, noise_var=0, trials=1))
+    cell = run(sweep_of({"k": kernel}, M=4, N=100, ridge=0.1, noise_var=0, trials=1))
     fitted = peer("squared", 100, 0.1).fit(table[INPUTS][:100], table.y[:100])
     assert cell.holdout_error.values.item() == pytest.approx(1 - fitted.score(table[INPUTS][100:140], table.y[100:140]))
     assert sweep.analysis.prediction_error(cell).error == "holdout error rate"

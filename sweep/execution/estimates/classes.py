@@ -78,9 +78,12 @@ class ClassCosts(TableCosts):
         side = np.minimum(ranks, size)
         if self.loss == "squared":
             by_ridge = len(ridges) * (1e-5 + self._outputs * side * (10 * ELEMENT + 4 * PRODUCT * ranks))
+            # The fits at all the ridges are reduced to a few vectors before they are scored.
+            values = len(ridges) * self._outputs * ranks
+            by_ridge += values * (20 * ELEMENT + 20 * PRODUCT * np.minimum(len(ridges), self._outputs * ranks))
             # Ridges that may be lost in round-off each take an SVD.
             by_svd = np.count_nonzero(ridges < 1e-11) * (40 * PRODUCT * side**2 * ranks + 5 * PRODUCT * size * ranks**2)
-            return 2e-4 + side**2 * (10 * PRODUCT * ranks + 10 * ELEMENT) + by_ridge + by_svd
+            return 5e-4 + side**2 * (10 * PRODUCT * ranks + 10 * ELEMENT) + by_ridge + by_svd
         step = NEWTON_SECONDS + size * (10 * ELEMENT + 0.4 * ELEMENT * ranks)
         if self.loss == "perceptron":
             bounds = MISTAKE_BOUND_STEPS * (step + PRODUCT * size * ranks * side)

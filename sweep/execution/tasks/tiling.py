@@ -123,12 +123,13 @@ def choose_chunks(workflow: Workflow) -> Mapping[str, int]:
     grid = workflow.grid
     task = choose_tiling(workflow, grid.M, grid.N, Tiling(1, 1, 1))
     quick = trial_seconds(workflow, grid.M, grid.N) < SHORTEST_TASK / ROOM_TO_GROW
-    least_side = ROOM_TO_GROW if quick and not class_axes(workflow) else 1
-    plane = [max(side, least_side) for side in (task.M, task.N, len(grid.ridge))]
-    noises = min(max(len(grid.noise_var), 2), 4)
     # A chunk holds whole confusion matrices, and so fewer cells.
     classes = _class_count(workflow)
-    most_settings = CHUNK_VALUES // max(1, classes**2 // CELL_COUNTS)
+    cell_size = max(1, classes**2 // CELL_COUNTS)
+    least_side = max(1, int(ROOM_TO_GROW / cell_size ** (1 / 3))) if quick else 1
+    plane = [max(side, least_side) for side in (task.M, task.N, len(grid.ridge))]
+    noises = min(max(len(grid.noise_var), 2), 4)
+    most_settings = max(1, CHUNK_VALUES // cell_size)
     rank, size, ridge = shrink(plane, min(SUMMARY_VALUES / workflow.trials, most_settings))
     # With very many trials a chunk has few (M, N, ridge), so it must take many trials if it is not to be a tiny file.
     enough_trials = min(most_settings // (rank * size * ridge), workflow.trials // TASKS_WANTED)

@@ -8,7 +8,7 @@ from sweep.arrays import Array, spans
 from sweep.problems.problem import Problem
 from sweep.problems.row_classes import RowClasses
 from sweep.problems.row_groups import RowGroups
-from sweep.risk.classes.deciding import Operand, predicted_classes
+from sweep.risk.classes.deciding import Fits, Rows
 
 SCORE_VALUES = 2**18
 """About the most scores that are held at once, which lets them stay in the processor's cache."""
@@ -55,15 +55,15 @@ class Counter:
     def count(self, coefficients: Array, sizes: Array) -> Array:
         """Return the counts over (N, fit, *shape), given coefficients on the modes over (N, fit, output, mode)."""
         _, fits, outputs, rank = coefficients.shape
-        by_size = [Operand.of_fits(of_size.swapaxes(0, 1)) for of_size in coefficients]
+        by_size = [Fits.of(of_size.swapaxes(0, 1)) for of_size in coefficients]
         counts = np.zeros((len(sizes), fits * np.prod(self.shape)), np.intp)
         fit_starts = np.prod(self.shape) * np.arange(fits)[:, None]
         rows = np.arange(len(self._places))
         for block in spans(len(rows), max(LEAST_ROWS, SCORE_VALUES // max(outputs * fits, rank))):
-            modes = Operand.of_rows(self.problem.basis.features(rows[block], rank).T)
+            modes = Rows.of(self.problem.basis.features(rows[block], rank).T)
             for size, of_size, tally in zip(sizes, by_size, counts, strict=True):
                 cells = fit_starts + self._cells(block, size)
-                cells += predicted_classes(of_size, modes) * np.uint16(self.shape[-1])
+                cells += of_size.predicted_classes(modes) * np.uint16(self.shape[-1])
                 np.add.at(tally, cells.ravel(), 1)
         return counts.reshape(len(sizes), fits, *self.shape)
 
