@@ -77,7 +77,6 @@ def test_exports_keep_the_counts(cube, tmp_path):
     assert rows.unseen_error.tolist() == cube.sel(place).unseen_error.values.tolist() and set(rows.loss) == {"hinge"}
     with xr.open_dataset(sweep.export(store, tmp_path / "a.nc", place)) as copy:
         np.testing.assert_array_equal(copy.confusion, cube.sel(place).confusion)
-    xr.testing.assert_equal(sweep.open(sweep.export(store, tmp_path / "a.zarr")).confusion.load(), cube.confusion)
 
 
 def test_charts_show_what_a_bound_is_about(cube):

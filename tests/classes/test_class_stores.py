@@ -80,6 +80,15 @@ def test_a_lost_chunk_is_noticed_and_computed_again(cube, run, tmp_path):
     xr.testing.assert_allclose(run(sweep_of(), store)[[*names, "risk_median"]], cube[[*names, "risk_median"]])
 
 
+def test_a_small_store_is_planned_and_copied_whole(run, tmp_path):
+    asked = sweep_of({"k": kernel_of("many", loss=["hinge"])}, M=4, N=30, ridge=0.1, noise_var=0, fluctuation=False)
+    cube, plan = run(asked, tmp_path / "a.zarr"), sweep.plan(asked)
+    assert plan.store_bytes > 2 * (cube.confusion.nbytes + cube.group_confusion.nbytes)
+    assert plan.files == pytest.approx(sum(path.is_file() for path in tmp_path.rglob("*")), rel=0.1)
+    copy = sweep.open(sweep.export(cube, tmp_path / "b.zarr"))
+    xr.testing.assert_equal(copy[["group_confusion", "risk"]].load(), cube[["group_confusion", "risk"]].load())
+
+
 def test_a_stored_label_cannot_change_its_loss(cube, run):
     with pytest.raises(sweep.InputError, match="loss was 'hinge' and is now 'squared'"):
         run(sweep_of({"two[loss=hinge]": kernel_of("two", loss="squared")}), cube.encoding["source"])

@@ -66,6 +66,20 @@ def test_it_resumes_or_grows_and_gains_the_new_variables(store, run, changes):
     assert snapshot(store) == before
 
 
+@pytest.mark.parametrize("fixture", [FIXTURE, FIXTURE_2], ids=lambda path: path.stem)
+def test_it_gains_a_table_with_classes(fixture, run, tmp_path):
+    store, added = (
+        shutil.copytree(fixture, tmp_path / "old.zarr"),
+        {"classes": KERNELS["table"] | {"task": "classification"}},
+    )
+    before, asked = sweep.open(store).risk.load(), written([4, 20, 50])
+    cube, fresh = run(asked | {"kernels": KERNELS | added}, store), run(asked | {"kernels": added})
+    names = ["risk_median", "unseen_error", "unseen_group_confusion"]
+    xr.testing.assert_equal(cube[names].sel(kernel=["classes"]), fresh[names])
+    xr.testing.assert_allclose(cube.risk.sel(kernel=before.kernel), before, rtol=1e-6)
+    assert fresh.unseen_error.notnull().any() and sweep.verify(store) == []
+
+
 def test_a_table_that_the_workflow_has_dropped_keeps_its_results(store, run):
     names = ["risk", "holdout_error", "group_error", "risk_median", "gram_floor", "delta"]
     before = sweep.open(store)[names].compute()
