@@ -10,6 +10,7 @@ import argparse
 import json
 import time
 import warnings
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import boosting
+from sweep.learners.lengthscales import FEW_ROWS, can_fit_noise
 from sweep.learners.splitting import HOLDOUT
 from sweep.store.storage.location import Location
 from sweep.tuning.folds import SplitTable
@@ -107,9 +109,9 @@ def write_record(store: Path) -> None:
 def replayed_error(table: EarlierTable, order: list[Candidate], learned: int | None) -> float:
     """Return the test error of the model that a search would choose, with this order and this option `learned`."""
     rows, columns = table.features["rows"], table.features["columns"]
-    count = learned or (scoring.DEFAULT_COUNT_FOR_FEW_ROWS if rows < scoring.FEW_ROWS else scoring.DEFAULT_COUNT)
+    count = learned or (scoring.DEFAULT_COUNT_FOR_FEW_ROWS if rows < FEW_ROWS else scoring.DEFAULT_COUNT)
     trials = [table.scores[candidate.name] for candidate in order[:count]]
-    if learned is None and rows >= max(scoring.FEW_ROWS, scoring.FEW_ROWS_PER_COLUMN * columns):
+    if learned is None and not can_fit_noise(rows, columns):
         errors = [trial["learning_error"] for trial in trials]
         trials = [trial for at, trial in enumerate(trials) if errors[at] < min(errors[:at], default=np.inf)]
     return min([table.scores["linear"], *trials], key=lambda trial: trial["cv_error"])["test_error"]
@@ -118,11 +120,11 @@ def replayed_error(table: EarlierTable, order: list[Candidate], learned: int | N
 def orders_without(table: EarlierTable, record: list[EarlierTable]) -> tuple[list[Candidate], list[Candidate]]:
     """Return the best fixed order and the order for similar tables, both chosen without this table's family."""
     others, candidates = [other for other in record if other.family != table.family], list(CANDIDATES)
-    weights = np.ones(len(others)), similarities(table.features, others)
-    return best_order(candidates, others, weights[0]), best_order(candidates, others, weights[1])
+    fixed = best_order(candidates, others, np.ones(len(others)))
+    return fixed, best_order(candidates, others, similarities(table.features, others))
 
 
-def paired(ratios: list[float], record: list[EarlierTable]) -> dict:
+def paired(ratios: np.ndarray, record: list[EarlierTable]) -> dict:
     """Summarise each table's ratio of two errors, with a 95% interval from resampling whole families."""
     logs = pd.Series(np.log(ratios))
     families = logs.groupby([table.family for table in record]).agg(["sum", "size"]).to_numpy()
@@ -133,23 +135,20 @@ def paired(ratios: list[float], record: list[EarlierTable]) -> dict:
 
 
 def compare(record: list[EarlierTable]) -> pd.DataFrame:
-    """Divide the test errors of some searches by those with the best fixed order, leaving out one family at a time."""
+    """Compare the test errors of searches with different orders, leaving out one family at a time."""
     fixed, similar = zip(*(orders_without(table, record) for table in record), strict=True)
-    shipped = [list(CANDIDATES)] * len(record)
-    searches = {
-        "similar": (similar, None, None),
-        "similar, one candidate each": (similar, 1, 1),
-        "the order of CANDIDATES": (shipped, None, None),
-        "every candidate": (shipped, len(CANDIDATES), None),
+    default = [list(CANDIDATES)] * len(record)
+
+    def errors(orders: Sequence[list[Candidate]], learned: int | None = None) -> np.ndarray:
+        return np.array([replayed_error(table, order, learned) for table, order in zip(record, orders, strict=True)])
+
+    ratios = {
+        "similar / best fixed": errors(similar) / errors(fixed),
+        "similar / best fixed, one candidate": errors(similar, 1) / errors(fixed, 1),
+        "similar / default": errors(similar) / errors(default),
+        "every candidate / default": errors(default, len(CANDIDATES)) / errors(default),
     }
-    rows = {}
-    for name, (orders, learned, fixed_learned) in searches.items():
-        ratios = [
-            replayed_error(table, order, learned) / replayed_error(table, baseline, fixed_learned)
-            for table, order, baseline in zip(record, orders, fixed, strict=True)
-        ]
-        rows[name] = paired(ratios, record)
-    return pd.DataFrame.from_dict(rows, orient="index")
+    return pd.DataFrame.from_dict({name: paired(found, record) for name, found in ratios.items()}, orient="index")
 
 
 def cost() -> pd.DataFrame:
@@ -174,7 +173,7 @@ def main() -> None:
     given = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)
     if given.mode == "cost":
-        print(cost().describe().round(3))
+        print(cost().round(3))
         return
     if given.mode == "record":
         write_record(given.store)
@@ -182,7 +181,9 @@ def main() -> None:
     print(f"{len(record)} tables in {len({table.family for table in record})} families")
     print(compare(record).round(3).to_string())
     order = best_order(list(CANDIDATES), record, np.ones(len(record)))
-    print("The best fixed order on all the tables:", *(candidate.name for candidate in order), sep="\n  ")
+    print(
+        "The order that all the tables give with equal weights:", *(candidate.name for candidate in order), sep="\n  "
+    )
 
 
 if __name__ == "__main__":

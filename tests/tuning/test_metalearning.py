@@ -12,6 +12,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import sweep
+from benchmarks import metalearning as benchmark
 from sweep.errors import InputError
 from sweep.tuning.folds import SplitTable
 from sweep.tuning.learned import scoring
@@ -155,3 +156,18 @@ def test_an_interrupted_search_resumes(frame, tmp_path, monkeypatch):
         tune(table, folds=2, store=tmp_path)
     monkeypatch.setattr(scoring, "learn", None)
     assert tune(table, folds=2, store=tmp_path, workers=1).search_.summary() == whole.summary() | {"resumed": 2}
+
+
+def test_the_benchmark_replays_the_choice_of_a_real_search(frame, tmp_path, monkeypatch):
+    training, test = frame[:60], frame[60:]
+    monkeypatch.setattr(benchmark.boosting, "load", lambda *_: (training, test))
+    recorded = benchmark.score_table(("package", "table", "y", []), tmp_path)
+    for learned in (None, 1):
+        real = tune(training, test=test, order="fixed", learned=learned, store=tmp_path).test_error_
+        assert benchmark.replayed_error(recorded, list(CANDIDATES), learned) == pytest.approx(real, rel=1e-4)
+
+
+def test_the_benchmark_chooses_both_orders_without_the_tables_family():
+    other = replace(earlier({"rows": 1}, [1, 2]), family="other")
+    table, twin = earlier({"rows": 5}, [100, 1]), earlier({"rows": 5}, [100, 1])
+    assert [order[0] for order in benchmark.orders_without(table, [table, twin, other])] == [CANDIDATES[0]] * 2

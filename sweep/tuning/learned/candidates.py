@@ -30,6 +30,8 @@ CANDIDATES = (
     Candidate(("product_laplace", "matern"), warp=True),
     # A smooth target with little noise is fitted far more closely without the kinks of the warp.
     Candidate(("rbf",), warp=False),
+    # This suits such a target too if it has a kink, and strays less than rbf beyond the training rows.
+    Candidate(("product_laplace", "matern"), warp=False),
     Candidate(("product_laplace",), warp=True),
     Candidate(("product_laplace", "rbf"), warp=True),
     Candidate(("matern",), warp=True),
