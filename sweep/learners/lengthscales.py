@@ -30,6 +30,8 @@ RANDOM_BLOCK_ROWS, BLOCK_ROWS = 128, 256
 RANDOM_EVALUATIONS, NEIGHBOUR_EVALUATIONS = 11, 17
 """How often the likelihood is computed on each kind of block."""
 EVALUATIONS = RANDOM_EVALUATIONS + NEIGHBOUR_EVALUATIONS
+MOST_NEIGHBOUR_EVALUATIONS, RECENT_EVALUATIONS, QUICK_FALL = 40, 6, 0.01
+"""A small sample gets further evaluations while the recent ones lowered the loss by this much for each label."""
 START_NOISE, LEAST_NOISE = 0.05, 1e-6
 """The variance of the noise, as a share of the kernel's."""
 MAX_LOG_CHANGE = 15
@@ -138,7 +140,10 @@ class _Objective:
             first = self._parameters(changes)[0][0]
             # A sum of absolute differences is most like the squared distance between rows scaled by these roots.
             places = self.sample.rows / self.units * (self.units / first.length) ** ((first.distance_power or 2) / 2)
-            changes, error = self._minimise(_neighbour_blocks(places, np.arange(size)), changes, NEIGHBOUR_EVALUATIONS)
+            # No sample costs more than the largest does.
+            most = min(MOST_NEIGHBOUR_EVALUATIONS, NEIGHBOUR_EVALUATIONS * SAMPLE_ROWS // size)
+            blocks = _neighbour_blocks(places, np.arange(size))
+            changes, error = self._minimise(blocks, changes, NEIGHBOUR_EVALUATIONS, most)
         terms, noise, subject = self._parameters(changes)
         if self.sample.subjects is not None:
             # A subject's own effect does not average out over its rows.
@@ -183,18 +188,25 @@ class _Objective:
         roots = np.hypot(1, changes)
         return found.loss + 2 * penalties @ (roots - 1), gradient + 2 * penalties * changes / roots, found
 
-    def _minimise(self, row_sets: list[Array], start: Array, evaluations: int) -> tuple[Array, float]:
-        """Return the best changes that so many evaluations find on these blocks of rows, and their error."""
+    def _minimise(self, row_sets: list[Array], start: Array, evaluations: int, most: int = 0) -> tuple[Array, float]:
+        """Return the best changes that so many evaluations find on these blocks of rows, and their error.
+
+        While the loss is still falling quickly, it goes on to as many as `most`.
+        """
         from scipy.optimize import minimize
 
         blocks = [self.sample.block(at, self.fixed_terms) for at in row_sets]
         tried: list[tuple[float, Array, float]] = []
 
+        def is_falling() -> bool:
+            losses = [entry[0] for entry in tried]
+            return min(losses[:-RECENT_EVALUATIONS]) - min(losses) > QUICK_FALL * self.sample.labels.size
+
         def loss(changes: Array) -> tuple[float, Array]:
-            if len(tried) == evaluations:
+            if len(tried) >= evaluations and not (len(tried) < most and is_falling()):
                 raise _BudgetSpent
             found = self._evaluate(blocks, changes)
-            report_progress(1)
+            report_progress(int(len(tried) < evaluations))
             if found is None and not tried:
                 raise ProblemError('lengthscale = "learn" needs a kernel that is positive semi-definite on these rows')
             if found is None:

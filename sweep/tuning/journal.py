@@ -13,7 +13,7 @@ from sweep.store.storage.location import Location
 from sweep.tuning.folds import SplitTable
 from sweep.tuning.tasks import RIDGES
 
-FORMAT = 3
+FORMAT = 4
 """The version of the saved results. Raise it when a recipe's numbers change, so that older files are not used."""
 
 

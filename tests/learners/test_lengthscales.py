@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
+from sklearn.datasets import make_friedman1
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics.pairwise import laplacian_kernel
 from threadpoolctl import threadpool_limits
@@ -11,6 +12,7 @@ from sweep import FiniteRankKRR, InputError
 from sweep.kernels import gradients
 from sweep.kernels.gradients import RowPairs
 from sweep.kernels.registry import parse_kernel
+from sweep.learners import lengthscales
 from sweep.learners.likelihood import Block, likelihood
 
 RNG = np.random.default_rng(0)
@@ -87,6 +89,18 @@ def test_learning_finds_the_columns_that_matter_in_any_units(kernel):
     shared = FiniteRankKRR(kernel, ridge=1e-4).fit(X, Y)
     errors = [np.mean((found - truth(NEW)) ** 2) for found in (model.predict(NEW * units), shared.predict(NEW))]
     assert errors[0] < errors[1] / 3
+
+
+def test_learning_goes_on_only_while_the_loss_falls_quickly(monkeypatch):
+    def error(noise):
+        inputs, labels = make_friedman1(700, 15, noise=noise, random_state=0)
+        model = FiniteRankKRR(lengthscale="learn", rank=200, ridge=1e-9).fit(inputs[:200], labels[:200])
+        return np.mean((model.predict(inputs[200:]) - labels[200:]) ** 2)
+
+    exact, noisy = error(0.01), error(3)
+    monkeypatch.setattr(lengthscales, "QUICK_FALL", np.inf)
+    assert exact < 0.9 * error(0.01)
+    assert noisy == error(3)
 
 
 def test_learning_ignores_threads_copies_and_rows_without_weight():

@@ -129,7 +129,7 @@ def test_a_search_starts_with_what_won_on_similar_tables(frame, monkeypatch):
     ]
     monkeypatch.setattr(ordering, "read_record", lambda: record)
     for table, order, at in [(steps, "similar", 2), (line, "similar", 1), (steps, "fixed", 0)]:
-        trial = tune(table, learned=1, folds=2, order=order).search_.trials[-1]
+        trial = tune(table, learned=1, folds=2, order=order, task="regression").search_.trials[-1]
         assert (trial.name, trial.candidate.warp) == (" + ".join(CANDIDATES[at].terms), CANDIDATES[at].warp)
 
 
