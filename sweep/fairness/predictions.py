@@ -12,7 +12,7 @@ from sweep.tables.arrow import from_texts
 from sweep.tables.columns.categories import Categories
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Predictions:
     """Each row's true label, prediction and group. Classes are given by their positions in `classes`."""
 

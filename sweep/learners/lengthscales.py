@@ -44,8 +44,8 @@ SHORTER_PENALTY, LONGER_PENALTY = 4, 0.4
 """For one column in every term. Ignoring a column is cheap, so that columns of noise drop out."""
 WEAK_PENALTY = 0.1
 """For all the columns of a term together, and for the variances."""
-CLASS_PRIOR_FACTOR = 5
-"""How much larger the columns' penalties are for classes. Only the few rows near a boundary say much about them."""
+CLASS_PENALTIES = 20, 20, 2
+"""The own, shorter and longer penalties for classes, where only the few rows near a boundary say much."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def learn_lengthscales(
     sample = _Sample(training[at], _standardised(labels[at], weights), weights, subjects)
     # Round-off depends on the number of threads, and the optimiser would magnify the difference.
     with single_threaded(), np.errstate(over="ignore", under="ignore"):
-        return _Objective(kernel, sample, CLASS_PRIOR_FACTOR if are_classes else 1).optimise()
+        return _Objective(kernel, sample, are_classes).optimise()
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +115,7 @@ class _Objective:
     of each term's scale, of the noise, and of the subjects' variance. Shared ones let the optimiser move quickly.
     """
 
-    def __init__(self, kernel: Kernel, sample: _Sample, prior_factor: float = 1) -> None:
+    def __init__(self, kernel: Kernel, sample: _Sample, are_classes: bool = False) -> None:
         self.kernel, self.sample = kernel, sample
         self.all_terms = kernel.terms if isinstance(kernel, Sum) else (kernel,)
         self.terms = [term for term in self.all_terms if isinstance(term, LengthscaleKernel) and term.learns]
@@ -127,7 +127,8 @@ class _Objective:
         multiples = [columns if term.distance_power == 1 else 2 * np.sqrt(columns) for term in self.terms]
         self.start = np.outer(multiples, self.units)
         self.sizes = [count * columns, columns, count, count, 2]
-        own, shorter, self.longer_penalty = prior_factor * np.array([OWN_PENALTY, SHORTER_PENALTY, LONGER_PENALTY])
+        for_numbers = OWN_PENALTY, SHORTER_PENALTY, LONGER_PENALTY
+        own, shorter, self.longer_penalty = CLASS_PENALTIES if are_classes else for_numbers
         penalties = [own, shorter, WEAK_PENALTY / 8, WEAK_PENALTY, WEAK_PENALTY]
         self.penalties = np.repeat(penalties, self.sizes)
         self.is_shared_column = np.repeat([False, True, False, False, False], self.sizes)

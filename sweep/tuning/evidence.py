@@ -1,6 +1,6 @@
 """What a search keeps for judging its winner by group, and for describing its table in a model card."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -26,7 +26,7 @@ class TableFacts:
     groups: str | None
     ignored: tuple[str, ...]
     notices: tuple[str, ...]
-    ranges: dict[str, tuple[float, float]]
+    ranges: dict[str, tuple[float, float]] = field(repr=False)
     """The least and greatest value of the target, and of each input that is a number or a date."""
 
     @classmethod

@@ -16,6 +16,9 @@ from sweep.tables.gaps import Gaps
 from sweep.tuning.assignment import FEWEST_TEST_GROUPS, UNSCORED, at_random, by_time, rows_needed
 from sweep.tuning.options import Options
 
+MAX_CLASS_SCORES = 30_000_000
+"""The most rows times classes. A search holds several copies of that many scores at each of five ridges."""
+
 
 @dataclass(frozen=True, eq=False)
 class SplitTable:
@@ -121,8 +124,13 @@ class SplitTable:
 
 
 def _check_classes(table: Table, groups: Array, folds: Array, fold_count: int) -> None:
-    """Refuse a class that is too rare for each fold to have it, or to be learned without the test rows."""
+    """Refuse too many classes, or one that is too rare to be in each fold or to be learned without the test rows."""
     names, unit = table.classes or (), "subject(s)" if "split_by" in table.side else "distinct row(s)"
+    if len(groups) * len(names) > MAX_CLASS_SCORES:
+        raise InputError(
+            f"The table has {len(groups):,} rows and {len(names):,} classes, and their product may be at most "
+            f"{MAX_CLASS_SCORES:,}. Give a sample of the rows, or merge some classes."
+        )
     unit += " with a weight" * ("weights" in table.side)
 
     def refuse_fewer(least: int, is_counted: Array, fault: str, remedy: str = "") -> None:

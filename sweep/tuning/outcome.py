@@ -17,7 +17,7 @@ from sweep.fairness.measures import Standard
 from sweep.fairness.predictions import Predictions
 from sweep.fairness.results import Audit
 from sweep.kernels.dot_product.linear import Linear
-from sweep.learners.classes.costs import plain_costs
+from sweep.learners.classes.costs import named_costs
 from sweep.learners.labels import LabelEncoding
 from sweep.learners.metrics import mean_squared_error, standard_error
 from sweep.learners.model import Model
@@ -184,7 +184,7 @@ class Search:
         if self.classification is None:
             return best.parameters()
         output = self.classification.output
-        costs = {} if output.costs is None else {"costs": plain_costs(self.options.costs)}
+        costs = {} if output.costs is None else {"costs": named_costs(self.options.costs)}
         return {**best.parameters(), "loss": best.loss, **costs, "calibration": output.calibration.model_dump()}
 
     @property
@@ -224,10 +224,11 @@ class Search:
         >>> sweep.tune(table, "y", budget=2, store=None, workers=1, progress=False).search_.summary()["rows"]
         {'search': 36, 'test': 4}
         """
+        costs = self.options.costs
         return {
             **({} if self.options.groups is None else self.audit.summary()),
             **self._task_summary(),
-            "parameters": self.parameters,
+            "parameters": self.parameters | ({"costs": named_costs(costs, as_text=True)} if costs else {}),
             **asdict(self.errors),
             "baselines": {name: asdict(errors) for name, errors in self.baselines.items()},
             "rows": {"search": int(np.count_nonzero(self.folds != HOLDOUT)), "test": self.test_rows},

@@ -74,6 +74,7 @@ def test_the_printed_estimator_rebuilds_the_winner_and_a_search_resumes(loss, tm
     assert rebuilt.predict(table[["a", "b"]]).tolist() == model.predict(table).tolist()
     assert model.cv_error_ < 0.85 * model.search_.baselines["mean"].cv_error
     again = sweep.tune(table, "y", **options).search_
+    assert json.loads(json.dumps(again.summary()))["parameters"]["costs"] == {"ill:well": 3}
     assert (again.resumed, again.call, again.errors) == (2, model.search_.call, model.search_.errors)
 
 
@@ -121,6 +122,12 @@ def test_one_pass_over_a_large_table_scores_as_refitting_each_fold_does(monkeypa
 def test_a_budget_of_kernels_is_scored_on_a_cluster(client):
     search = sweep.tune(TABLE, "y", client=client, budget=3, search_rank=16, **QUICK | {"learned": 0}).search_
     assert len(search.trials) >= 4 and search.errors.cv_error < search.baselines["linear"].cv_error
+
+
+def test_too_many_scores_are_refused_before_the_search():
+    table = {"x": np.arange(31_000) ** 0.5, "y": np.arange(31_000) % 1000}
+    with pytest.raises(InputError, match="31,000 rows and 1,000 classes"):
+        sweep.tune(table, "y", task="classification", **QUICK)
 
 
 def with_rare(rows):

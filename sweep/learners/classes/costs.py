@@ -49,10 +49,11 @@ def _positions(key: Any, names: tuple[str, ...]) -> tuple[int, ...]:
     raise InputError(f"A cost names {unknown!r}, which is not one of the classes. {suggest(unknown, names)}.")
 
 
-def plain_costs(costs: Mapping[Any, Any]) -> dict[str, float]:
-    """Return the same costs with text for keys, so that JSON can hold them."""
-    parts = (key if isinstance(key, tuple) else (key,) for key in costs)
-    return {":".join(map(class_name, part)): float(cost) for part, cost in zip(parts, costs.values(), strict=True)}
+def named_costs(costs: Mapping[Any, Any], as_text: bool = False) -> dict[Any, float]:
+    """Return the same costs with the classes by name. With `as_text`, a pair is "TRUE:PREDICTED", as JSON needs."""
+    pair: Any = ":".join if as_text else tuple
+    keys = (pair(map(class_name, key)) if isinstance(key, tuple) else class_name(key) for key in costs)
+    return dict(zip(keys, map(float, costs.values()), strict=True))
 
 
 def threshold_of(costs: Array | None, positive: int) -> float:
