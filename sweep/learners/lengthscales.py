@@ -128,7 +128,8 @@ class _Objective:
         self.start = np.outer(multiples, self.units)
         self.sizes = [count * columns, columns, count, count, 2]
         for_numbers = OWN_PENALTY, SHORTER_PENALTY, LONGER_PENALTY
-        own, shorter, self.longer_penalty = CLASS_PENALTIES if are_classes else for_numbers
+        own, shorter, longer = CLASS_PENALTIES if are_classes else for_numbers
+        self.longer_penalty: float = longer
         penalties = [own, shorter, WEAK_PENALTY / 8, WEAK_PENALTY, WEAK_PENALTY]
         self.penalties = np.repeat(penalties, self.sizes)
         self.is_shared_column = np.repeat([False, True, False, False, False], self.sizes)

@@ -61,6 +61,12 @@ def test_a_model_that_memorises_noise_and_its_copies_is_not_confident():
     assert abs(model.predict_proba(rng.normal(size=(200, 5))) - 0.5).mean() < 0.1
 
 
+def test_a_few_categories_that_decide_the_class_give_confident_predictions():
+    levels = np.arange(12).repeat(20)
+    model = FiniteRankClassifier().fit(np.eye(12)[levels], levels < 3)
+    np.testing.assert_allclose(model.predict_proba(np.eye(12))[:, 1], np.arange(12) < 3, atol=0.02)
+
+
 def test_a_calibration_of_many_weighted_rows_recovers_the_true_curve():
     rng = np.random.default_rng(0)
     scores = rng.normal(0, 0.5, (200_000, 1))

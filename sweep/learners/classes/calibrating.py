@@ -7,6 +7,7 @@ import numpy as np
 
 from sweep.arrays import Array
 from sweep.deployment.classes import Calibration, bent, log_shares, scores_by_class
+from sweep.linalg.threads import single_threaded
 
 MOST_SCORES, FEWEST_ROWS_OF_A_CLASS = 100_000, 50
 """A common class is thinned to its share of this many scores, but not below this many rows."""
@@ -81,7 +82,9 @@ def calibrate(rows: ScoredRows) -> Calibration:
 
     bounds = [(least, None) for least in np.repeat([-np.inf, LEAST_SLOPE, 0], count)]
     start, options = np.repeat([0.0, 1, 0], count), {"ftol": 1e-11, "gtol": 1e-6, "maxcor": 20, "maxiter": 200}
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x.reshape(3, count)
+    # The problem is too small to gain from threads, and its round-off would depend on their number.
+    with single_threaded():
+        found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x.reshape(3, count)
     slopes, bends = map(_rounded, found[1:] / spreads[:, None])
     intercepts = found[0] + np.log(shares) - centres[0] * slopes - centres[1] * bends
     return Calibration(intercepts=(intercepts - intercepts.mean()).round(DIGITS).tolist(), slopes=slopes, bends=bends)

@@ -7,7 +7,7 @@ from sweep.features.featurizer import column_count
 from sweep.kernels.base import Kernel
 from sweep.learners.classes.calibrating import ScoredRows
 from sweep.learners.classes.stratifying import stratified_places
-from sweep.learners.copies import copy_groups
+from sweep.learners.copies import FEWEST_DISTINCT_ROWS, copy_groups
 from sweep.learners.lengthscales import can_fit_noise
 from sweep.learners.model import Model
 from sweep.learners.preparation import LabelledRows
@@ -21,7 +21,8 @@ def held_out_scores(recipe: Recipe, rows: LabelledRows, learned: Kernel) -> Scor
     """Cross-validate a recipe, whose kernel is `learned` when it is fitted to all the `rows`. Copies stay together."""
     # The folds then do not depend on the order in which the rows were given.
     rows = rows.sorted()
-    groups = copy_groups(rows.inputs, rows.labels, FOLDS)
+    # A few distinct rows that repeat often will recur in new data. A row that repeats a few times acts as a weight.
+    groups = copy_groups(rows.inputs, rows.labels, int(np.clip(len(rows) // FOLDS + 1, FOLDS, FEWEST_DISTINCT_ROWS)))
     count = int(groups.max()) + 1
     shuffled = np.random.default_rng(recipe.random_state).permutation(count)
     folds = assign_folds(stratified_places(rows.labels, groups, shuffled, 0), 0, FOLDS)[groups]
