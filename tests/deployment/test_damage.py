@@ -37,6 +37,29 @@ def altered(saved, tmp_path):
     return write
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"classes": ["a", "b"]},
+        {"classes": ["a", "a", "b"]},
+        {"classes": ["a", 1, None]},
+        {"calibration": {"intercepts": [0, 0], "slopes": [1, 1], "bends": [0, 0]}},
+        {"calibration": {"intercepts": [0, 0, 0], "slopes": [1, 1, 1], "bends": [0]}},
+    ],
+)
+def test_a_classifier_whose_parts_disagree_is_refused(change, tmp_path):
+    model = sweep.FiniteRankClassifier().fit(np.arange(9)[:, None], list("aaabbbccc"))
+    with zipfile.ZipFile(model.save(tmp_path / "m")) as file:
+        members = {name: file.read(name) for name in file.namelist()}
+    keys = json.loads(members[DESCRIPTION])
+    keys["output"] |= change
+    with zipfile.ZipFile(tmp_path / "m", "w") as file:
+        for name, content in (members | {DESCRIPTION: json.dumps(keys)}).items():
+            file.writestr(name, content)
+    with pytest.raises(sweep.InputError, match="is a damaged model"):
+        sweep.load(tmp_path / "m")
+
+
 def test_a_cut_or_a_changed_byte_never_changes_a_prediction(tmp_path):
     path = sweep.FiniteRankKRR("linear").fit([[0], [1], [3]], [1, 2, 5]).save(tmp_path / "m")
     content, expected = path.read_bytes(), sweep.load(path).predict([[2]])
