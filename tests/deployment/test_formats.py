@@ -30,5 +30,14 @@ def test_a_released_model_gives_the_intervals_that_it_did():
     np.testing.assert_allclose(found, pd.read_csv(folder / "expected.csv")[["tuned", "lower", "upper"]].T, rtol=1e-9)
 
 
+@pytest.mark.parametrize("name", ["two", "three"])
+def test_a_released_classifier_gives_the_classes_and_probabilities_that_it_did(name):
+    folder = FIXTURES / "format_1" / "classes"
+    model, expected = sweep.load(folder / f"{name}.model"), pd.read_csv(folder / f"{name}.csv")
+    assert model.predict(folder / "new.csv").tolist() == expected.pop("prediction").tolist()
+    assert list(map(str, model.classes_)) == list(expected)
+    np.testing.assert_allclose(model.predict_proba(folder / "new.csv"), expected, rtol=1e-9)
+
+
 def test_every_format_has_a_fixture():
     assert {path.parent.name for path in FIXTURES.glob("*/*.model")} == {f"format_{n + 1}" for n in range(VERSION)}
