@@ -11,7 +11,7 @@ from sweep.bounds.concentration import descend
 from sweep.bounds.sharp.moments.base import Moments, Transform
 
 DIMENSION_RATIO = 1.2
-"""The least factor between two levels' values of 1 + TrΠ, for both to get a floor."""
+"""The least factor between two levels' values of TrΠ, after an offset is added to each, for both to get a floor."""
 FINE_RANK = 64
 """θ·TrΠ is tried at powers of 2, so that one eigenvalue problem serves many N. Up to this M they are powers of √2."""
 GREATEST_OCTAVE, EXTRA_OCTAVES = 4, 2
@@ -128,10 +128,12 @@ def _undominated(floors: list[Floor], failure: float) -> list[Floor]:
 def _levels(eigenvalues: Array) -> Array:
     """Return falling levels ℓ that end with 0, and whose effective dimensions Σ λ_k/(λ_k + ℓ) are well apart."""
     levels, last = [0.0], float(len(eigenvalues))
+    # Floors cost more at a high rank, so there the levels of small dimension are further apart.
+    offset = 1 if len(eigenvalues) <= FINE_RANK else len(eigenvalues) / 16
     octaves = np.log2(eigenvalues[0] / eigenvalues[-1])
     for level in eigenvalues[-1] * 2 ** np.arange(-3, octaves + 3.1, 0.25):
         dimension = np.sum(eigenvalues / (eigenvalues + level))
-        if (1 + dimension) * DIMENSION_RATIO <= 1 + last:
+        if (offset + dimension) * DIMENSION_RATIO <= offset + last:
             levels.append(level)
             last = dimension
     return np.array(levels[::-1])
