@@ -26,7 +26,7 @@ dependencies:
   - panel>=1.9
   - psutil>=6
   - pyarrow>=18
-  - pydantic>=2.10
+  - pydantic>=2.12
   - s3fs>=2025.1
   - scikit-learn>=1.6
   - scipy>=1.16
