@@ -210,6 +210,8 @@ def _parse_cost(text: str) -> tuple[str, float]:
 
 def _describe(search: "Search") -> str:
     """Return the text that the command prints: the winner's estimator, its errors, and the columns that matter."""
+    from sweep.fairness.display.wording import amount
+
     summary, options = search.summary(), search.options
     rows, weighted = summary["rows"], "Mean" if options.weights is None else "Weighted mean"
     measure = "squared errors" if search.classification is None else "log losses"
@@ -223,10 +225,10 @@ def _describe(search: "Search") -> str:
         *(
             _row(
                 name,
-                _number(errors.cv_error),
-                _number(errors.test_error),
-                f" ± {_number(errors.test_standard_error, 2)}",
-                [_number(getattr(errors, key)) for key in extra],
+                amount(errors.cv_error),
+                amount(errors.test_error),
+                f" ± {amount(errors.test_standard_error, 2)}",
+                [amount(getattr(errors, key)) for key in extra],
             )
             for name, errors in {"winner": search.errors, **search.baselines}.items()
         ),
@@ -256,11 +258,6 @@ def _describe_columns(importance: dict[str, float]) -> list[str]:
     width = max(len(name) for name, _ in shown)
     title = "Columns that matter, by their share of the change in the predictions when one is shuffled:"
     return ["", title, *(f"  {name:<{width}}  {share:>6.1%}" for name, share in shown)]
-
-
-def _number(value: float, digits: int = 4) -> str:
-    """Format a number to `digits` significant digits, or as a whole number with commas if it is large."""
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= value < 1e11 else f"{value:.{digits}g}"
 
 
 COMMANDS: tuple[Any, ...] = (tune,)
